@@ -18,6 +18,12 @@ export default defineConfig({
   test: {
     // Most of a stack test is waiting, so more run at once than there are cores.
     maxWorkers: 3,
-    projects: [project("unit"), project("stack", withWorker), project("postgres", withWorker)],
+    projects: [
+      project("unit"),
+      project("stack", withWorker),
+      project("postgres", withWorker),
+      project("redis", withWorker),
+      project("long", withWorker),
+    ],
   },
 });

@@ -12,6 +12,7 @@ export const ERROR_STATUS = {
   invalid_admin_token: 401,
   insufficient_credit: 402,
   key_limit_exceeded: 402,
+  cost_ceiling_exceeded: 402,
   insufficient_scope: 403,
   model_not_allowed: 403,
   not_found: 404,
@@ -19,7 +20,11 @@ export const ERROR_STATUS = {
   no_eligible_provider: 404,
   method_not_allowed: 405,
   conflict: 409,
+  idempotency_in_progress: 409,
+  reply_not_kept: 410,
+  content_expired: 410,
   body_too_large: 413,
+  idempotency_key_reused: 422,
   own_key_refused: 424,
   rate_limited: 429,
   provider_rate_limited: 429,
@@ -29,6 +34,8 @@ export const ERROR_STATUS = {
   misconfigured: 503,
   database_unavailable: 503,
   account_unavailable: 503,
+  guard_unavailable: 503,
+  batch_unavailable: 503,
   journal_full: 503,
   provider_timeout: 504,
 } as const;
@@ -46,6 +53,8 @@ export interface Problem {
   code?: string;
   /** The value of the `Retry-After` header. */
   retryAfter?: string;
+  /** Any other headers for the reply. */
+  headers?: Record<string, string>;
   /** What happened to the caller's money, when that is anything but "nothing". */
   billing?: string;
   metadata?: JsonObject;

@@ -8,6 +8,7 @@ export const MAX_JSON_DEPTH = 64;
 export const MAX_JSON_CONTAINERS = 500_000;
 export const MAX_JSON_VALUES = 2_000_000;
 export const MAX_REPLY_BYTES = 48 * MB;
+export const MAX_REPLAYED_STREAM_BYTES = 8 * MB;
 export const MAX_EVENT_CHARS = 16 * MB;
 export const MAX_ERROR_BYTES = 1 * MB;
 export const MAX_ATTEMPTS = 4;

@@ -50,6 +50,15 @@ export const Variables = z.object({
   JOURNAL_MAX_ENTRIES: z.coerce.number().int().positive().default(1_000_000),
   GENERATION_RETENTION: Lifetime,
   AUDIT_RETENTION: Lifetime,
+  CACHE_TTL_S: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(DAY_MS / 1000)
+    .default(3600),
+  UPSTASH_REDIS_REST_URL: z.url().optional(),
+  UPSTASH_REDIS_REST_TOKEN: z.string().trim().optional(),
+  BATCH_DISCOUNT_BPS: z.coerce.number().int().min(0).max(10_000).default(0),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
 });

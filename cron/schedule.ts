@@ -1,3 +1,4 @@
+import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
 import { holdExpiry } from "./hold-expiry.ts";
 import type { Job } from "./job.ts";
@@ -9,7 +10,7 @@ import { retention } from "./retention.ts";
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
   "* * * * *": [retention, probes],
-  "*/10 * * * *": [holdExpiry, journalBackstop],
+  "*/10 * * * *": [holdExpiry, journalBackstop, batchBackstop],
   "17 * * * *": [catalogueRefresh, reseal],
 };
 

@@ -3,6 +3,7 @@ import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
 import { auditChainsDeclaration, auditDeclaration } from "./schema/audit.ts";
+import { BATCH_TABLES } from "./schema/batches.ts";
 import { byokKeysDeclaration } from "./schema/byok.ts";
 import { generationsDeclaration } from "./schema/calls.ts";
 import {
@@ -11,10 +12,12 @@ import {
   providersDeclaration,
   settingsDeclaration,
 } from "./schema/catalogue.ts";
+import { dataKeysDeclaration } from "./schema/data-keys.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
 import { apiKeysDeclaration } from "./schema/keys.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
+import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 
 /** The migrator makes this table itself, so it is defined here, where no migration is generated for it. */
 const migrations = pgSchema("drizzle").table("__drizzle_migrations", {
@@ -41,6 +44,9 @@ export const TABLES: DeclaredTable[] = [
   accountsDeclaration,
   apiKeysDeclaration,
   byokKeysDeclaration,
+  ...BATCH_TABLES,
+  ...SCHEDULE_TABLES,
+  dataKeysDeclaration,
   auditDeclaration,
   auditChainsDeclaration,
   providersDeclaration,

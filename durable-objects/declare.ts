@@ -40,9 +40,9 @@ export function objectTable<const Types extends Record<string, string>>(
   );
   const [key = "", { sql: keyType = "" } = {}] = columns[0] ?? [];
   // A text key would otherwise get an index of its own, and each write to that is billed too.
-  const statements = [
-    `create table ${name} (${definitions.join(", ")})${keyType === "integer" ? "" : " without rowid"}`,
-  ];
+  // But a search of such a table reads whole rows, which blobs make too large.
+  const hasRowid = keyType === "integer" || columns.some(([, { sql }]) => sql.startsWith("blob"));
+  const statements = [`create table ${name} (${definitions.join(", ")})${hasRowid ? "" : " without rowid"}`];
   if (rule.kind === "delete")
     statements.push(`create index ${name}_by_age on ${name} (${rule.from}) where ${rule.from} is not null`);
   const fields = columns.map(([column, { sql, ...field }]) => [

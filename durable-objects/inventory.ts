@@ -1,7 +1,13 @@
 import { ACCOUNT_TABLES } from "./account/schema.ts";
+import { BATCH_TABLES } from "./batch/schema.ts";
+import { CACHE_TABLES } from "./cache/schema.ts";
 import type { ObjectTable } from "./declare.ts";
+import { GUARD_TABLES } from "./guard/schema.ts";
 
 /** Every table of every kind of object, by its binding. A test compares this with live objects, both ways. */
 export const OBJECT_TABLES: Record<string, ObjectTable[]> = {
   ACCOUNTS: ACCOUNT_TABLES,
+  GUARDS: GUARD_TABLES,
+  CACHES: CACHE_TABLES,
+  BATCHES: BATCH_TABLES,
 };

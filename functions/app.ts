@@ -63,7 +63,7 @@ function jsonOf(schema: z.ZodType, bytes: Uint8Array): unknown {
 }
 
 function declaredHeaders({ reads }: Route, { headers }: { headers: Headers }): Record<string, string> {
-  const sent = (reads?.headers?.names ?? []).filter((name) => headers.has(name));
+  const sent = (reads?.headers ?? []).flatMap(({ names }) => names).filter((name) => headers.has(name));
   return Object.fromEntries(sent.map((name) => [name, headers.get(name) ?? ""]));
 }
 

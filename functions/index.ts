@@ -5,6 +5,9 @@ import { createApp } from "./app.ts";
 import { ROUTES } from "./routes.ts";
 
 export { Account } from "../durable-objects/account/account.ts";
+export { Batch } from "../durable-objects/batch/batch.ts";
+export { Cache } from "../durable-objects/cache/cache.ts";
+export { Guard } from "../durable-objects/guard/guard.ts";
 
 export default {
   fetch: createApp(ROUTES).fetch,

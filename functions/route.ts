@@ -4,14 +4,14 @@ import type { ErrorStyle } from "../core/dialects/codec.ts";
 import type { Grant } from "../core/inventory/declarations.ts";
 import type { Permission } from "../core/keys/settings.ts";
 import type { Context } from "../services/context.ts";
-import type { KeyHolder } from "../services/keys/api-keys.ts";
+import type { KeyBearer } from "../services/keys/api-keys.ts";
 
 export type Method = "get" | "post" | "put" | "patch" | "delete";
 
 /** Who may use a route: anyone, the operator, or an API key with a permission. */
 export type Access = "public" | "operator" | Permission;
 
-export interface AuthorizedKey extends KeyHolder {
+export interface AuthorizedKey extends KeyBearer {
   key: KeyState;
 }
 
@@ -19,7 +19,7 @@ export interface AuthorizedKey extends KeyHolder {
 export type CallerFor<Of extends Access> = Of extends "public" | "operator"
   ? null
   : Of extends "call"
-    ? KeyHolder
+    ? KeyBearer
     : AuthorizedKey;
 
 type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
@@ -43,8 +43,12 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
 export interface Reads {
   body?: Grant;
   address?: Grant;
-  /** Names in lower case. */
-  headers?: Grant & { names: string[] };
+  headers?: HeaderGrant[];
+}
+
+export interface HeaderGrant extends Grant {
+  /** In lower case. */
+  names: string[];
 }
 
 /** A body schema without a grant to read the body is a type error. */

@@ -5,6 +5,7 @@ import { listAccounts } from "./accounts/list-accounts.ts";
 import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
 import { accountAudit, operatorAudit } from "./audit/export-audit.ts";
+import { batchRoutes } from "./batches/routes.ts";
 import { createByok } from "./byok/create-byok.ts";
 import { deleteByok } from "./byok/delete-byok.ts";
 import { editByok } from "./byok/edit-byok.ts";
@@ -46,6 +47,7 @@ import { getReceipt } from "./receipts/get-receipt.ts";
 import { jwks } from "./receipts/jwks.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
+import { scheduleRoutes } from "./schedules/routes.ts";
 import { health } from "./status/health.ts";
 import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
@@ -63,6 +65,8 @@ export const ROUTES: Route[] = [
   getGeneration,
   getReceipt,
   jwks,
+  ...batchRoutes,
+  ...scheduleRoutes,
 
   listModels,
   ...openRouterModels,

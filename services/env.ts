@@ -1,7 +1,13 @@
 import type { AccountApi } from "./accounts/api.ts";
+import type { BatchApi } from "./batches/api.ts";
+import type { CacheApi } from "./cache/api.ts";
+import type { GuardApi } from "./idempotency/api.ts";
 
 /** The Worker's bindings. Its variables and secrets are read only through `readConfig`. */
 export interface Env {
   ACCOUNTS: DurableObjectNamespace<AccountApi & Rpc.DurableObjectBranded>;
+  GUARDS: DurableObjectNamespace<GuardApi & Rpc.DurableObjectBranded>;
+  CACHES: DurableObjectNamespace<CacheApi & Rpc.DurableObjectBranded>;
+  BATCHES: DurableObjectNamespace<BatchApi & Rpc.DurableObjectBranded>;
   ASSETS: Fetcher;
 }

@@ -49,6 +49,14 @@ export const LOG_EVENTS = {
     account,
     ...ERROR,
   }),
+  object_failed: event(
+    "per_call",
+    "A Guard, Cache or Batch object, or Redis, could not be reached or could not answer.",
+    {
+      object: field("code", "Which kind."),
+      ...ERROR,
+    },
+  ),
   account_rebuilt: event("unrelated", "An Account object was rebuilt from Postgres.", {
     account,
     seq: field("count", "The number of the last change that it has."),

@@ -42,6 +42,16 @@ export function release(book: Book, id: string, generation: Generation | null): 
   return decided(null, { type: "hold_released", id, keyHash: hold.keyHash, generation });
 }
 
+export type Abandonment = "running" | "abandoned" | "no_hold";
+
+/** Ends the hold of a call that has died, so that it can be run again without being charged twice. */
+export function abandon(book: Book, id: string, isDead: boolean, now: number): Decision<Abandonment> {
+  const hold = book.holds.get(id);
+  if (!hold) return decided("no_hold");
+  if (!isDead && hold.expiresAt > now) return decided("running");
+  return decided("abandoned", { type: "hold_released", id, keyHash: hold.keyHash, generation: null });
+}
+
 /** Frees the money of calls whose Worker died. Gives the number of holds that expired. */
 export function expireHolds(book: Book, now: number): Decision<number> {
   const changes = [...book.holds.values()]

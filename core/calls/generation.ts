@@ -31,6 +31,16 @@ export interface Generation {
   attempts: Attempt[];
   firstTokenMs: number | null;
   durationMs: number;
+  /** Absent for a call that a request made. */
+  source?: Source;
+  /** Absent unless the response cache served it. */
+  cached?: true;
+}
+
+/** The batch or the schedule that made a call. */
+export interface Source {
+  id: string;
+  discountBps: number;
 }
 
 /** The form of every generation's id. */

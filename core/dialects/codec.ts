@@ -114,10 +114,10 @@ export interface Bill {
   firstTokenMs?: number | null;
 }
 
-/** Each method gives the text to send. */
+/** Each method gives the text to send. The last three may be asked again, and only their last text is sent. */
 export interface StreamWriter {
   event(event: JsonObject): string;
-  /** The last text that the receipt covers. It may be asked again with a smaller bill, and only the last is sent. */
+  /** The last text that the receipt covers. */
   bill(bill: Bill): string;
   /** The receipt, then the terminal event of a stream that ended well. */
   end(receipt: string, bill: Bill): string;

@@ -143,7 +143,7 @@ export function describeRule(rule: Retention, lifetimes: Lifetimes): string {
   if (rule.kind === "with_parent") return `Deleted with its row of ${rule.parent}.`;
   const ms = lifetimeMs(rule.after, lifetimes);
   if (ms === null) return `Kept, since the operator has not set ${rule.after}.`;
-  const when = `${formatDuration(ms)} after ${rule.from}`;
+  const when = ms === 0 ? `at ${rule.from}` : `${formatDuration(ms)} after ${rule.from}`;
   switch (rule.kind) {
     case "delete":
       return `Deleted ${when}.`;

@@ -51,13 +51,17 @@ function pico(price: string): Pico {
   return value;
 }
 
+/** Rounds up. */
+export function plusBps(price: Pico, bps: number): Pico {
+  return (price * (BASIS_POINTS + BigInt(bps)) + BASIS_POINTS - 1n) / BASIS_POINTS;
+}
+
 /**
  * Adds the margin to each unit price, rounding up, instead of to a call's total. That way a charge
  * is exactly its tokens times the listed prices, and a customer can recompute it.
  */
 export function withMargin(pricing: Pricing, marginBps: number): Pricing {
-  const factor = BASIS_POINTS + BigInt(marginBps);
-  const raise = (price: string) => formatUsd((pico(price) * factor + BASIS_POINTS - 1n) / BASIS_POINTS);
+  const raise = (price: string) => formatUsd(plusBps(pico(price), marginBps));
   const raiseAll = <Prices extends object>(prices: Prices): Prices =>
     Object.fromEntries(
       Object.entries(prices).map(([name, price]) => [name, typeof price === "string" ? raise(price) : price]),
@@ -76,14 +80,22 @@ export function rateCard({ overrides = [], ...base }: Pricing): RateCard {
   return card;
 }
 
-/** The margin alone, from the same prices with it and without it. */
-export function marginRates([base, ...tiers]: RateCard, without: RateCard): RateCard {
-  const margin = ({ abovePromptTokens, ...prices }: Rates, tier: number): Rates => {
-    const units = Object.keys(prices) as (keyof typeof prices)[];
-    for (const unit of units) prices[unit] -= without[tier]?.[unit] ?? 0n;
+type Unit = Exclude<keyof Rates, "abovePromptTokens">;
+
+export function mapRates(
+  [base, ...tiers]: RateCard,
+  change: (price: Pico, unit: Unit, tier: number) => Pico,
+): RateCard {
+  const changed = ({ abovePromptTokens, ...prices }: Rates, tier: number): Rates => {
+    for (const unit of Object.keys(prices) as Unit[]) prices[unit] = change(prices[unit], unit, tier);
     return { abovePromptTokens, ...prices };
   };
-  return [margin(base, 0), ...tiers.map((rates, index) => margin(rates, index + 1))];
+  return [changed(base, 0), ...tiers.map((rates, index) => changed(rates, index + 1))];
+}
+
+/** The margin alone, from the same prices with it and without it. */
+export function marginRates(card: RateCard, without: RateCard): RateCard {
+  return mapRates(card, (price, unit, tier) => price - (without[tier]?.[unit] ?? 0n));
 }
 
 function rates(prices: Pricing, abovePromptTokens: number): Rates {

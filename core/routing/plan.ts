@@ -9,6 +9,7 @@ import { groupBy } from "../group.ts";
 import { MAX_ATTEMPTS } from "../limits.ts";
 import { chargedRates } from "../money/charge.ts";
 import { outputThatFits, worstCase } from "../money/cost.ts";
+import { discounted } from "../money/discount.ts";
 import { maxPico } from "../money/pico.ts";
 import type { RateCard } from "../money/prices.ts";
 import { SECOND_MS } from "../time.ts";
@@ -45,6 +46,7 @@ export interface PlanInput {
   /** Differs between callers, so that one popular system prompt does not send everyone the same way. */
   callerId: string;
   random: string;
+  discountBps?: number;
 }
 
 export function planCall(request: ModelRequest, input: PlanInput): Plan {
@@ -96,12 +98,12 @@ export function fittingOutput(request: ModelRequest, plan: Plan, caps: Cap[]): n
 }
 
 function chooseOffers(request: ModelRequest, input: PlanInput): Pick<Plan, "offers" | "candidates"> {
-  const { catalogue, ownKeys, standing, callerId, random } = input;
+  const { catalogue, ownKeys, standing, callerId, random, discountBps = 0 } = input;
   const { preferences } = request;
   const wanted = resolveModels(request, catalogue);
-  const candidates = new Map(
-    [...wanted.keys()].map((model) => [model, withOwnKeys(catalogue.offers.get(model) ?? [], ownKeys)]),
-  );
+  const offersOf = (model: string) =>
+    withOwnKeys(catalogue.offers.get(model) ?? [], ownKeys).map((offer) => discounted(offer, discountBps));
+  const candidates = new Map([...wanted.keys()].map((model) => [model, offersOf(model)]));
   const eligible = (model: string) =>
     (candidates.get(model) ?? []).filter((offer) => exclusion(request, offer) === null);
   const groups =

@@ -101,7 +101,7 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
 }
 
 function generationRow(
-  { usage, byok, ...generation }: Generation,
+  { usage, byok, source, cached, ...generation }: Generation,
   accountId: string,
   keyHash: string,
   createdAt: number,
@@ -112,6 +112,9 @@ function generationRow(
     keyHash,
     createdAt,
     byokId: byok?.keyId ?? null,
+    sourceId: source?.id ?? null,
+    discountBps: source?.discountBps ?? 0,
+    cached: cached ?? false,
     promptTokens: usage.prompt,
     completionTokens: usage.completion,
     reasoningTokens: usage.reasoning,

@@ -3,6 +3,7 @@ import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
 import { byokKeys } from "../schema/byok.ts";
 import { providers } from "../schema/catalogue.ts";
+import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
 import { appendAudit } from "./audit.ts";
 import { OWN_KEY_PLACE } from "./byok.ts";
@@ -38,6 +39,7 @@ const SEALED = {
   signing_key: { column: signingKeys.sealedKey, row: signingKeys.kid, id: signingKeys.kid },
   provider_key: { column: providers.sealedApiKey, row: providers.id, id: providers.id },
   byok_key: { column: byokKeys.sealedKey, row: byokKeys.id, id: OWN_KEY_PLACE },
+  data_key: { column: dataKeys.sealedKey, row: dataKeys.id, id: dataKeys.id },
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -39,6 +39,9 @@ export const generations = pgTable(
     firstTokenMs: wholeNumber("first_token_ms"),
     durationMs: wholeNumber("duration_ms").notNull(),
     createdAt: instant("created_at").notNull(),
+    sourceId: text("source_id"),
+    discountBps: wholeNumber("discount_bps").notNull().default(0),
+    cached: boolean("cached").notNull().default(false),
   },
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
@@ -91,5 +94,8 @@ export const generationsDeclaration = declareTable(generations, {
     firstTokenMs: field("time", "How long the first token took."),
     durationMs: field("time", "How long the call took."),
     createdAt: field("time", "When the call ended."),
+    sourceId: field("identifier", "The batch or the schedule that made the call, if one did."),
+    discountBps: field("count", "The discount on its prices, in hundredths of a percent."),
+    cached: field("code", "Whether the response cache served it."),
   },
 });

@@ -14,7 +14,7 @@ import {
   readKey,
 } from "../../core/account/keys.ts";
 import { noteSettings } from "../../core/account/settings.ts";
-import { expireHolds, release, settle } from "../../core/account/settle.ts";
+import { abandon, expireHolds, release, settle } from "../../core/account/settle.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
@@ -51,6 +51,10 @@ export class Account extends DurableObject<Env> implements AccountApi {
       const value = steps.map((step) => keeper.decide((book, now) => takeStep(book, step, isFull, now)));
       return { kind: "answered", value };
     });
+  }
+
+  abandon(callId: string, isDead: boolean) {
+    return this.#decide((book, now) => abandon(book, callId, isDead, now));
   }
 
   expireHolds() {

@@ -16,7 +16,7 @@ export const countTokens = route({
   body: CountRequest,
   reply: CountReply,
   reads: {
-    headers: ANTHROPIC_HEADERS,
+    headers: [ANTHROPIC_HEADERS],
     body: {
       class: "content",
       use: "Read in memory to measure it, and sent to be counted if a provider of Anthropic's dialect could serve it.",

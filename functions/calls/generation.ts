@@ -70,6 +70,9 @@ const Generation = z.object({
     .number()
     .nullable()
     .describe("With is_byok: the list price, which the provider bills."),
+  source_id: z.string().nullable().describe("The batch or the schedule that made the call."),
+  discount_bps: z.int(),
+  cached: z.boolean().describe("Whether the response cache served it."),
   origin: z.string(),
   data_region: z.string(),
   ...NOT_KEPT.shape,
@@ -118,6 +121,9 @@ function present(row: GenerationRow): z.input<typeof Generation> {
     attempts: row.attempts.map(({ durationMs, ...attempt }) => ({ ...attempt, duration_ms: durationMs })),
     is_byok: row.byokId !== null,
     upstream_inference_cost: row.byokId === null ? null : usdNumber(row.providerCostPico),
+    source_id: row.sourceId,
+    discount_bps: row.discountBps,
+    cached: row.cached,
     origin: "",
     data_region: "global",
     ...NOT_KEPT.values,

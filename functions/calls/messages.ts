@@ -1,10 +1,10 @@
 import { anthropicClient } from "../../core/dialects/anthropic/client.ts";
 import { anthropicErrors } from "../../core/dialects/anthropic/errors.ts";
 import { MessageReply, MessagesRequest } from "../../core/dialects/anthropic/schemas.ts";
-import type { Reads } from "../route.ts";
+import type { HeaderGrant } from "../route.ts";
 import { modelRoute } from "./model-route.ts";
 
-export const ANTHROPIC_HEADERS: Reads["headers"] = {
+export const ANTHROPIC_HEADERS: HeaderGrant = {
   names: ["anthropic-version", "anthropic-beta"],
   class: "setting",
   use: "Passed on to a provider of Anthropic's dialect, and to no other.",
@@ -16,7 +16,7 @@ export const messages = modelRoute({
   summary: "Answer a conversation, in Anthropic's dialect",
   client: anthropicClient,
   errors: anthropicErrors,
-  headers: ANTHROPIC_HEADERS,
+  headers: [ANTHROPIC_HEADERS],
   body: MessagesRequest,
   reply: MessageReply,
 });

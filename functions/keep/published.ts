@@ -9,7 +9,7 @@ import { TABLES } from "../../db/inventory.ts";
 import { OBJECT_TABLES } from "../../durable-objects/inventory.ts";
 import type { Context } from "../../services/context.ts";
 import { LOG_EVENTS } from "../../services/log.ts";
-import type { Route } from "../route.ts";
+import type { HeaderGrant, Route } from "../route.ts";
 
 export interface Published {
   inventory: Inventory;
@@ -38,7 +38,7 @@ export function publish({ config }: Context, routes: Route[]): Published {
   return { inventory, json, sha256: createHash("sha256").update(json).digest("hex") };
 }
 
-function withoutNames({ names, ...grant }: Grant & { names: string[] }): Grant {
+function withoutNames({ names, ...grant }: HeaderGrant): Grant {
   return { ...grant, use: `${names.join(", ")}: ${grant.use}` };
 }
 
@@ -46,11 +46,13 @@ function readersOf({ method, path, reads, params, query }: Route) {
   const grants = {
     body: reads?.body,
     address: reads?.address,
-    headers: reads?.headers && withoutNames(reads.headers),
+    headers: reads?.headers?.map(withoutNames),
     path: params && LOOKUP,
     query: query && LOOKUP,
   };
-  return Object.entries(grants).flatMap(([part, grant]) =>
-    grant ? { route: `${method.toUpperCase()} ${path}`, reads: part, ...grant } : [],
+  return Object.entries(grants).flatMap(([part, granted]) =>
+    [granted ?? []]
+      .flat()
+      .map((grant) => ({ route: `${method.toUpperCase()} ${path}`, reads: part, ...grant })),
   );
 }

@@ -33,6 +33,7 @@ export function problemResponse(problem: Problem, style: ErrorStyle): Response {
     "cache-control": "no-store",
     // Not every dialect's error has a place for our type.
     "x-waybill-error": problem.type,
+    ...problem.headers,
     ...(problem.retryAfter && { "retry-after": problem.retryAfter }),
     ...(status === 401 && { "www-authenticate": "Bearer" }),
   };

@@ -11,6 +11,10 @@ const CALL_HEADERS = {
   "X-Receipt-Salt": header("The salt of the receipt's hashes, in hex. It is not kept."),
   "X-Receipt": header("The receipt of a whole reply. A stream has it in a `: receipt` comment."),
   "X-Waybill-Dropped": header("Parameters that the provider lacks, which were left out."),
+  "Idempotent-Replayed": header(
+    "`true` if this is the reply to an earlier request with this Idempotency-Key.",
+  ),
+  "X-Waybill-Cache": header("For a call that asked for the cache: whether it was served from there."),
 };
 
 /** `routes` is a function because this route is one of them. */
@@ -59,11 +63,9 @@ function operation(route: Route): JsonObject {
     parameters: [
       ...parameters(params, "path"),
       ...parameters(query, "query"),
-      ...(route.reads?.headers?.names ?? []).map((name) => ({
-        name,
-        in: "header",
-        schema: { type: "string" },
-      })),
+      ...(route.reads?.headers ?? []).flatMap(({ names, use }) =>
+        names.map((name) => ({ name, in: "header", ...header(use) })),
+      ),
     ],
     requestBody: body && { required: true, content: json(jsonSchema(body)) },
     responses: {

@@ -3,7 +3,7 @@ import type { KeyState, Movement, Totals } from "../../core/account/book.ts";
 import type { Moved } from "../../core/account/credit.ts";
 import type { Actor, Refusal } from "../../core/account/journal.ts";
 import type { KeyPage, KeyQuery, NewKey } from "../../core/account/keys.ts";
-import type { Settlement } from "../../core/account/settle.ts";
+import type { Abandonment, Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
 import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
 
@@ -27,6 +27,7 @@ export type StepAnswer = Answer<StepResults[PaymentStep["type"]]>;
 export interface AccountApi {
   /** Takes the steps in order, and answers each. */
   pay(steps: PaymentStep[]): Promise<Answer<StepAnswer[]>>;
+  abandon(callId: string, isDead: boolean): Promise<Answer<Abandonment>>;
   expireHolds(): Promise<Answer<number>>;
 
   authorize(keyHash: string, permission: Permission): Promise<Answer<KeyState>>;

@@ -18,6 +18,7 @@ export interface Applicant {
   id: string;
   request: ModelRequest;
   payer: Payer;
+  discountBps?: number;
   /** Replaces what the plan would reserve, for work that is free. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
@@ -38,7 +39,7 @@ export async function planAndAdmit(ctx: Context, applicant: Applicant): Promise<
 }
 
 async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
-  const { id, request, payer, terms } = applicant;
+  const { id, request, payer, terms, discountBps } = applicant;
   const { accountId, callerId } = payer;
   const [known, board] = await Promise.all([catalogue.get(ctx), health.get(ctx)]);
   const now = Date.now();
@@ -50,6 +51,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
       standing: (offer) => board.standing(offer, callerId, now),
       callerId,
       random: id,
+      discountBps,
     });
     plan = { ...planned, ...terms };
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Attempt } from "../../core/calls/attempt.ts";
+import type { Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
 import type { ClientCodec, ReplyLabel } from "../../core/dialects/codec.ts";
@@ -7,6 +8,7 @@ import type { Plan } from "../../core/routing/plan.ts";
 import type { Context } from "../context.ts";
 import type { Signer } from "../keyring/keyring.ts";
 import type { HealthBoard } from "../routing/health.ts";
+import type { Keeper } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
 
 const MAX_DROPPED_NAMES = 32;
@@ -20,6 +22,8 @@ export interface Call {
   request: ModelRequest;
   plan: Plan;
   payer: Payer;
+  keeper?: Keeper;
+  source?: Source;
   signer: Signer;
   health: HealthBoard;
   /** Goes to the caller and nowhere else, so that a stored hash cannot confirm a guessed prompt. */

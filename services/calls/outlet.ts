@@ -1,5 +1,5 @@
-import { SaltedDigest } from "../receipts/digest.ts";
-import type { Ending } from "./settlement.ts";
+import { type BodyDigest, SaltedDigest } from "../receipts/digest.ts";
+import { type Call, labelOf } from "./call.ts";
 
 /** Frequent, because the platform notices that a caller has left only when we write to it. */
 const KEEP_ALIVE_MS = 2000;
@@ -11,18 +11,16 @@ export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   readonly #digest: SaltedDigest;
-  readonly #departure: AbortController;
+  readonly #call: Call;
   readonly #keepAlive: ReturnType<typeof setInterval>;
-  readonly #filler: () => string;
   #wroteLately = false;
 
-  constructor(salt: string, departure: AbortController, filler: () => string) {
+  constructor(call: Call) {
     const { readable, writable } = new IdentityTransformStream();
     this.body = readable;
     this.#writer = writable.getWriter();
-    this.#digest = new SaltedDigest(salt);
-    this.#departure = departure;
-    this.#filler = filler;
+    this.#digest = new SaltedDigest(call.salt);
+    this.#call = call;
     this.#keepAlive = setInterval(() => {
       if (!this.#wroteLately) this.keepAlive();
       this.#wroteLately = false;
@@ -33,12 +31,13 @@ export class Outlet {
   send(text: string): Promise<void> {
     const bytes = utf8.encode(text);
     this.#digest.add(bytes);
+    this.#call.keeper?.streamed?.(bytes);
     this.#wroteLately = true;
-    return this.#writer.write(bytes).catch(() => this.#departure.abort());
+    return this.#writer.write(bytes).catch(() => this.#call.departure.abort());
   }
 
   keepAlive(): void {
-    void this.send(this.#filler());
+    void this.send(this.#call.client.keepAlive(labelOf(this.#call, null)));
   }
 
   /** Stops the keep-alives, so that the body holds still while it is signed. */
@@ -46,14 +45,14 @@ export class Outlet {
     clearInterval(this.#keepAlive);
   }
 
-  endingWith(text: string): Ending {
-    const bytes = utf8.encode(text);
-    return { bytes, digest: this.#digest.endingWith(bytes) };
+  /** The digest if the covered part of the body were to end with this text. */
+  digestWith(text: string): BodyDigest {
+    return this.#digest.endingWith(utf8.encode(text));
   }
 
   /** Sends the last of the body. A caller that has left by now is no failure. */
-  async close(text: string): Promise<void> {
+  async close(bytes: Uint8Array): Promise<void> {
     this.seal();
-    await Promise.allSettled([this.#writer.write(utf8.encode(text)), this.#writer.close()]);
+    await Promise.allSettled([this.#writer.write(bytes), this.#writer.close()]);
   }
 }

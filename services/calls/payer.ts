@@ -50,7 +50,7 @@ export function keyPayer(ctx: Context, { accountId, keyHash }: KeyHolder): Payer
 
     async settle(generation) {
       const { result, wasRetried } = await takeStep(ctx, accountId, { type: "settle", generation });
-      // Only this call can end its hold, so if a retry finds it gone, the first try committed.
+      // Only a dead call's hold is ended by another, so if a retry finds it gone, the first try committed.
       return result.kind === "no_hold" && wasRetried ? { kind: "settled" } : result;
     },
   };

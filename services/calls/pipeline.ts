@@ -1,3 +1,4 @@
+import type { Source } from "../../core/calls/generation.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
@@ -9,6 +10,7 @@ import { saltedDigest } from "../receipts/digest.ts";
 import { health } from "../routing/health.ts";
 import { planAndAdmit } from "./admission.ts";
 import type { Call } from "./call.ts";
+import { type Keeper, newCallId } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
 import { serveStream } from "./stream.ts";
 import { serveWhole } from "./whole.ts";
@@ -21,6 +23,9 @@ export interface Order {
   payer: Payer;
   /** Aborts when the caller leaves. */
   signal: AbortSignal;
+  keeper?: Keeper;
+  /** For a call that no request is waiting for: what it is a part of, and its discount. */
+  source?: Source;
 }
 
 /**
@@ -36,15 +41,16 @@ export function runCall(ctx: Context, order: Order): Promise<Response> {
   return reply;
 }
 
-async function admit(ctx: Context, { client, body, headers = {}, payer, signal }: Order): Promise<Call> {
+async function admit(ctx: Context, order: Order): Promise<Call> {
+  const { client, body, headers = {}, payer, signal, keeper, source } = order;
   const startedAt = Date.now();
   const request = client.parse(parseJsonBody(body), headers);
   // The catalogue is for planning. Asking here lets a new isolate load all three at once.
   const [board, { signer }] = await Promise.all([health.get(ctx), keyring.get(ctx), catalogue.get(ctx)]);
-  const id = callId(startedAt);
+  const id = keeper?.callId ?? newCallId(startedAt);
   const salt = randomHex(SALT_BYTES);
   const requestSha256 = saltedDigest(salt, body).sha256;
-  const plan = await planAndAdmit(ctx, { id, request, payer });
+  const plan = await planAndAdmit(ctx, { id, request, payer, discountBps: source?.discountBps });
 
   const departure = new AbortController();
   if (signal.aborted) departure.abort();
@@ -57,6 +63,8 @@ async function admit(ctx: Context, { client, body, headers = {}, payer, signal }
     request,
     plan,
     payer,
+    keeper,
+    source,
     signer,
     health: board,
     salt,
@@ -64,9 +72,4 @@ async function admit(ctx: Context, { client, body, headers = {}, payer, signal }
     departure,
     attempts: [],
   };
-}
-
-/** Time first, so that new rows land together in the index; then 80 random bits. */
-function callId(now: number): string {
-  return `gen-${now.toString(16).padStart(12, "0")}${randomHex(10)}`;
 }

@@ -11,20 +11,16 @@ import { describeError, log } from "../log.ts";
 import type { BodyDigest } from "../receipts/digest.ts";
 import { type Call, labelOf } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
+import type { SignedReply } from "./keeper.ts";
 
 /** The full price, then what the caps have room for. A third round is for a hold that expired between them. */
 const MAX_ROUNDS = 3;
 
-/** The last bytes that a receipt covers. They state the cost, so they are written for each bill. */
+/** How a reply ends. That states the cost, so it is written for each bill. */
 export interface Ending {
-  bytes: Uint8Array;
+  /** Of all that the receipt covers. */
   digest: BodyDigest;
-}
-
-export interface Settled {
-  ending: Ending;
-  receipt: string;
-  bill: Bill;
+  signed(receipt: string): Pick<SignedReply, "headers" | "body">;
 }
 
 /**
@@ -36,7 +32,7 @@ export async function settleCall(
   exchange: Exchange,
   cut: Failure | null,
   writeEnding: (bill: Bill) => Ending,
-): Promise<Settled> {
+): Promise<SignedReply> {
   try {
     const priced = servedGeneration(call, exchange, cut);
     let costPico = priced.costPico;
@@ -45,8 +41,10 @@ export async function settleCall(
       const ending = writeEnding(generation);
       const claims = claimsOf(generation, call.requestSha256, ending.digest, Date.now());
       const receipt = await signJws(call.signer, RECEIPT_TYPE, claims);
+      const reply = { ...ending.signed(receipt), receipt, costPico };
+      await call.keeper?.keep(reply);
       const settlement = await call.payer.settle({ ...generation, receipt });
-      if (settlement.kind === "settled") return { ending, receipt, bill: generation };
+      if (settlement.kind === "settled") return reply;
       if (settlement.kind === "no_hold") break;
       costPico = settlement.chargeablePico;
     }
@@ -94,6 +92,7 @@ function unservedGeneration(call: Call): Generation {
     attempts: call.attempts,
     firstTokenMs: null,
     durationMs: Date.now() - call.startedAt,
+    source: call.source,
   };
 }
 

@@ -20,18 +20,19 @@ const HOLD_STATUS_MS = 10 * SECOND_MS;
 /** A read and a write cost far more than an event does, so events that follow closely go together. */
 const GATHER_MS = 4;
 
-const utf8 = new TextDecoder();
+const utf8 = new TextEncoder();
 
 type Opened = { exchange: Exchange; content: Inlet };
 
 export async function serveStream(call: Call): Promise<Response> {
   const opening = firstToAnswer(call, Inlet.open);
   const opened = await within(HOLD_STATUS_MS, opening);
-  const outlet = new Outlet(call.salt, call.departure, () => call.client.keepAlive(labelOf(call, null)));
+  const outlet = new Outlet(call);
   if (!opened) outlet.keepAlive();
-  call.ctx.background("stream", relay(call, opening, outlet));
   const dropped = opened?.exchange.dropped ?? droppedByAnyOffer(call);
-  return new Response(outlet.body, { headers: replyHeaders(call, call.client.streamType, dropped) });
+  const headers = replyHeaders(call, call.client.streamType, dropped);
+  call.ctx.background("stream", relay(call, opening, outlet, headers));
+  return new Response(outlet.body, { headers });
 }
 
 function within<Value>(ms: number, work: Promise<Value>): Promise<Value | null> {
@@ -47,7 +48,12 @@ function droppedByAnyOffer({ plan, request }: Call): string[] {
 }
 
 /** The status has been sent, so from here on an error is an event. */
-async function relay(call: Call, opening: Promise<Opened>, outlet: Outlet): Promise<void> {
+async function relay(
+  call: Call,
+  opening: Promise<Opened>,
+  outlet: Outlet,
+  headers: Record<string, string>,
+): Promise<void> {
   let writer = call.client.writeStream(call.request, labelOf(call, null));
   try {
     const { exchange, content: inlet } = await opening;
@@ -64,13 +70,18 @@ async function relay(call: Call, opening: Promise<Opened>, outlet: Outlet): Prom
     exchange.end(cut?.code ?? "ok");
     outlet.seal();
 
-    const { ending, receipt, bill } = await settleCall(call, exchange, cut, (bill) =>
-      outlet.endingWith(closing + writer.bill(bill)),
-    );
-    const terminal = cut ? writer.error(brokenOff(cut, bill.costPico), receipt) : writer.end(receipt, bill);
-    await outlet.close(utf8.decode(ending.bytes) + terminal);
+    const reply = await settleCall(call, exchange, cut, (bill) => {
+      const covered = closing + writer.bill(bill);
+      const terminal = (receipt: string) =>
+        cut ? writer.error(brokenOff(cut, bill.costPico), receipt) : writer.end(receipt, bill);
+      return {
+        digest: outlet.digestWith(covered),
+        signed: (receipt) => ({ headers, body: utf8.encode(covered + terminal(receipt)) }),
+      };
+    });
+    await outlet.close(reply.body);
   } catch (error) {
-    await outlet.close(writer.error(problemOf(error)));
+    await outlet.close(utf8.encode(writer.error(problemOf(error))));
   }
 }
 

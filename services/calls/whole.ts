@@ -17,12 +17,15 @@ export async function serveWhole(call: Call): Promise<Response> {
     readWhole(call, exchange, response),
   );
   exchange.end("ok");
-  const { ending, receipt } = await settleCall(call, exchange, null, (bill) => {
-    const bytes = utf8.encode(call.client.writeReply(content.body, labelOf(call, exchange.offer), bill));
-    return { bytes, digest: saltedDigest(call.salt, bytes) };
+  const headers = replyHeaders(call, "application/json", exchange.dropped);
+  const reply = await settleCall(call, exchange, null, (bill) => {
+    const body = utf8.encode(call.client.writeReply(content.body, labelOf(call, exchange.offer), bill));
+    return {
+      digest: saltedDigest(call.salt, body),
+      signed: (receipt) => ({ headers: { ...headers, "x-receipt": receipt }, body }),
+    };
   });
-  const headers = { ...replyHeaders(call, "application/json", exchange.dropped), "x-receipt": receipt };
-  return new Response(ending.bytes, { headers });
+  return new Response(reply.body, { headers: reply.headers });
 }
 
 async function readWhole(call: Call, exchange: Exchange, response: Response): Promise<WholeReply | Failure> {

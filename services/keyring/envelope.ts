@@ -1,15 +1,14 @@
 import { Buffer } from "node:buffer";
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { hkdfSync } from "node:crypto";
 import { fail } from "../../core/errors.ts";
 import type { Config } from "../../core/variables.ts";
 import type { SealedKind } from "../../db/queries/keyring.ts";
+import { decrypt, encrypt } from "./aead.ts";
 
 // A sealed value is `v1.<secret id>.<nonce>.<ciphertext and tag>`: AES-256-GCM under a key derived
 // from APP_SECRET. The id says which secret sealed it, so that two can be in use during a rotation.
 
 const VERSION = "v1";
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 
 type Secrets = Pick<Config, "APP_SECRET" | "APP_SECRET_PREVIOUS">;
 
@@ -24,16 +23,14 @@ function derive(secret: string): { key: Buffer; id: string } {
   return { key: material.subarray(0, 32), id: material.subarray(32).toString("hex") };
 }
 
-function boundTo({ kind, id }: Place): Buffer {
-  return Buffer.from(`${VERSION} ${kind} ${id}`);
+function boundTo({ kind, id }: Place): string {
+  return `${VERSION} ${kind} ${id}`;
 }
 
 export function seal(secrets: Secrets, place: Place, plaintext: string): string {
   const { key, id } = derive(secrets.APP_SECRET);
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(boundTo(place));
-  const sealed = Buffer.concat([cipher.update(plaintext, "utf8"), cipher.final(), cipher.getAuthTag()]);
-  return [VERSION, id, nonce.toString("base64url"), sealed.toString("base64url")].join(".");
+  const [nonce, ...sealed] = encrypt(key, boundTo(place), plaintext);
+  return [VERSION, id, nonce.toString("base64url"), Buffer.concat(sealed).toString("base64url")].join(".");
 }
 
 export function unseal(secrets: Secrets, place: Place, envelope: string): string {
@@ -46,11 +43,7 @@ export function unseal(secrets: Secrets, place: Place, envelope: string): string
     return fail("misconfigured", message);
   }
   const sealed = Buffer.from(body, "base64url");
-  const decipher = createDecipheriv("aes-256-gcm", secret.key, Buffer.from(nonce, "base64url"), {
-    authTagLength: TAG_BYTES,
-  });
-  decipher.setAAD(boundTo(place)).setAuthTag(sealed.subarray(-TAG_BYTES));
-  return Buffer.concat([decipher.update(sealed.subarray(0, -TAG_BYTES)), decipher.final()]).toString("utf8");
+  return decrypt(secret.key, boundTo(place), Buffer.from(nonce, "base64url"), sealed).toString("utf8");
 }
 
 /** How every value that is sealed under the present secret begins. */

@@ -6,11 +6,18 @@ import { KEY_MAC_BYTES, KEY_RANDOM_BYTES, keyLabel, keyStem, splitKey } from "..
 import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
+import { Sealer } from "../keyring/sealer.ts";
 
 /** Someone who holds a key that we issued. Whether it is still good is for its account to say. */
 export interface KeyHolder {
   accountId: string;
   keyHash: string;
+}
+
+/** A holder whose request is in hand, and with it the key itself. */
+export interface KeyBearer extends KeyHolder {
+  /** Seals what only this key can open. */
+  sealer(purpose: string): Sealer;
 }
 
 const MAX_REMEMBERED = 10_000;
@@ -32,8 +39,12 @@ export async function mintKey(ctx: Context, accountId: string) {
   return { key, hash: sha256(key).toString("hex"), label: keyLabel(key) };
 }
 
+export async function identify(ctx: Context, key: string): Promise<KeyBearer> {
+  return { ...(await holderOf(ctx, key)), sealer: (purpose) => new Sealer(key, purpose) };
+}
+
 /** Refuses a forged key here at the edge, so that it wakes no object. */
-export async function identify(ctx: Context, key: string): Promise<KeyHolder> {
+async function holderOf(ctx: Context, key: string): Promise<KeyHolder> {
   const keyHash = sha256(key).toHex();
   const known = genuine.get(keyHash);
   if (known) return known;

@@ -43,7 +43,7 @@ export class EventWriter implements StreamWriter {
 
   end(receipt: string, bill: Bill): string {
     const status = this.#response.status === "incomplete" ? "incomplete" : "completed";
-    return receiptComment(receipt) + this.#terminal({ status }, bill);
+    return receiptComment(receipt) + this.#unsent(() => this.#terminal({ status }, bill));
   }
 
   /** Both events, as OpenAI sends them: its SDKs throw on the first, and Codex reads the second. */
@@ -55,12 +55,20 @@ export class EventWriter implements StreamWriter {
       ...flat,
       error: { type: problem.type, ...flat, metadata: problem.metadata },
     };
+    const ending = { status: "failed", error, incomplete_details: null };
+    const bill = receipt ? this.#bill : undefined;
     return (
       receiptComment(receipt) +
-      this.#opening() +
-      this.#numbered(event) +
-      this.#terminal({ status: "failed", error, incomplete_details: null }, receipt ? this.#bill : undefined)
+      this.#unsent(() => this.#opening() + this.#numbered(event) + this.#terminal(ending, bill))
     );
+  }
+
+  /** An ending may be replaced by another, so it uses up no numbers. */
+  #unsent(write: () => string): string {
+    const sequence = this.#sequence;
+    const text = write();
+    this.#sequence = sequence;
+    return text;
   }
 
   #opening(): string {

@@ -1,0 +1,46 @@
+import { WaybillError } from "../../core/errors.ts";
+import { parseJsonBody } from "../../core/json/parse.ts";
+import { MAX_REPLAYED_STREAM_BYTES } from "../../core/limits.ts";
+import type { Order } from "../calls/pipeline.ts";
+import type { Claim } from "./api.ts";
+import type { GuardedKey } from "./guarded-key.ts";
+
+const REPLAYED = { "idempotent-replayed": "true" };
+
+/** The first reply again. `charged` is the account's receipt for it, where the Guard has not been told of the charge. */
+export async function replay(key: GuardedKey, claim: Claim, charged: string | null, order: Order) {
+  const head = claim.parts > 0 ? await key.head(claim.callId) : null;
+  const receipt = charged ?? head?.receipt ?? "";
+  if (head?.receipt !== receipt) return receiptAlone(order, claim, receipt, "could not be stored", {});
+  if (claim.parts > 1) return new Response(key.body(claim), { headers: { ...head.headers, ...REPLAYED } });
+  const cause = `was a stream of more than ${MAX_REPLAYED_STREAM_BYTES / 1024 / 1024} MB, and was not stored`;
+  return receiptAlone(order, claim, receipt, cause, head.headers);
+}
+
+/** With an error, so that no client takes it for an empty answer. */
+function receiptAlone(
+  { client, body, headers = {} }: Order,
+  { callId, claimedAt }: Claim,
+  receipt: string,
+  cause: string,
+  firstHeaders: Record<string, string>,
+): Response {
+  const problem = {
+    type: "reply_not_kept",
+    message: `This request has been served, but its reply ${cause}. X-Receipt has its receipt. To run it again, use a new Idempotency-Key.`,
+    billing: "The first request was charged, and this one was not.",
+    metadata: { generation_id: callId },
+    headers: { ...REPLAYED, "x-receipt-id": callId, "x-receipt": receipt },
+  } as const;
+  const request = client.parse(parseJsonBody(body), headers);
+  if (!request.stream) throw new WaybillError(problem);
+  const label = { id: callId, createdAt: claimedAt, model: request.models[0] ?? "", provider: null };
+  return new Response(client.writeStream(request, label).error(problem, receipt), {
+    headers: {
+      "content-type": client.streamType,
+      "cache-control": "no-store",
+      ...firstHeaders,
+      ...problem.headers,
+    },
+  });
+}
