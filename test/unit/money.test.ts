@@ -6,6 +6,7 @@ import { buildCatalogue } from "../../core/catalogue/catalogue.ts";
 import { ProviderOptions } from "../../core/catalogue/provider.ts";
 import { chargedRates, chargeFor } from "../../core/money/charge.ts";
 import { costOf, outputThatFits, worstCase } from "../../core/money/cost.ts";
+import { discounted } from "../../core/money/discount.ts";
 import { formatUsd, parseUsd } from "../../core/money/pico.ts";
 import { rateCard, withMargin } from "../../core/money/prices.ts";
 import { forAll } from "../support/random.ts";
@@ -89,7 +90,8 @@ test("no usage within the ceiling costs more than the hold", () => {
   );
 });
 
-test("on an own key, the charge and the provider's bill make up the listed price, and each is within its hold", () => {
+/** One offer as it is called with the account's own key, and with the operator's. */
+function ownAndShared(prices, margin_bps) {
   const options = ProviderOptions.parse({ dialect: "openai", base_url: "https://provider.example/v1" });
   const key = {
     ...DEFAULT_OPTIONS,
@@ -98,12 +100,33 @@ test("on an own key, the charge and the provider's bill make up the listed price
     origin: "https://provider.example",
     secret: "s",
   };
+  const listed = [{ providerId: "p", spec: { id: "m", context_length: 2000, pricing: prices } }];
+  const catalogue = buildCatalogue([{ ...options, id: "p", apiKey: "shared" }], listed, { margin_bps });
+  return withOwnKeys(catalogue.offers.get("m"), [key]);
+}
+
+test("a discount takes its share of our charge, to within the rounding, and none of the provider's", () => {
+  const bps = fc.oneof(fc.constantFrom(0, 10_000), fc.nat(10_000));
+  forAll([pricing, fc.nat(100_000), bps, ceiling, shares], (prices, margin, discount, most, parts) => {
+    const usage = usageWithin(most, parts);
+    const units = BigInt(usage.prompt + usage.completion + usage.images + usage.searchUnits + 1);
+    for (const offer of ownAndShared(prices, margin)) {
+      const cheaper = discounted(offer, discount);
+      const [full, less] = [chargeFor(usage, offer), chargeFor(usage, cheaper)];
+      const excess = less.costPico * 10_000n - full.costPico * BigInt(10_000 - discount);
+      expect(excess >= 0n && excess < units * 10_000n).toBe(true);
+      expect({ ...less, costPico: 0n }).toEqual({ ...full, costPico: 0n });
+      expect(less.costPico).toBeLessThanOrEqual(worstCase(most, chargedRates(cheaper)));
+      expect(costOf(usage, cheaper.rates)).toBe(less.costPico + upstreamPico(less.byok));
+    }
+  });
+});
+
+test("on an own key, the charge and the provider's bill make up the listed price, and each is within its hold", () => {
   forAll(
     [pricing, fc.oneof(fc.constant(0), fc.nat(100_000)), ceiling, shares],
     (prices, margin_bps, most, parts) => {
-      const listed = [{ providerId: "p", spec: { id: "m", context_length: 2000, pricing: prices } }];
-      const catalogue = buildCatalogue([{ ...options, id: "p", apiKey: "shared" }], listed, { margin_bps });
-      const [own, shared] = withOwnKeys(catalogue.offers.get("m"), [key]);
+      const [own, shared] = ownAndShared(prices, margin_bps);
       const usage = usageWithin(most, parts);
       const { costPico, byok } = chargeFor(usage, own);
       expect(upstreamPico(byok)).toBe(costOf(usage, rateCard(prices)));
