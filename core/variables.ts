@@ -57,7 +57,7 @@ export const Variables = z.object({
     .max(DAY_MS / 1000)
     .default(3600),
   UPSTASH_REDIS_REST_URL: z.url().optional(),
-  UPSTASH_REDIS_REST_TOKEN: z.string().trim().optional(),
+  UPSTASH_REDIS_REST_TOKEN: z.string().trim().min(1, "is empty").optional(),
   BATCH_DISCOUNT_BPS: z.coerce.number().int().min(0).max(10_000).default(0),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
@@ -67,6 +67,9 @@ export type Config = z.output<typeof Variables>;
 const Checked = Variables.refine(({ APP_SECRET, ADMIN_TOKEN }) => APP_SECRET !== ADMIN_TOKEN, {
   path: ["ADMIN_TOKEN"],
   error: `must differ from APP_SECRET; ${MAKE_ONE}`,
+}).refine((set) => Boolean(set.UPSTASH_REDIS_REST_URL) === Boolean(set.UPSTASH_REDIS_REST_TOKEN), {
+  path: ["UPSTASH_REDIS_REST_URL"],
+  error: "and UPSTASH_REDIS_REST_TOKEN go together; set both, or neither",
 });
 
 /** Throws if a secret is missing or weak. The message names it and never quotes it. */
