@@ -18,5 +18,10 @@ export interface Step {
  */
 export interface Job {
   name: string;
+  /**
+   * True if a step can wait for minutes. It then runs beside its trigger's other jobs, with no
+   * lease, and each trigger starts it afresh.
+   */
+  isLong?: boolean;
   step(ctx: Context, cursor: string | null): Promise<Step>;
 }

@@ -10,12 +10,16 @@ const LEASE_MS = 5 * MINUTE_MS;
 
 /** Takes one step of each of a trigger's jobs. One job's failure does not stop the others. */
 export async function runTrigger(ctx: Context, cron: string): Promise<void> {
-  for (const job of SCHEDULE[cron] ?? []) {
-    await tick(ctx, job).catch((error) => log("job_failed", { job: job.name, ...describeError(error) }));
-  }
+  const jobs = SCHEDULE[cron] ?? [];
+  const take = (job: Job) =>
+    tick(ctx, job).catch((error) => log("job_failed", { job: job.name, ...describeError(error) }));
+  const long = jobs.filter(({ isLong }) => isLong).map(take);
+  for (const job of jobs.filter(({ isLong }) => !isLong)) await take(job);
+  await Promise.all(long);
 }
 
 async function tick(ctx: Context, job: Job): Promise<void> {
+  if (job.isLong) return void (await recorded(ctx, job, () => job.step(ctx, null)));
   const now = Date.now();
   const lease = await takeLease(ctx.db, job.name, now, now + LEASE_MS);
   if (!lease) return;

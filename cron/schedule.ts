@@ -6,10 +6,11 @@ import { journalBackstop } from "./journal-backstop.ts";
 import { probes } from "./probes.ts";
 import { reseal } from "./reseal.ts";
 import { retention } from "./retention.ts";
+import { schedules } from "./schedules.ts";
 
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
-  "* * * * *": [retention, probes],
+  "* * * * *": [schedules, retention, probes],
   "*/10 * * * *": [holdExpiry, journalBackstop, batchBackstop],
   "17 * * * *": [catalogueRefresh, reseal],
 };

@@ -15,7 +15,7 @@ export const NO_STAKE: Stake = { amountPico: 0n, byokPico: 0n };
 
 /** One bound on spending, with what is left of it after open holds. */
 export interface Cap {
-  name: "balance" | "key_limit";
+  name: "balance" | "key_limit" | "cost_ceiling";
   /** The cap in words, for an error message. */
   description: string;
   roomPico: Pico;
@@ -57,18 +57,26 @@ export function tightestCap(caps: Cap[], stake: Stake): { cap: Cap; leftPico: Pi
     .reduce((tightest, next) => (next.leftPico < tightest.leftPico ? next : tightest));
 }
 
-const REMEDIES = { balance: "add credit", key_limit: "raise the key's limit" };
+const REFUSALS = {
+  balance: { type: "insufficient_credit", raise: "add credit" },
+  key_limit: { type: "key_limit_exceeded", raise: "raise the key's limit" },
+  cost_ceiling: { type: "cost_ceiling_exceeded", raise: "raise the ceiling" },
+} as const;
 
 /** `fittingOutput` is the largest `max_tokens` with which the same call would be admitted, or 0. */
 export function overCap(cap: Cap, stake: Stake, fittingOutput: number): Problem {
   const holdPico = demandOn(cap, stake);
-  const cause = `This call could cost up to $${formatUsd(holdPico)}, and ${cap.description} has $${formatUsd(cap.roomPico)} left after the calls in progress.`;
+  const { type, raise } = REFUSALS[cap.name];
+  const room = `$${formatUsd(cap.roomPico)}`;
+  // A ceiling is for one call, so no other takes from it.
+  const state = cap.name === "cost_ceiling" ? `is ${room}` : `has ${room} left after the calls in progress`;
+  const cause = `This call could cost up to $${formatUsd(holdPico)}, and ${cap.description} ${state}.`;
   const remedy =
     fittingOutput > 0
-      ? `Set max_tokens to ${fittingOutput} or less, or ${REMEDIES[cap.name]}.`
-      : `No max_tokens would fit: ${REMEDIES[cap.name]}.`;
+      ? `Set max_tokens to ${fittingOutput} or less, or ${raise}.`
+      : `No max_tokens would fit: ${raise}.`;
   return {
-    type: cap.name === "balance" ? "insufficient_credit" : "key_limit_exceeded",
+    type,
     message: `${cause} ${remedy}`,
     metadata: {
       cap: cap.name,

@@ -1,0 +1,25 @@
+import { changeSchedule } from "../../services/schedules/manage.ts";
+import { route } from "../route.ts";
+import { OneSchedule, presentWithPrompt, SCHEDULED_PROMPT, ScheduleFields, ScheduleId } from "./shapes.ts";
+
+export const editSchedule = route({
+  method: "patch",
+  path: "/api/v1/schedules/{id}",
+  summary: "Edit, pause or resume a schedule",
+  access: "manage_keys",
+  params: ScheduleId,
+  reads: { body: SCHEDULED_PROMPT },
+  body: ScheduleFields,
+  reply: OneSchedule,
+  async handle({ ctx, caller, params, body: { key_hash, max_cost_usd, max_tokens, time_zone, ...rest } }) {
+    const edit = {
+      ...rest,
+      keyHash: key_hash,
+      maxCostPico: max_cost_usd,
+      maxTokens: max_tokens,
+      timeZone: time_zone,
+    };
+    const given = Object.fromEntries(Object.entries(edit).filter(([, value]) => value !== undefined));
+    return presentWithPrompt(await changeSchedule(ctx, caller, params.id, given));
+  },
+});

@@ -1,0 +1,22 @@
+import { GENERATION_ID } from "../../core/calls/generation.ts";
+import { runsBefore } from "../../db/queries/schedules.ts";
+import { openSchedule } from "../../services/schedules/store.ts";
+import { route } from "../route.ts";
+import { pageOf } from "../shapes.ts";
+import { presentRun, Run } from "./run-shape.ts";
+import { pageFrom, pagingBy, ScheduleId } from "./shapes.ts";
+
+export const listRuns = route({
+  method: "get",
+  path: "/api/v1/schedules/{id}/runs",
+  summary: "List a schedule's last runs with their replies, newest first",
+  access: "manage_keys",
+  params: ScheduleId,
+  query: pagingBy(GENERATION_ID),
+  reply: pageOf(Run),
+  async handle({ ctx, caller, params, query: { cursor, limit } }) {
+    const { schedule, sealer } = await openSchedule(ctx, caller.accountId, params.id);
+    const runs = await runsBefore(ctx.db, schedule.id, cursor, limit + 1);
+    return pageFrom(runs, limit, (run) => presentRun(run, sealer));
+  },
+});

@@ -1,0 +1,21 @@
+import { schedulesAfter } from "../../db/queries/schedules.ts";
+import { SCHEDULE_ID } from "../../services/schedules/store.ts";
+import { route } from "../route.ts";
+import { pageOf } from "../shapes.ts";
+import { ListedSchedule, pageFrom, pagingBy, presentSchedule } from "./shapes.ts";
+
+export const listSchedules = route({
+  method: "get",
+  path: "/api/v1/schedules",
+  summary: "List your schedules, oldest first and without their prompts",
+  access: "manage_keys",
+  query: pagingBy(SCHEDULE_ID),
+  reply: pageOf(ListedSchedule),
+  async handle({ ctx, caller, query: { cursor, limit } }) {
+    return pageFrom(
+      await schedulesAfter(ctx.db, caller.accountId, cursor, limit + 1),
+      limit,
+      presentSchedule,
+    );
+  },
+});
