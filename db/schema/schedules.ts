@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { index, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import { field } from "../../core/inventory/declarations.ts";
 import type { Cadence } from "../../core/schedules/cadence.ts";
-import { PAUSE_REASONS, type RunError } from "../../core/schedules/schedule.ts";
+import type { RunError, Schedule } from "../../core/schedules/schedule.ts";
 import { type DeclaredTable, declareTable } from "../declare.ts";
 import { accounts } from "./accounts.ts";
 import { instant, pico, wholeNumber } from "./columns.ts";
@@ -28,7 +28,7 @@ export const schedules = pgTable(
     cadence: jsonb("cadence").$type<Cadence>().notNull(),
     timeZone: text("time_zone").notNull(),
     nextAt: instant("next_at"),
-    pausedReason: text("paused_reason", { enum: PAUSE_REASONS }),
+    pausedReason: text("paused_reason").$type<NonNullable<Schedule["pausedReason"]>>(),
     failures: wholeNumber("failures").notNull(),
     lastFailure: text("last_failure").$type<RunError>(),
     runningId: text("running_id"),
