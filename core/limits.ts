@@ -17,3 +17,10 @@ export const MAX_RERANK_DOCUMENTS = 10_000;
 export const MAX_KEYS_PER_ACCOUNT = 10_000;
 export const MAX_OWN_KEYS_PER_ACCOUNT = 50;
 export const MAX_MODELS_PER_PROVIDER = 5_000;
+export const MAX_BATCH_BYTES = 100 * MB;
+export const MAX_BATCH_LINES = 50_000;
+export const MAX_BATCH_LINE_BYTES = 8 * MB;
+/** An object's storage holds 10 GB. */
+export const MAX_BATCH_RESULT_BYTES = 5 * 1024 * MB;
+/** Files that wait to be used and batches that have not ended, in one account. */
+export const MAX_OPEN_BATCHES = 100;

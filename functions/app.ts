@@ -7,7 +7,7 @@ import { quoted } from "../core/text.ts";
 import { createContext } from "../services/context.ts";
 import type { Env } from "../services/env.ts";
 import { authenticate } from "./middleware/authenticate.ts";
-import { discardBody, readBody } from "./middleware/body.ts";
+import { discardBody, readBody, streamBody } from "./middleware/body.ts";
 import { allowOrigin, preflight } from "./middleware/cors.ts";
 import { errorResponse, errorStyleNear, problemResponse } from "./middleware/errors.ts";
 import type { Route } from "./route.ts";
@@ -38,9 +38,7 @@ async function serve(route: Route, { req, env, executionCtx }: Request): Promise
   const caller = await authenticate(ctx, req.raw.headers, route.access);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
-  const bytes = route.reads?.body && (await readBody(req.raw));
-  const body =
-    route.body && bytes && route.access !== "call" ? validate(route.body, jsonOf(route.body, bytes)) : bytes;
+  const body = await declaredBody(route, req.raw);
   const address = route.reads?.address && (() => req.header("cf-connecting-ip") ?? null);
   const headers = declaredHeaders(route, req.raw);
   const result = await route.handle({
@@ -55,6 +53,13 @@ async function serve(route: Route, { req, env, executionCtx }: Request): Promise
   });
   if (result instanceof Response) return result;
   return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
+}
+
+async function declaredBody({ reads, body, access }: Route, request: globalThis.Request): Promise<unknown> {
+  if (!reads?.body) return undefined;
+  if (reads.streamedAs) return streamBody(request);
+  const bytes = await readBody(request);
+  return body && access !== "call" ? validate(body, jsonOf(body, bytes)) : bytes;
 }
 
 /** A route whose body is optional takes an empty one as none. */

@@ -31,7 +31,11 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
   params: Parsed<Params>;
   query: Parsed<Query>;
   /** A model call gets its body as bytes: the receipt covers them, and the pipeline checks them. */
-  body: Of extends "call" ? Uint8Array : Parsed<Body>;
+  body: Of extends "call"
+    ? Uint8Array
+    : Granted extends { streamedAs: string }
+      ? AsyncIterable<Uint8Array>
+      : Parsed<Body>;
   /** The caller's network address, if the platform gave one. Only a route that declares it gets this. */
   address: Granted extends { address: Grant } ? () => string | null : undefined;
   /** Those of the declared headers that were sent. */
@@ -42,6 +46,8 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
 /** What a route may read of a request, in words that the public inventory shows. */
 export interface Reads {
   body?: Grant;
+  /** The media type of a body too large to hold. The handler gets it as it arrives, and must bound and check it. */
+  streamedAs?: string;
   address?: Grant;
   headers?: HeaderGrant[];
 }

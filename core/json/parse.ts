@@ -7,41 +7,41 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 /** The digits of 2^53, the first integer that a double may not hold exactly. */
 const UNSAFE_DIGITS = 16;
 
-/** Parses a caller's JSON body, within the limits on nesting and size. */
-export function parseJsonBody(bytes: Uint8Array): unknown {
-  return parseWithinLimits(decode(bytes));
+/** Parses a caller's JSON body, within the limits on nesting and size. `what` names it in an error. */
+export function parseJsonBody(bytes: Uint8Array, what = "body"): unknown {
+  return parseWithinLimits(decode(bytes, what), what);
 }
 
 /** For JSON that holds a tool's arguments as an object, where a 64-bit id must keep its digits. */
 export function parseExactObject(text: string): JsonObject | null {
   try {
-    const value = parseWithinLimits(text);
+    const value = parseWithinLimits(text, "body");
     return isObject(value) ? value : null;
   } catch {
     return null;
   }
 }
 
-function parseWithinLimits(text: string): unknown {
-  const { hasLongNumber } = survey(text);
+function parseWithinLimits(text: string, what: string): unknown {
+  const { hasLongNumber } = survey(text, what);
   try {
     return hasLongNumber ? JSON.parse(text, keepLongIntegers) : JSON.parse(text);
   } catch (error) {
     const reason = text.trim() === "" ? "it is empty" : (error as SyntaxError).message;
-    return fail("invalid_json", `The body is not valid JSON: ${reason}. Send one JSON object.`);
+    return fail("invalid_json", `The ${what} is not valid JSON: ${reason}. Send one JSON object.`);
   }
 }
 
-function decode(bytes: Uint8Array): string {
+function decode(bytes: Uint8Array, what: string): string {
   try {
     return utf8.decode(bytes);
   } catch {
-    return fail("invalid_json", "The body is not valid UTF-8. Send uncompressed JSON in UTF-8.");
+    return fail("invalid_json", `The ${what} is not valid UTF-8. Send uncompressed JSON in UTF-8.`);
   }
 }
 
 /** Runs before the parser, which would build the whole of a hostile document before we could look. */
-function survey(text: string): { hasLongNumber: boolean } {
+function survey(text: string, what: string): { hasLongNumber: boolean } {
   let depth = 0;
   let containers = 0;
   let commas = 0;
@@ -53,15 +53,18 @@ function survey(text: string): { hasLongNumber: boolean } {
     if (digits === UNSAFE_DIGITS) hasLongNumber = true;
     if (char === '"') at = endOfString(text, at);
     if (char === "," && ++commas >= MAX_JSON_VALUES) {
-      fail("body_too_large", `The body has more than ${MAX_JSON_VALUES} values. Split it.`);
+      fail("body_too_large", `The ${what} has more than ${MAX_JSON_VALUES} values. Split it.`);
     }
     if (char === "]" || char === "}") depth--;
     if (char !== "[" && char !== "{") continue;
     if (++depth > MAX_JSON_DEPTH) {
-      fail("invalid_request", `The body is nested more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
+      fail("invalid_request", `The ${what} is nested more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
     }
     if (++containers > MAX_JSON_CONTAINERS) {
-      fail("body_too_large", `The body has more than ${MAX_JSON_CONTAINERS} objects and arrays. Split it.`);
+      fail(
+        "body_too_large",
+        `The ${what} has more than ${MAX_JSON_CONTAINERS} objects and arrays. Split it.`,
+      );
     }
   }
   return { hasLongNumber };

@@ -4,11 +4,12 @@ import type { Pico } from "../money/pico.ts";
 export const SCOPES = ["account", "inference", "read"] as const;
 export type Scope = (typeof SCOPES)[number];
 
-export type Permission = "call" | "read_own" | "read_account" | "manage_keys";
+/** `send_batches` goes with `call`, but no ADMIT follows it, so it is checked before a body is read. */
+export type Permission = "call" | "send_batches" | "read_own" | "read_account" | "manage_keys";
 
 const GRANTS: Record<Scope, Permission[]> = {
-  account: ["call", "read_own", "read_account", "manage_keys"],
-  inference: ["call", "read_own"],
+  account: ["call", "send_batches", "read_own", "read_account", "manage_keys"],
+  inference: ["call", "send_batches", "read_own"],
   read: ["read_own", "read_account"],
 };
 

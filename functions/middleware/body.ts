@@ -1,19 +1,30 @@
 import { fail } from "../../core/errors.ts";
-import { MAX_REQUEST_BYTES } from "../../core/limits.ts";
+import { MAX_BATCH_BYTES, MAX_REQUEST_BYTES } from "../../core/limits.ts";
 import { readWithin } from "../../services/bytes.ts";
 
 /** How much of a refused body we read and throw away. */
-const MAX_DISCARD_BYTES = 4 * MAX_REQUEST_BYTES;
+const MAX_DISCARD_BYTES = MAX_BATCH_BYTES + MAX_REQUEST_BYTES;
+
+function broke(): never {
+  return fail("invalid_request", "The connection broke before the whole body had arrived. Send it again.");
+}
 
 export async function readBody(request: Request): Promise<Uint8Array> {
-  const bytes = await readWithin(request, MAX_REQUEST_BYTES).catch(() =>
-    fail("invalid_request", "The connection broke before the whole body had arrived. Send it again."),
-  );
+  const bytes = await readWithin(request, MAX_REQUEST_BYTES).catch(broke);
   const limit = `${MAX_REQUEST_BYTES / 1024 / 1024} MB`;
   return (
     bytes ??
     fail("body_too_large", `The body is over the limit of ${limit}. Send less, or link to images by URL.`)
   );
+}
+
+/** A reader that stops early leaves the rest for `discardBody`. */
+export async function* streamBody({ body }: Request): AsyncIterable<Uint8Array> {
+  try {
+    yield* body?.values({ preventCancel: true }) ?? [];
+  } catch {
+    broke();
+  }
 }
 
 /** A client that is still sending when we hang up sees a broken connection instead of our error. */

@@ -67,7 +67,10 @@ function operation(route: Route): JsonObject {
         names.map((name) => ({ name, in: "header", ...header(use) })),
       ),
     ],
-    requestBody: body && { required: true, content: json(jsonSchema(body)) },
+    requestBody: body && {
+      required: true,
+      content: { [route.reads?.streamedAs ?? "application/json"]: { schema: jsonSchema(body) } },
+    },
     responses: {
       [status ?? 200]: {
         description: "Success.",
