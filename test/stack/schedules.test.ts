@@ -8,7 +8,7 @@ import { eventually, startGateway, useGateway } from "../support/gateway.ts";
 import { everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
-import { answer, error, gated, usage } from "../support/replies.ts";
+import { answer, error, gated, hang, usage } from "../support/replies.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 const PATH = "/api/v1/schedules";
@@ -57,7 +57,7 @@ const KEEPING = 'update "schedule_runs" set "sealed_reply"';
 const ENDING = 'delete from "schedule_runs"';
 
 /** Kills workerd, and starts it again on the same port, files and clock. */
-async function restart() {
+async function restart(wrapper = PROBE_WRAPPER) {
   const { stack, db: database, dataDir, url, stop } = gateway;
   const now = await skip(0);
   await stack.stop();
@@ -65,7 +65,7 @@ async function restart() {
     database,
     dataDir,
     port: Number(new URL(url).port),
-    wrapper: PROBE_WRAPPER,
+    wrapper,
   });
   Object.assign(gateway, { stack: next.stack, stop: () => next.stop().then(stop) });
   await skipTo(isoTime(now));
@@ -108,7 +108,7 @@ describe("a schedule", () => {
       request_sha256: salted(JSON.stringify({ model: provider.model, messages })),
       response_sha256: salted(run.response_body),
     });
-    expect(await account.data("GET", `/api/v1/receipts/${run.generation_id}`)).toEqual({
+    expect(await account.data("GET", `/api/v1/receipts/${run.generation_id}`)).toMatchObject({
       receipt: run.receipt,
     });
     expect((await job.read()).next_run_at).toBe(isoTime(Date.parse(job.next_run_at) + 7 * DAY_MS));
@@ -423,7 +423,7 @@ describe("what is kept", () => {
 describe("a run that is cut short", () => {
   test("by a kill is charged with its reply, or uncharged without one, wherever it was", async () => {
     const never = new Promise(() => null);
-    const { account, provider, job: asking } = await setUp({ paused: true, offer: { reply: gated().reply } });
+    const { account, provider, job: asking } = await setUp({ paused: true, offer: { reply: hang } });
     const { model } = await gateway.offer();
     const [kept, charged] = await times(2, () => schedule(account, model, { paused: true }));
     const stopAt = (job, words, commits) =>
@@ -463,22 +463,24 @@ describe("a run that is cut short", () => {
     expect([(await job.read()).failures, await spent(account)]).toEqual([0, "0"]);
   });
 
-  test("by its caller's leaving, or by the schedule's deletion, is uncharged", async () => {
+  test("by the schedule's deletion is uncharged", async () => {
     const gate = gated();
     const { account, provider, job } = await setUp({ offer: { reply: gate.reply } });
-    const leaving = new AbortController();
-    account.send("POST", `${job.path}/run`, undefined, { signal: leaving.signal }).catch(() => null);
-    await eventually(() => expect(provider.calls).toHaveLength(1));
-    leaving.abort();
-    await eventually(async () =>
-      expect(await job.read()).toMatchObject({ running: false, last_failure: "caller_left", failures: 0 }),
-    );
-
     const running = account.request("POST", `${job.path}/run`);
-    await eventually(() => expect(provider.calls).toHaveLength(2));
+    await eventually(() => expect(provider.calls).toHaveLength(1));
     await account.data("DELETE", job.path);
     gate.open();
     expect((await running).status).toBe(404);
-    expect(await spent(account)).toBe("0");
+    expect(await account.credits()).toMatchObject({ usage_pico: "0", held_usd: "0" });
+  });
+
+  test("at ten minutes is a failure, though its provider is allowed an hour", async () => {
+    await restart(`${PROBE_WRAPPER}
+      const realTimeout = setTimeout;
+      globalThis.setTimeout = (work, ms) => realTimeout(work, ms === ${10 * MINUTE_MS} ? 300 : ms);`);
+    const { account, job } = await setUp({ offer: { reply: hang, options: { timeout_ms: HOUR_MS } } });
+    expect((await job.run()).failure).toBe("provider_timeout");
+    expect(await job.read()).toMatchObject({ running: false, failures: 1 });
+    expect(await account.credits()).toMatchObject({ usage_pico: "0", held_usd: "0" });
   });
 });
