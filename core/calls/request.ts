@@ -1,3 +1,4 @@
+import type { CacheWish } from "../cache/wish.ts";
 import type { Task } from "../dialects/neutral/task.ts";
 import type { JsonObject } from "../json/types.ts";
 import type { Preferences } from "../routing/preferences.ts";
@@ -15,6 +16,8 @@ export interface ModelRequest {
   /** The model, then its fallbacks, as the caller wrote them. */
   models: string[];
   preferences: Preferences;
+  /** What its body asks of the response cache. */
+  cache?: CacheWish;
   stream: boolean;
   /** The optional parameters in use, by OpenRouter's names. */
   parameters: string[];

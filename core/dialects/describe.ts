@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CacheWish } from "../cache/wish.ts";
 import type { Modality, ModelRequest, RequestSize } from "../calls/request.ts";
 import { fail } from "../errors.ts";
 import { isObject, type JsonObject } from "../json/types.ts";
@@ -15,9 +16,10 @@ export const Routing = z.object({
   models: z.array(ModelName).max(16).nullish().describe("Fallback models, in order."),
   provider: Preferences.nullish(),
   session_id: z.string().max(256).nullish().describe("Keeps a conversation on one provider."),
+  cache: CacheWish.nullish().describe("Asks for the response cache."),
 });
 
-const UNREAD_FIELDS = ["models", "provider", "stream_options"];
+const UNREAD_FIELDS = ["models", "provider", "cache", "stream_options"];
 /** A token id stands for about this much text. */
 const NUMBER_BYTES = 4;
 const CONVERSATION_CHARS = 512;
@@ -60,6 +62,7 @@ export function describeRequest({
     ...rest,
     models,
     preferences: routing.provider ?? {},
+    cache: routing.cache ?? undefined,
     modalities: [...new Set(media.map(({ modality }) => modality))],
     size: {
       images: media.length - opaque.length,

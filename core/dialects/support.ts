@@ -20,7 +20,7 @@ const SURCHARGED = [
 ];
 
 /** Addressed to the gateway. An upstream router would act on them too, at prices that we did not hold for. */
-export const GATEWAY_FIELDS = ["provider", "models", "route", "usage", "session_id"];
+export const GATEWAY_FIELDS = ["provider", "models", "route", "usage", "session_id", "cache"];
 
 /** The parameters in use that an offer does not take. */
 export function unsupportedParameters(request: Pick<ModelRequest, "parameters">, offer: Offer): string[] {

@@ -130,7 +130,7 @@ export type Retention<Column = string> =
   | ({ kind: "purge_chain" } & Timed<Column>);
 
 export interface Store {
-  kind: "postgres" | "durable_object" | "browser";
+  kind: "postgres" | "durable_object" | "redis" | "memory" | "browser";
   name: string;
   holds: string;
   grain: Grain;

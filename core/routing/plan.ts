@@ -11,7 +11,7 @@ import { chargedRates } from "../money/charge.ts";
 import { outputThatFits, worstCase } from "../money/cost.ts";
 import { discounted } from "../money/discount.ts";
 import { maxPico } from "../money/pico.ts";
-import type { RateCard } from "../money/prices.ts";
+import { mapRates, type RateCard } from "../money/prices.ts";
 import { SECOND_MS } from "../time.ts";
 import { ceilingAt, exclusion, mismatch } from "./eligibility.ts";
 import { orderOffers, type Standing } from "./order.ts";
@@ -37,6 +37,8 @@ export interface Plan {
   lesser: Plan | null;
   /** For the error of a call that fails: what this plan left out, and why. */
   caveat?: string;
+  /** Its one offer has answered already, and the cache has that reply. */
+  cached?: true;
 }
 
 export interface PlanInput {
@@ -47,9 +49,13 @@ export interface PlanInput {
   callerId: string;
   random: string;
   discountBps?: number;
+  /** Whether the cache has a reply to the request from this offer. */
+  hasAnswered?(offer: Offer): boolean;
 }
 
 export function planCall(request: ModelRequest, input: PlanInput): Plan {
+  const fromCache = planFromCache(request, input);
+  if (fromCache) return fromCache;
   const { offers, candidates } = chooseOffers(request, input);
   const plan = planOver(request, offers, candidates);
   const own = offers.filter(isOwn);
@@ -59,6 +65,18 @@ export function planCall(request: ModelRequest, input: PlanInput): Plan {
     ...plan,
     lesser: { ...planOver(request, own, candidates.filter(isOwn)), caveat: SHARED_LEFT_OUT },
   };
+}
+
+/** The offer must still be one that the request could go to. Its health is no matter, since it is not called. */
+function planFromCache(request: ModelRequest, { catalogue, ownKeys, hasAnswered }: PlanInput): Plan | null {
+  if (!hasAnswered) return null;
+  const offer = [...resolveModels(request, catalogue).keys()]
+    .flatMap((model) => withOwnKeys(catalogue.offers.get(model) ?? [], ownKeys))
+    .find((candidate) => hasAnswered(candidate) && exclusion(request, candidate) === null);
+  if (!offer) return null;
+  const rates = mapRates(offer.rates, () => 0n);
+  const free = [{ ...offer, rates, providerRates: rates, byok: undefined }];
+  return { ...planOver(request, free, free), cached: true };
 }
 
 const isOwn = ({ byok }: Offer) => Boolean(byok);

@@ -1,4 +1,39 @@
 import { DurableObject } from "cloudflare:workers";
+import { BLOCK_BYTES, blocksOf, MAX_BLOCKS_PER_KEY } from "../../core/cache/limits.ts";
+import type { CacheApi } from "../../services/cache/api.ts";
 import type { Env } from "../../services/env.ts";
+import { ObjectTables } from "../tables.ts";
+import { CACHE_TABLES, STORAGE_FORMAT } from "./schema.ts";
 
-export class Cache extends DurableObject<Env> {}
+const BLOCKS = `select total((length(sealed) + ${BLOCK_BYTES - 1}) / ${BLOCK_BYTES}) as blocks from entries`;
+
+/** One API key's cached replies. It is sent only digests and sealed bytes. */
+export class Cache extends DurableObject<Env> implements CacheApi {
+  readonly #tables = new ObjectTables(this.ctx.storage, CACHE_TABLES, STORAGE_FORMAT);
+  /** The room in use. Counting it reads every row, so that is done only after a restart or an expiry. */
+  #blocks: number | null = null;
+
+  async read(id: string): Promise<Uint8Array | null> {
+    const [row] = this.#tables.read<{ sealed: ArrayBuffer }>("select sealed from entries where id = ?", id);
+    return row ? new Uint8Array(row.sealed) : null;
+  }
+
+  async write(id: string, sealed: Uint8Array, expiresAt: number): Promise<boolean> {
+    this.#blocks ??= this.#count(BLOCKS);
+    const blocks = this.#blocks - this.#count(`${BLOCKS} where id = ?`, id) + blocksOf(sealed);
+    if (blocks > MAX_BLOCKS_PER_KEY) return false;
+    this.#tables.write("replace into entries values (?, ?, ?)", id, expiresAt, sealed);
+    this.#blocks = blocks;
+    await this.#tables.wakeBy(expiresAt);
+    return true;
+  }
+
+  override alarm(): Promise<void> {
+    this.#blocks = null;
+    return this.#tables.expire();
+  }
+
+  #count(query: string, ...values: unknown[]): number {
+    return this.#tables.read<{ blocks: number }>(query, ...values)[0]?.blocks ?? 0;
+  }
+}

@@ -1,9 +1,12 @@
+import { wishInHeaders } from "../../core/cache/wish.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import type { OpenAiOperation } from "../../core/dialects/openai/parse.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
+import { checkLane } from "../../core/routing/lanes.ts";
+import { lookUp } from "../../services/cache/look-up.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
-import { runCall } from "../../services/calls/pipeline.ts";
+import { type Order, runCall } from "../../services/calls/pipeline.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
 
@@ -17,7 +20,7 @@ interface ModelRoute
 const PROMPT: Grant = {
   class: "content",
   use: "Read in memory to check it, price it and send it to a provider. The answer is read in memory to meter it and pass it on.",
-  kept: "Counts, codes and salted hashes, in generations and ledger. None of the text.",
+  kept: "Counts, codes and salted hashes, in generations and ledger. None of the text, unless the caller asks for the answer to be kept, sealed, by a `cache` field or by the headers listed for this route.",
 };
 
 const IDEMPOTENCY_KEY: HeaderGrant = {
@@ -25,6 +28,20 @@ const IDEMPOTENCY_KEY: HeaderGrant = {
   class: "setting",
   use: "Makes a retry of the same request give the first reply, with no second charge.",
   kept: "For 24 hours, in a Guard: digests of it and of the request, and the reply, all under a key derived from the caller's API key.",
+};
+
+const CACHE: HeaderGrant = {
+  names: ["x-waybill-cache", "x-waybill-cache-ttl"],
+  class: "setting",
+  use: "Asks for the response cache, as the body's `cache` field does: exact or semantic, and for how many seconds.",
+  kept: "For the ttl, in a Cache object or Redis: a digest of the request, and the provider's reply, both under a key derived from the caller's API key.",
+};
+
+export const LANE: HeaderGrant = {
+  names: ["x-waybill-lane"],
+  class: "setting",
+  use: "The least privacy that the call may have. Anything but public is refused.",
+  kept: "Nothing.",
 };
 
 const PREFIXES = { openai: "/v1", openrouter: "/api/v1" } as const;
@@ -36,9 +53,28 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     method: "post",
     access: "call",
     streamType: client.streamType,
-    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY] },
-    handle({ ctx, caller, body, headers: { "idempotency-key": idempotencyKey, ...headers }, signal }) {
-      const order = { client, body, headers, signal, payer: keyPayer(ctx, caller) };
+    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE] },
+    handle({ ctx, caller, body, headers: sent, signal }) {
+      const {
+        "idempotency-key": idempotencyKey,
+        "x-waybill-cache": mode,
+        "x-waybill-cache-ttl": ttl,
+        "x-waybill-lane": lane,
+        ...headers
+      } = sent;
+      checkLane(lane);
+      const inHeaders = wishInHeaders(mode, ttl);
+      const order: Order = {
+        client,
+        body,
+        headers,
+        signal,
+        payer: keyPayer(ctx, caller),
+        lookUp(request) {
+          const wish = request.cache ?? inHeaders;
+          return wish ? lookUp(ctx, { caller, route: declared.path, request, wish }) : null;
+        },
+      };
       if (idempotencyKey === undefined) return runCall(ctx, order);
       return runOnce(ctx, order, { caller, idempotencyKey, route: declared.path });
     },

@@ -7,7 +7,13 @@ import type { Published } from "./published.ts";
 
 type Fields = Inventory["stores"][number]["columns"];
 
-const STORE_KINDS = { postgres: "Postgres", durable_object: "Durable Objects", browser: "Your browser" };
+const STORE_KINDS = {
+  postgres: "Postgres",
+  durable_object: "Durable Objects",
+  redis: "Redis",
+  memory: "The Worker's memory",
+  browser: "Your browser",
+};
 
 const words = (code: string) => code.replaceAll("_", " ");
 const list = (sentences: string[]) =>

@@ -7,6 +7,7 @@ import { canonicalJson } from "../../core/json/canonical.ts";
 import { lifetimesOf } from "../../core/variables.ts";
 import { TABLES } from "../../db/inventory.ts";
 import { OBJECT_TABLES } from "../../durable-objects/inventory.ts";
+import { CACHE_STORES } from "../../services/cache/inventory.ts";
 import type { Context } from "../../services/context.ts";
 import { LOG_EVENTS } from "../../services/log.ts";
 import type { HeaderGrant, Route } from "../route.ts";
@@ -30,7 +31,7 @@ export function publish({ config }: Context, routes: Route[]): Published {
   const inventory = buildInventory({
     build,
     lifetimes: lifetimesOf(config),
-    stores: [...tables.map(({ store }) => store), ...BROWSER_STORES],
+    stores: [...tables.map(({ store }) => store), ...CACHE_STORES, ...BROWSER_STORES],
     readers: routes.flatMap(readersOf),
     logs: LOG_EVENTS,
   });

@@ -4,7 +4,7 @@ import { ownKeysOf } from "../../core/byok/offers.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import { catalogueFor } from "../../core/catalogue/catalogue.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
-import { fittingOutput, type Plan, planCall } from "../../core/routing/plan.ts";
+import { fittingOutput, type Plan, type PlanInput, planCall } from "../../core/routing/plan.ts";
 import { cachedSettings, settingsAsOf } from "../accounts/settings.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
@@ -14,11 +14,10 @@ import type { Payer } from "./payer.ts";
 /** One to learn of a change and one to use it. More are for changes made in the meantime. */
 const MAX_ROUNDS = 6;
 
-export interface Applicant {
+export interface Applicant extends Pick<PlanInput, "discountBps" | "hasAnswered"> {
   id: string;
   request: ModelRequest;
   payer: Payer;
-  discountBps?: number;
   /** Replaces what the plan would reserve, for work that is free. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
@@ -39,7 +38,7 @@ export async function planAndAdmit(ctx: Context, applicant: Applicant): Promise<
 }
 
 async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
-  const { id, request, payer, terms, discountBps } = applicant;
+  const { id, request, payer, terms, discountBps, hasAnswered } = applicant;
   const { accountId, callerId } = payer;
   const [known, board] = await Promise.all([catalogue.get(ctx), health.get(ctx)]);
   const now = Date.now();
@@ -52,6 +51,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
       callerId,
       random: id,
       discountBps,
+      hasAnswered,
     });
     plan = { ...planned, ...terms };
   } catch (error) {

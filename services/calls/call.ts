@@ -10,6 +10,7 @@ import type { Signer } from "../keyring/keyring.ts";
 import type { HealthBoard } from "../routing/health.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
+import type { Upstream } from "./upstream.ts";
 
 const MAX_DROPPED_NAMES = 32;
 
@@ -21,6 +22,7 @@ export interface Call {
   client: ClientCodec;
   request: ModelRequest;
   plan: Plan;
+  upstream: Upstream;
   payer: Payer;
   keeper?: Keeper;
   source?: Source;
@@ -57,6 +59,7 @@ export function replyHeaders(call: Call, contentType: string, dropped: string[])
     "cache-control": "no-store, no-transform",
     "x-receipt-id": call.id,
     "x-receipt-salt": call.salt,
+    ...call.upstream.headers,
     ...(dropped.length > 0 && { "x-waybill-dropped": droppedHeader(dropped) }),
   };
 }

@@ -13,7 +13,7 @@ import { upstreamRequest } from "../../core/dialects/translate-request.ts";
 import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
 import { providerUrl } from "../catalogue/listing.ts";
-import { readText, send } from "../egress.ts";
+import { readText } from "../egress.ts";
 import { log } from "../log.ts";
 import type { Call } from "./call.ts";
 
@@ -60,14 +60,14 @@ export class Exchange {
 
   /** Sends the request. A status other than 2xx is a failure. */
   async send(): Promise<{ kind: "response"; response: Response } | Failure> {
-    const { ctx, request, departure } = this.#call;
+    const { ctx, request, departure, upstream } = this.#call;
     if (departure.signal.aborted) return failure("caller_left");
     const { provider } = this.offer;
     const { path, headers, body, dropped } = upstreamRequest(request, this.offer);
     this.dropped = dropped;
     const accept = request.stream ? "text/event-stream" : "application/json";
     try {
-      const response = await send(ctx.config, {
+      const response = await upstream.send(ctx.config, {
         url: providerUrl(provider, path),
         chosenBy: "operator",
         headers: { accept, "content-type": "application/json", ...providerHeaders(provider), ...headers },
@@ -79,6 +79,11 @@ export class Exchange {
     } catch {
       return this.interruption();
     }
+  }
+
+  /** Given each part of a successful reply's body as it is read. */
+  received(part: Uint8Array | string): void {
+    this.#call.upstream.received?.(this, part);
   }
 
   /** Why I/O with the provider threw. */
@@ -98,7 +103,7 @@ export class Exchange {
 
   /** Hangs up on the provider, and records how the attempt went. */
   end(code: AttemptCode): void {
-    const { ctx, departure, attempts, health, payer } = this.#call;
+    const { ctx, departure, attempts, health, payer, plan } = this.#call;
     clearTimeout(this.#timer);
     clearTimeout(this.#firstTokenTimer);
     departure.signal.removeEventListener("abort", this.#onDeparture);
@@ -109,6 +114,8 @@ export class Exchange {
     const { provider, model, byok } = this.offer;
     const attempt = { provider: provider.id, model, code, status: this.#status };
     attempts.push({ ...attempt, ...(byok && { byok: byok.keyId }), durationMs });
+    // A reply from the cache says nothing of how its provider is now.
+    if (plan.cached) return;
     if (code === "ok") {
       const { firstTokenMs } = this;
       const tokens = this.reading.meter.reportedCompletion ?? 0;

@@ -68,6 +68,7 @@ export class Inlet {
       return;
     }
     this.#bytesRead += bytes?.byteLength ?? 0;
+    if (bytes) this.#exchange.received(bytes);
     this.#accept(bytes ? this.#decoder.push(bytes) : this.#decoder.end());
     if (this.ending !== undefined) return;
     if (this.#decoder.overflowed) this.ending = failure("reply_too_large");

@@ -1,4 +1,5 @@
 import type { Source } from "../../core/calls/generation.ts";
+import type { ModelRequest } from "../../core/calls/request.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
@@ -13,6 +14,7 @@ import type { Call } from "./call.ts";
 import { type Keeper, newCallId } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
 import { serveStream } from "./stream.ts";
+import { type Lookup, PROVIDERS } from "./upstream.ts";
 import { serveWhole } from "./whole.ts";
 
 export interface Order {
@@ -26,6 +28,8 @@ export interface Order {
   keeper?: Keeper;
   /** For a call that no request is waiting for: what it is a part of, and its discount. */
   source?: Source;
+  /** Looks in the response cache. Null for a request that does not ask for it. */
+  lookUp?(request: ModelRequest): Promise<Lookup> | null;
 }
 
 /**
@@ -45,12 +49,23 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
   const { client, body, headers = {}, payer, signal, keeper, source } = order;
   const startedAt = Date.now();
   const request = client.parse(parseJsonBody(body), headers);
-  // The catalogue is for planning. Asking here lets a new isolate load all three at once.
-  const [board, { signer }] = await Promise.all([health.get(ctx), keyring.get(ctx), catalogue.get(ctx)]);
+  // The catalogue is for planning. Asking here lets a new isolate load everything at once.
+  const [lookup, board, { signer }] = await Promise.all([
+    order.lookUp?.(request),
+    health.get(ctx),
+    keyring.get(ctx),
+    catalogue.get(ctx),
+  ]);
   const id = keeper?.callId ?? newCallId(startedAt);
   const salt = randomHex(SALT_BYTES);
   const requestSha256 = saltedDigest(salt, body).sha256;
-  const plan = await planAndAdmit(ctx, { id, request, payer, discountBps: source?.discountBps });
+  const plan = await planAndAdmit(ctx, {
+    id,
+    request,
+    payer,
+    discountBps: source?.discountBps,
+    hasAnswered: lookup?.hasAnswered,
+  });
 
   const departure = new AbortController();
   if (signal.aborted) departure.abort();
@@ -62,6 +77,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     client,
     request,
     plan,
+    upstream: lookup?.upstreamFor(plan) ?? PROVIDERS,
     payer,
     keeper,
     source,

@@ -116,5 +116,6 @@ function servedGeneration(
     usageEstimated: estimated,
     ...chargeFor(usage, offer),
     firstTokenMs,
+    ...(call.plan.cached && { cached: true, attempts: [] }),
   };
 }

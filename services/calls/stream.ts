@@ -79,6 +79,7 @@ async function relay(
         signed: (receipt) => ({ headers, body: utf8.encode(covered + terminal(receipt)) }),
       };
     });
+    if (!cut) await call.upstream.served?.(exchange);
     await outlet.close(reply.body);
   } catch (error) {
     await outlet.close(utf8.encode(writer.error(problemOf(error))));

@@ -25,6 +25,7 @@ export async function serveWhole(call: Call): Promise<Response> {
       signed: (receipt) => ({ headers: { ...headers, "x-receipt": receipt }, body }),
     };
   });
+  await call.upstream.served?.(exchange);
   return new Response(reply.body, { headers: reply.headers });
 }
 
@@ -32,6 +33,7 @@ async function readWhole(call: Call, exchange: Exchange, response: Response): Pr
   const text = await readText(response, MAX_REPLY_BYTES).catch(() => undefined);
   if (text === undefined) return exchange.interruption();
   if (text === null) return failure("reply_too_large");
+  exchange.received(text);
   const reply = exchange.codec.readReply(text, exchange.reading);
   if (reply.kind === "failure") return reply;
   return { kind: "reply", body: translateReply(crossingOf(call, exchange), reply.body) };

@@ -1,0 +1,72 @@
+// What the near matcher knows of English. A word that is not here is never dropped or replaced.
+// The phrases are matched in words that are one space apart, where "," stands for any pause.
+
+const setOf = (words: string) => new Set(words.split(" "));
+
+/** A prompt with one of these may be about its own wording, so that no detail of it is safe to ignore. */
+export const ABOUT_WORDING =
+  /\b(?:translat|gramma|spell|punctuat|proofread|capitali[sz]|(?:upper|lower)[ -]?case|verbatim|repeat|rewrit|rephras|paraphras|palindrom|anagram|base64|(?:typos?|correct|say|echo|encode|backwards|polite|rude)\b|(?:many|count|count the|number of) (?:words|letters|characters|vowels|syllables))/i;
+
+/** Another word with other capitals: names, and units such as mW and MW. */
+export const CASE_MATTERS =
+  /^(?:us|it|who|co|led|aids|ram|polish|turkey|china|march|may|august|sie|ihr|[b-hj-z]|[kmgtp]i?(?:b|bps|w|wh|v|j|m|hz|pa|s|g|l))$/i;
+
+export const NEGATIONS = setOf("no not never none nothing neither nor without");
+
+export const NUMBER_WORD =
+  /^(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|\w+illion)$/;
+
+/** After these, "a" is an article. After others it may be a name, as in "vitamin a". */
+export const BEFORE_ARTICLE = setOf(
+  "is are was of in on to for with from about me write make create explain",
+);
+/** An article changes what these mean: "a few" and "few". */
+export const AFTER_ARTICLE = setOf("few little most next last number second third quarter half");
+
+export const CONTRACTIONS: [RegExp, string][] = [
+  [/^can(?:no|')t$/i, "can not"],
+  [/^won't$/i, "will not"],
+  [/^(do|does|did|is|are|was|were|has|have|had|could|should|would)n'?t$/i, "$1 not"],
+  [/^(what|who|where|when|why|how|that|there|here|it|he|she)'s$/i, "$1 is"],
+  [/^(what)s$/i, "$1 is"],
+  [/^i'm$/i, "i am"],
+  [/^(\w+)'re$/i, "$1 are"],
+  [/^(\w+)'ve$/i, "$1 have"],
+  [/^(\w+)'ll$/i, "$1 will"],
+  [/^(i|we)'d$/i, "$1 would"],
+];
+
+const ASKS = "what|which|who|where|when|why|how";
+const QUESTIONS = `${ASKS}|is|are|was|were|do|does|did|can|could|should|would|will`;
+const ORDERS =
+  "explain|tell|describe|define|summari[sz]e|give|show|list|name|suggest|recommend|compare|calculate|convert";
+const COURTESIES =
+  "(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|ok|okay|so|well|um|please|pls|kindly|excuse me|quick question";
+const THANKS = "(?:many thanks|thanks|thank you|thx)(?: a lot| so much| very much| in advance)?";
+
+export const QUESTION_FORM = new RegExp(`^(?:${QUESTIONS}) `, "i");
+
+/** In order. A courtesy goes only where a request follows it, so "Hello Kitty" stays whole. */
+export const REWORDINGS = (
+  [
+    [`(?: , ${THANKS}|(?: ,)? (?:please|pls)){1,3}$`, ""],
+    [`^(?:(?:${COURTESIES})(?: ,)? ){1,4}(?=(?:${QUESTIONS}|${ORDERS}|write|make|create|find|help|i) )`, ""],
+    // Without "please" or one of these verbs, it may be a question about what the model can do.
+    [
+      `^(?:can|could|would|will) you (?:(?:please|kindly) |(?:just )?(?=(?:${ORDERS}|write (?:an?|me)) ))`,
+      "",
+    ],
+    ["^i (?:would like|want|need) you to ", ""],
+    [
+      `^(?:i (?:would like|want|need) to know|i was wondering|do you know)(?: ,)? (?=(?:${ASKS}) )`,
+      "tell me ",
+    ],
+    ["^tell me (what|who|where) ([^,]+) (is|are|was|were)$", "$1 $3 $2"],
+    [`^tell me(?: ,)? (?=(?:${ASKS}) )`, ""],
+    ["^tell me (?=the \\w+ of )", "what is "],
+    ["^how (?:can i|to) ", "how do i "],
+    ["^(explain|describe) to me ", "$1 "],
+    ["^summarise ", "summarize "],
+    [" vs(?: ,)? ", " versus "],
+  ] as const
+).map(([pattern, replacement]) => [new RegExp(pattern, "i"), replacement] as const);
