@@ -122,15 +122,23 @@ test("a call that does not ask sends Redis nothing", async () => {
   expect([(await chat({})).status, redis.requests]).toEqual([200, []]);
 });
 
-test("a new isolate has the entries, and no vectors until an exact hit brings one back", async () => {
-  const { caller, provider, chat } = await fresh();
-  const near = (text) => ({ cache: { mode: "semantic" }, ...asking(text) });
-  for (const text of ["What is a tide?", "What is a wave?"]) await chat(near(text));
-  const other = await another({ database: gateway.db, secretsFrom: gateway, variables });
-  const ask = async (text) => outcome(await clientOf(other.url, caller.key).chat(provider.model, near(text)));
-  expect([await ask("what's a tide"), await ask("What is a wave?"), await ask("what's a wave")]).toEqual([
-    "miss",
-    "hit",
-    "hit",
-  ]);
-});
+test.each([
+  ["Redis", variables],
+  ["the object", {}],
+])(
+  "in %s a restart keeps the entries, and no vector until an exact hit brings it back",
+  async (_name, variables) => {
+    const first = await another({ variables });
+    const [{ key }, { model }] = [await first.account(), await first.offer()];
+    const ask = async ({ url }, text) =>
+      outcome(await clientOf(url, key).chat(model, { cache: { mode: "semantic" }, ...asking(text) }));
+    for (const text of ["What is a tide?", "What is a wave?"]) await ask(first, text);
+    await first.stack.stop();
+    const second = await another({ database: first.db, dataDir: first.dataDir, variables });
+    expect(await ask(second, "what's a tide")).toBe("miss");
+    expect([await ask(second, "What is a wave?"), await ask(second, "what's a wave")]).toEqual([
+      "hit",
+      "hit",
+    ]);
+  },
+);
