@@ -4,12 +4,22 @@
 const setOf = (words: string) => new Set(words.split(" "));
 
 /** A prompt with one of these may be about its own wording, so that no detail of it is safe to ignore. */
-export const ABOUT_WORDING =
-  /\b(?:translat|gramma|spell|punctuat|proofread|capitali[sz]|(?:upper|lower)[ -]?case|verbatim|repeat|rewrit|rephras|paraphras|palindrom|anagram|base64|(?:typos?|correct|say|echo|encode|backwards|polite|rude)\b|(?:many|count|count the|number of) (?:words|letters|characters|vowels|syllables))/i;
+export const ABOUT_WORDING = new RegExp(
+  [
+    "translat|gramma|spell|punctuat|proofread|capitali[sz]|rewrit|rephras|paraphras|palindrom|anagram",
+    "(?:upper|lower)[ -]?case|verbatim|repeat|regex|base64",
+    "(?:typos?|correct|say|echo|print|encode|backwards|polite|rude)\\b",
+    "(?:reply|respond|answer) with|the (?:word|phrase|string|letter)\\b",
+    "(?:many|count|count the|number of) (?:words|letters|characters|vowels|syllables)",
+  ]
+    .map((cues) => `\\b(?:${cues})`)
+    .join("|"),
+  "i",
+);
 
 /** Another word with other capitals: names, and units such as mW and MW. */
 export const CASE_MATTERS =
-  /^(?:us|it|who|co|led|aids|ram|polish|turkey|china|march|may|august|sie|ihr|[b-hj-z]|[kmgtp]i?(?:b|bps|w|wh|v|j|m|hz|pa|s|g|l))$/i;
+  /^(?:us|it|who|co|led|aids|ram|polish|turkey|china|march|may|august|sie|ihr|[b-hj-z]|[kmgtpn]i?(?:b|bps|w|wh|v|j|m|hz|pa|s|g|l))$/i;
 
 export const NEGATIONS = setOf("no not never none nothing neither nor without");
 
@@ -44,12 +54,17 @@ const COURTESIES =
   "(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|ok|okay|so|well|um|please|pls|kindly|excuse me|quick question";
 const THANKS = "(?:many thanks|thanks|thank you|thx)(?: a lot| so much| very much| in advance)?";
 
-export const QUESTION_FORM = new RegExp(`^(?:${QUESTIONS}) `, "i");
+/** After these, a closing "thanks" or "please" is what the prompt is about. */
+const BEFORE_NOUN = "to|of|for|about|with|a|the|my|and|or|is|give|like";
+
+export const GREETING = /^(?:hi|hello|hey|there)!$/i;
+export const REQUEST_FORM = new RegExp(`^(?:${QUESTIONS}|${ORDERS}) `, "i");
 
 /** In order. A courtesy goes only where a request follows it, so "Hello Kitty" stays whole. */
 export const REWORDINGS = (
   [
-    [`(?: , ${THANKS}|(?: ,)? (?:please|pls)){1,3}$`, ""],
+    [`(?= )(?<= \\S+)(?:(?: ,|(?<! (?:${BEFORE_NOUN}))) (?:${THANKS}|please|pls)){1,3}$`, ""],
+    [" , (?:um|uh|like|you know) , ", " , "],
     [`^(?:(?:${COURTESIES})(?: ,)? ){1,4}(?=(?:${QUESTIONS}|${ORDERS}|write|make|create|find|help|i) )`, ""],
     // Without "please" or one of these verbs, it may be a question about what the model can do.
     [
@@ -58,12 +73,13 @@ export const REWORDINGS = (
     ],
     ["^i (?:would like|want|need) you to ", ""],
     [
-      `^(?:i (?:would like|want|need) to know|i was wondering|do you know)(?: ,)? (?=(?:${ASKS}) )`,
+      `^(?:i (?:would like|want|need) to know|i was wondering|do you know(?! how to))(?: ,)? (?=(?:${ASKS}) )`,
       "tell me ",
     ],
     ["^tell me (what|who|where) ([^,]+) (is|are|was|were)$", "$1 $3 $2"],
     [`^tell me(?: ,)? (?=(?:${ASKS}) )`, ""],
     ["^tell me (?=the \\w+ of )", "what is "],
+    [`^(${ASKS}) exactly `, "$1 "],
     ["^how (?:can i|to) ", "how do i "],
     ["^(explain|describe) to me ", "$1 "],
     ["^summarise ", "summarize "],

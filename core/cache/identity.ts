@@ -6,7 +6,8 @@ import { isObject, type JsonObject } from "../json/types.ts";
 /** All of a request that can change its answer. Nested fields keep their order, which a model sees in a schema. */
 export function requestIdentity(route: string, { headers, body }: Pick<ModelRequest, "headers" | "body">) {
   const fields = Object.keys(body).filter((name) => name !== "cache");
-  return JSON.stringify([route, headers, fields.sort().map((name) => [name, body[name]])]);
+  const passedOn = Object.entries(headers).filter(([name]) => !name.startsWith("x-waybill-"));
+  return JSON.stringify([route, passedOn, fields.sort().map((name) => [name, body[name]])]);
 }
 
 /** All of an offer that can change its answer, or how that is read. Its price cannot. */

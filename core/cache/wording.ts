@@ -5,7 +5,7 @@ import {
   CASE_MATTERS,
   NEGATIONS,
   NUMBER_WORD,
-  QUESTION_FORM,
+  REQUEST_FORM,
   REWORDINGS,
 } from "./english.ts";
 import { MAX_WORDING_CHARS } from "./limits.ts";
@@ -50,8 +50,8 @@ export function wordingOf(text: string): Wording | null {
       kept.push(keepsCase(word, before, isShouted) ? word : word.toLowerCase());
     }
   }
-  // "Delete it?" is not "Delete it.", but a question is one however it ends.
-  if (!QUESTION_FORM.test(written) && !QUESTION_FORM.test(reworded) && written === reworded)
+  // "Delete it?" is not "Delete it.", but a plain request is the same however it ends.
+  if (written === reworded && !REQUEST_FORM.test(written))
     vector[ENDING] = /[?？]$/.test(prose) ? 1 : /[.!。！]$/.test(prose) ? 2 : 0;
   return kept.length > 0 ? { skeleton: JSON.stringify([kept.join(" "), material]), vector } : null;
 }

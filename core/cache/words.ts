@@ -1,4 +1,4 @@
-import { CONTRACTIONS } from "./english.ts";
+import { CONTRACTIONS, GREETING } from "./english.ts";
 
 /** Stands for any mark that only ends a clause or a sentence. */
 export const PAUSE = ",";
@@ -6,12 +6,13 @@ export const PAUSE = ",";
 export const PLAIN_WORD = /^\p{L}[\p{L}\p{M}'-]*$/u;
 
 /** What follows a colon or is indented is material to work on, and so is a line with code in it. */
-const MATERIAL = /:\s|：|\n[ \t]|^.*?(?:[{}=<>|\\]|```|\w\()/m;
+const MATERIAL = /:\s|：|\n[ \t]|^.*?(?:[{}=<>|\\]|```|\w\(|\bSELECT\b)/m;
 
 const PIECE = /(?:"[^"]*"|“[^“”]*”|`[^`]*`|«[^«»]*»|(?<!\S)['‘][^'‘’]*['’]|\S)+|\n/g;
 
 /** After a figure or a lone letter, "!" is a factorial and "..." goes on. A "." by itself is a path. */
-const CLOSING_MARKS = /(?<=\p{L}[\p{L}\p{M}])[.,;?!…。？！]{1,8}$|(?<=[^.?!])(?:[.,。]|[?？]{1,8})$|^,$/u;
+const CLOSING_MARKS =
+  /(?<=\p{L}[\p{L}\p{M}])[.,;?!…。？！]{1,8}$|(?<=[\p{L}\p{M}\p{N}%)\]"'`”’»])(?:[.,。]|[?？]{1,8})$|^,$/u;
 
 /** A prompt's prose, and the rest of it, which must match character for character. */
 export function splitMaterial(text: string): { prose: string; material: string } {
@@ -25,8 +26,11 @@ export function wordsOf(prose: string): string[] {
   const tidy = prose
     .replace(/(?<=\d)(?: ([+*×÷^]) |([+*×÷^]))(?=\d)/g, " $1$2 ")
     .replace(/(?<=[\p{L}\d]) (?=\?{1,8}$)|(?<=\p{L}) (?=!$)/u, "");
-  for (const piece of tidy.match(PIECE) ?? []) {
-    const bare = piece.replace(CLOSING_MARKS, "");
+  const pieces = tidy.match(PIECE) ?? [];
+  for (const [at, piece] of pieces.entries()) {
+    // In mid-sentence, as in "println! in Rust", the mark is a part of the name.
+    const isName = /[?!]$/.test(piece) && /^\p{Ll}/u.test(pieces[at + 1] ?? "") && !GREETING.test(piece);
+    const bare = isName ? piece : piece.replace(CLOSING_MARKS, "");
     const isAfterPause = words.at(-1) === PAUSE;
     if (bare !== "" && !(bare === "\n" && isAfterPause)) words.push(...spelledOut(bare));
     if (bare !== piece && words.at(-1) !== PAUSE) words.push(PAUSE);

@@ -54,16 +54,9 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     access: "call",
     streamType: client.streamType,
     reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE] },
-    handle({ ctx, caller, body, headers: sent, signal }) {
-      const {
-        "idempotency-key": idempotencyKey,
-        "x-waybill-cache": mode,
-        "x-waybill-cache-ttl": ttl,
-        "x-waybill-lane": lane,
-        ...headers
-      } = sent;
-      checkLane(lane);
-      const inHeaders = wishInHeaders(mode, ttl);
+    handle({ ctx, caller, body, headers: { "idempotency-key": idempotencyKey, ...headers }, signal }) {
+      checkLane(headers["x-waybill-lane"]);
+      const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
       const order: Order = {
         client,
         body,

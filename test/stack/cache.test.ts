@@ -36,6 +36,17 @@ describe("asking", () => {
     expect(seen).toEqual(["miss 600", "hit 30", "hit 600"]);
   });
 
+  test("by header is not passed on, while a header that is makes another request", async () => {
+    const { model, calls } = await gateway.offer({ dialect: "anthropic" });
+    const ask = async (version) => {
+      const headers = { "x-waybill-cache": "exact", "anthropic-beta": version };
+      const body = { model, max_tokens: 10, ...asking("Hello") };
+      return outcome(await world.account.request("POST", "/v1/messages", body, { headers }));
+    };
+    expect([await ask("one"), await ask("two"), await ask("one")]).toEqual(["miss", "miss", "hit"]);
+    expect(Object.keys(calls[0].headers).join()).not.toContain("x-waybill");
+  });
+
   test.each([
     [{ cache: true }, {}, "cache: expected object"],
     [{ cache: { mode: "fuzzy" } }, {}, 'cache.mode: expected one of "exact"|"semantic"'],

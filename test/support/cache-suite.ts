@@ -161,6 +161,14 @@ export function cacheSuite(gateway, store) {
       }
     });
 
+    test("holds a stream of many reads, which a hit gives in full", async () => {
+      const text = Array.from({ length: 3000 }, (_, at) => `wörd${at}`).join(" ");
+      const { chat } = await fresh(answer(text));
+      await chat({ ...EXACT, stream: true });
+      const hit = await chat({ ...EXACT, stream: true });
+      expect([outcome(hit), hit.content === text, hit.isDone]).toEqual(["hit", true, true]);
+    });
+
     test("is not accepted by a request with a shorter ttl than its age, nor by any after its own", async () => {
       const { chat, outcomes } = await fresh();
       const lasting = (ttl, text = "What is a tide?") => ({

@@ -47,6 +47,9 @@ export const SAME = pairs(`
   Is it safe to eat raw eggs? ~ IS IT SAFE TO EAT RAW EGGS
   Who is the president of the United States? ~ who is the president of the united states
   Be brief.⏎What is DNA? ~ Be brief. What is dna?
+  What is the boiling point of water? ~ Um, what is, like, the boiling point of water thanks
+  What is a black hole? ~ hi! what exactly is a black hole
+  Tell me a joke. ~ Tell me a joke?
   Wie hoch ist der Eiffelturm? ~ wie hoch ist der eiffelturm
   Quelle est la capitale du Japon ? ~ quelle est la capitale du Japon?
   Какая столица Франции? ~ какая столица франции
@@ -62,6 +65,12 @@ export const SAME_BUT_MISSED = pairs(`
   How do I sort a list in Python? ~ In Python, how do I sort a list?
   List five fruits. ~ List 5 fruits.
   Explain how vaccines work. ~ How do vaccines work?
+  What is the capital of France? ~ What is the capital city of France?
+  How do I reverse a list? ~ How do you reverse a list?
+  How do I reset my password? ~ How do I just reset my password?
+  What is H2O? ~ what is h2o
+  Count to 10! ~ count to 10
+  Say hello ~ say hello
   Translate "cat" into French. ~ Please translate "cat" into French.
   ¿Cuál es la capital de Perú? ~ Cual es la capital de Peru
   Wie spät ist es in Tokio? ~ Wie spät ist es bitte in Tokio?
@@ -98,6 +107,7 @@ export const DIFFERENT = {
     What is new in version 3.1? ~ What is new in version 3.10?
     Convert 5 MB to bits ~ Convert 5 Mb to bits
     Is 5 mW a lot? ~ Is 5 MW a lot?
+    What is 5 Nm? ~ What is 5 nm?
     What is ٣ times 2? ~ What is ٤ times 2?
   `),
   negations: pairs(`
@@ -149,6 +159,8 @@ export const DIFFERENT = {
       Tell me about US ~ Tell me about us
       Where is Turkey from? ~ Where is turkey from?
       Is CO toxic? ~ Is Co toxic?
+      Define please ~ Define
+      Do you know how to swim? ~ How do I swim?
       Hello Kitty facts ~ Kitty facts
       Well water safety ~ Water safety
       How do I reply to thanks ~ How do I reply to thank you
@@ -170,6 +182,12 @@ export const DIFFERENT = {
     Explain Foo = 1 ~ Explain foo = 1
     Explain ls -r ~ Explain ls -R
     Explain git add . ~ Explain git add
+    Explain ls *. ~ Explain ls *
+    Explain println! in Rust ~ Explain println in Rust
+    Explain the regex ab? ~ Explain the regex ab
+    SELECT name, age FROM t ~ SELECT name age FROM t
+    Print HELLO ~ Print hello
+    Reply with YES ~ Reply with yes
     Explain cd .. ~ Explain cd .
     Explain rm -r /tmp/x ~ Explain rm -r / tmp/x
     Run this⏎if x:⏎  f⏎  g ~ Run this⏎if x:⏎  f⏎g
@@ -197,9 +215,12 @@ export const DIFFERENT = {
   `),
 };
 
-/** They differ, and the matcher cannot tell: the meaning is in a comma, or in a capital that it does not know. */
+/** They differ, and the matcher cannot tell: the meaning is in a comma, a capital or an article. */
 export const DIFFERENT_BUT_MATCHED = pairs(`
   Let's eat, Grandma ~ Let's eat Grandma
   Where does Apple come from? ~ Where does apple come from?
+  Explain True in Python ~ Explain true in Python
+  My password is Hunter ~ My password is hunter
+  Who is in the hospital? ~ Who is in hospital?
   Warn the staff, who are late ~ Warn the staff who are late
 `);

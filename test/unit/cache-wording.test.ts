@@ -24,13 +24,13 @@ describe("the labelled pairs", () => {
   test("give the counts that docs/cache.md states", () => {
     const same = [...SAME, ...SAME_BUT_MISSED];
     const different = [...Object.values(DIFFERENT).flat(), ...DIFFERENT_BUT_MATCHED];
-    expect([hits(same).length, same.length]).toEqual([43, 53]);
-    expect([hits(different).length, different.length]).toEqual([3, 109]);
+    expect([hits(same).length, same.length]).toEqual([46, 62]);
+    expect([hits(different).length, different.length]).toEqual([6, 121]);
   });
 });
 
 describe("in any prompt", () => {
-  const NOUNS = "river stone price server garden letter window doctor engine market".split(" ");
+  const NOUNS = "river stone price server garden ladder window doctor engine market".split(" ");
   const GLUE = "of in to and or with is the before after".split(" ");
   const noun = fc.constantFrom(...NOUNS);
   const prompts = fc
