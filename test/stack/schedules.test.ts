@@ -50,10 +50,11 @@ function onceAt(words, instead) {
   db.run = (queries) => {
     if (!queries.some(({ query }) => query.includes(words))) return run(queries);
     db.run = run;
-    return instead(() => run(queries));
+    return instead((...more) => run([...queries, ...more]));
   };
 }
 const KEEPING = 'update "schedule_runs" set "sealed_reply"';
+const LINGER = { query: "select pg_sleep(0.3)", params: [] };
 const ENDING = 'delete from "schedule_runs"';
 
 /** Kills workerd, and starts it again on the same port, files and clock. */
@@ -190,6 +191,8 @@ describe("a schedule", () => {
       job.id,
     );
     const keys = await count("data_keys");
+    // The first is slow to commit, so that on a server the others count while it is still unseen.
+    onceAt('insert into "schedules"', async (commit) => (await commit(LINGER)).slice(0, -1));
     const replies = await times(10, () =>
       account.request("POST", PATH, { ...FIELDS, model: provider.model }),
     );
