@@ -50,7 +50,7 @@ export const CACHE_STORES: Store[] = [
     kind: "memory",
     name: "cache vectors",
     holds:
-      "The wording of calls that asked for the semantic cache. It is never written to storage, and never used after expires_at.",
+      "Digests and flags by which the semantic cache finds a near request. They are never written to storage, and never used after expires_at.",
     grain: "per_call",
     retention: [
       { kind: "keep", until: "the isolate's first use of the cache after expires_at, or the isolate's end" },

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { objectStore } from "../support/cache-stores.ts";
 import { asking, cacheSuite, EXACT, outcome, ownerOf } from "../support/cache-suite.ts";
 import { CALLERS } from "../support/callers/index.ts";
-import { eventually, useGateway } from "../support/gateway.ts";
+import { eventually, PRICING, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { PROVIDER_KEY, says } from "../support/provider.ts";
 import { answer, breakOff, error, ROLE, stream } from "../support/replies.ts";
@@ -111,7 +111,7 @@ describe("a hit", () => {
     expect(outcome(await account.chat(model, EXACT))).toBe("hit");
   });
 
-  test("is served while its provider is out of credit, and does not clear that", async () => {
+  test("is served while its provider is out of credit", async () => {
     const provider = await gateway.offer();
     const chat = (more) => world.account.chat(provider.model, more);
     await chat(EXACT);
@@ -120,6 +120,20 @@ describe("a hit", () => {
     expect(outcome(await chat(EXACT))).toBe("hit");
     await chat();
     expect(provider.calls).toHaveLength(2);
+  });
+
+  test("does not make a failing provider look well", async () => {
+    const cheap = await gateway.offer();
+    const { model } = await gateway.offer({
+      model: cheap.model,
+      spec: { pricing: { ...PRICING, request: "0.01" } },
+    });
+    const chat = (more) => world.account.chat(model, { provider: { sort: "price" }, ...more });
+    await chat(EXACT);
+    cheap.reply = error(500);
+    await chat();
+    expect(outcome(await chat(EXACT))).toBe("hit");
+    expect([(await chat()).status, cheap.calls.length]).toEqual([200, 2]);
   });
 
   test("spends nothing on the account's own key, and ends with that key", async () => {
