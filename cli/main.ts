@@ -1,5 +1,6 @@
 import type { Command } from "./command.ts";
 import { apply } from "./commands/apply.ts";
+import { batch } from "./commands/batch.ts";
 import { demote, prices, promote, sync } from "./commands/catalogue.ts";
 import { dev } from "./commands/dev.ts";
 import { migrate } from "./commands/migrate.ts";
@@ -8,7 +9,7 @@ import { verify } from "./commands/verify.ts";
 import { UserError } from "./user-error.ts";
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ dev, migrate, apply, sync, prices, promote, demote, retention, verify }),
+  Object.entries({ dev, migrate, apply, sync, prices, promote, demote, retention, verify, batch }),
 );
 
 const OVERVIEW = [

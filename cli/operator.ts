@@ -15,6 +15,11 @@ export interface SavedProvider extends ModelLists {
   listing_error: string | null;
 }
 
+const NOT_OURS = "and not Waybill's JSON.";
+
+/** The gateway is down or failing, so the same request may succeed later. */
+export class Outage extends UserError {}
+
 /** A client of a gateway's API, which turns its errors into one line. */
 export class Operator {
   readonly #url: string;
@@ -25,21 +30,44 @@ export class Operator {
     this.#token = token;
   }
 
-  async request<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
+  /** Gives a reply that is a success, unread. */
+  async send(method: string, path: string, body?: unknown, headers = {}): Promise<Response> {
+    const isForm = body instanceof FormData;
     const response = await fetch(this.#url + path, {
       method,
-      headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
-      body: JSON.stringify(body),
+      headers: {
+        authorization: `Bearer ${this.#token}`,
+        ...(!isForm && { "content-type": "application/json" }),
+        ...headers,
+      },
+      body: isForm ? body : JSON.stringify(body),
       redirect: "error",
-    }).catch((error) => {
-      throw new UserError(`cannot reach ${this.#url}: ${reasonOf(error)}`);
-    });
-    const reply = parseObject(await response.text());
-    if (response.ok && reply) return reply as Reply;
-    const reason =
-      objectOrEmpty(reply?.error).message ?? `status ${response.status}, and not Waybill's JSON.`;
-    throw new UserError(`${method} ${path}: ${reason}`);
+    }).catch(this.#lost);
+    if (response.ok) return response;
+    const reply = parseObject(await response.text().catch(this.#lost));
+    const reason = objectOrEmpty(reply?.error).message ?? `status ${response.status}, ${NOT_OURS}`;
+    throw new (response.status >= 500 ? Outage : UserError)(`${method} ${path}: ${reason}`);
   }
+
+  async request<Reply>(method: string, path: string, body?: unknown, headers = {}): Promise<Reply> {
+    const response = await this.send(method, path, body, headers);
+    const reply = parseObject(await response.text().catch(this.#lost));
+    if (reply) return reply as Reply;
+    throw new UserError(`${method} ${path}: status ${response.status}, ${NOT_OURS}`);
+  }
+
+  async *download(path: string): AsyncIterable<Uint8Array> {
+    const { body } = await this.send("GET", path);
+    try {
+      yield* body ?? [];
+    } catch (error) {
+      this.#lost(error);
+    }
+  }
+
+  readonly #lost = (error: unknown): never => {
+    throw new Outage(`cannot reach ${this.#url}: ${reasonOf(error)}`);
+  };
 
   async putProvider(id: string, spec: WrittenProvider): Promise<SavedProvider> {
     return (await this.request<{ data: SavedProvider }>("PUT", `/admin/providers/${id}`, spec)).data;

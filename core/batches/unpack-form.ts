@@ -32,7 +32,7 @@ export function unpackForm(contentType: string): Unpacker {
     write(chunk) {
       // The parser misses the "--" that ends a form if a chunk ends between the two.
       const bytes = heldBack.length > 0 ? concatBytes(heldBack, chunk) : chunk;
-      const cut = bytes.at(-1) === DASH && bytes.at(-2) !== DASH ? bytes.length - 1 : bytes.length;
+      const cut = bytes.length - (bytes.at(-1) !== DASH ? 0 : bytes.at(-2) !== DASH ? 1 : 2);
       heldBack = bytes.subarray(cut);
       pieces = [];
       try {
@@ -45,6 +45,7 @@ export function unpackForm(contentType: string): Unpacker {
       return otherBytes > MAX_OTHER_BYTES ? tooMuchElse('the part named "file"') : pieces;
     },
     end() {
+      if (!isDone) parser.write(heldBack);
       if (!isDone) parser.end();
       return isDone ? Object.fromEntries(fields) : malformed("EndNotReached");
     },

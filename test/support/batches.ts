@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { toFile } from "openai";
+import { MAX_BATCH_BYTES, MAX_BATCH_LINES } from "../../core/limits.ts";
 import { HELLO } from "./client.ts";
+import { answer } from "./replies.ts";
 
 export const CHAT = "/v1/chat/completions";
 
@@ -12,6 +14,15 @@ export function linesOf(bodies, url = CHAT) {
 export function chatLines(model, count, more = {}) {
   return linesOf(Array(count).fill({ model, messages: HELLO, ...more }));
 }
+
+/** Lines that say "prompt 1", "prompt 2" and so on, and then `padding`. */
+export function promptLines(model, count, padding = "") {
+  const messagesOf = (index) => [{ role: "user", content: `prompt ${index + 1}${padding}` }];
+  return linesOf(Array.from({ length: count }, (_, index) => ({ model, messages: messagesOf(index) })));
+}
+
+/** A provider's reply that repeats the prompt, which ties an answer to its line. */
+export const echo = (response, body) => answer(body.messages[0].content)(response, body);
 
 export const jsonl = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join("");
 
@@ -48,4 +59,11 @@ export async function outcomeOf(client, submitted, timeoutMs) {
   const batch = await endOf(client, await submitted, timeoutMs);
   const read = async (fileId) => (await linesIn(client, fileId)).map((line) => JSON.parse(line));
   return { ...batch, output: await read(batch.output_file_id), failures: await read(batch.error_file_id) };
+}
+
+/** A file at both limits: 50,000 lines in exactly 100 MB. */
+export function fullFile(model) {
+  const spare = MAX_BATCH_BYTES - jsonl(promptLines(model, MAX_BATCH_LINES)).length;
+  const text = jsonl(promptLines(model, MAX_BATCH_LINES, "x".repeat(Math.floor(spare / MAX_BATCH_LINES))));
+  return Buffer.from(text.padStart(MAX_BATCH_BYTES));
 }
