@@ -282,12 +282,17 @@ describe("never twice", () => {
     async (moment, calls) => {
       const [account, provider] = await setUp();
       provider.reply = (...exchange) => answer(`answer ${provider.calls.length}`)(...exchange);
-      const probe = (binding, name, method, ...args) => gateway.anonymous.request("POST", "/probe", { binding, name, method, args });
+      const probe = (binding, name, method, ...args) =>
+        gateway.anonymous.request("POST", "/probe", { binding, name, method, args });
       await probe("ACCOUNTS", account.id, "probeStall", moment);
       const batch = await submitInline(account, chatLines(provider.model, 1));
-      await eventually(async () => expect((await probe("ACCOUNTS", account.id, "probeHasStalled")).json).toBe(true));
+      await eventually(async () =>
+        expect((await probe("ACCOUNTS", account.id, "probeHasStalled")).json).toBe(true),
+      );
       // The reply is stored, and the line is not done.
-      expect(await objectOf(batch).sql("select 1 from results, lines where call_id is not null")).toHaveLength(1);
+      expect(
+        await objectOf(batch).sql("select 1 from results, lines where call_id is not null"),
+      ).toHaveLength(1);
       expect((await account.credits()).usage_pico).toBe(moment === "after" ? "15000000" : "0");
       expect((await probe("BATCHES", hexOf(batch), "probeCrash")).status).toBe(500);
       await runJob("batch-backstop");
