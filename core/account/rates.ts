@@ -36,7 +36,7 @@ export function checkRates(key: KeyState, tokens: number, now: number): Refusal 
   if (rpm === null && tpm === null) return null;
   if (tpm !== null && tokens > tpm) {
     const message = `This call may use about ${tokens} tokens, more than the key's limit of ${tpm} tokens a minute. Shorten the prompt, lower max_tokens or raise the key's tpm.`;
-    return refused("rate_limited", message, { retryAfter: "60" });
+    return refused("rate_limited", message, { retryAfter: "60", metadata: { exceeds_tpm: true } });
   }
   const ticks = lastMinute(key, now);
   const forRequests = rpm === null ? 0 : secondsUntilRoom(ticks, "requests", rpm - 1, now);

@@ -118,9 +118,10 @@ describe("the chains", () => {
 
 describe("every route that changes something", () => {
   const PRICES = { data: [{ id: "listed", pricing: { prompt: "0.1", completion: "0.1" } }] };
+  const SCHEDULE = { name: "made", prompt: "Hello", max_cost_usd: "1", cadence: { type: "hourly" } };
   const MOVE = { amount_usd: "1", reference: "one" };
   /** In an order in which each has something to change. */
-  const changes = ({ url }) => [
+  const changes = ({ url, model }) => [
     ["post /admin/accounts", { credit_usd: "0" }, "account.opened"],
     ["post /admin/accounts/{id}/credits", MOVE, "balance.credited"],
     ["post /admin/accounts/{id}/adjustments", { ...MOVE, reference: "two" }, "balance.adjusted"],
@@ -140,15 +141,20 @@ describe("every route that changes something", () => {
     ["post /api/v1/byok", { provider: "audited", key: PROVIDER_KEY }, "byok.created"],
     ["patch /api/v1/byok/{id}", { name: "edited" }, "byok.edited"],
     ["delete /api/v1/byok/{id}", undefined, "byok.deleted"],
+    ["post /api/v1/schedules", { ...SCHEDULE, model }, "schedule.created"],
+    ["patch /api/v1/schedules/{id}", { name: "edited" }, "schedule.edited"],
+    ["delete /api/v1/schedules/{id}", undefined, "schedule.deleted"],
     ["patch /api/v1/keys/{hash}", { name: "edited" }, "key.edited"],
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["delete /admin/providers/{id}", undefined, "provider.deleted"],
   ];
-  /** The first only reads, and a job audits its own changes. */
-  const EXEMPT = ["post /api/show", "post /admin/jobs/{name}/run"];
+  /** The first only reads, and a job audits its own changes. Calls have the ledger for their record. */
+  const EXEMPT = ["post /api/show", "post /admin/jobs/{name}/run", "post /api/v1/schedules/{id}/run"];
 
   test("has a case here", () => {
-    const writers = ROUTES.filter(({ method, access }) => method !== "get" && access !== "call");
+    const writers = ROUTES.filter(
+      ({ method, access }) => method !== "get" && access !== "call" && access !== "send_batches",
+    );
     expect(new Set(writers.map(({ method, path }) => `${method} ${path}`))).toEqual(
       new Set([...changes({}).map(([route]) => route), ...EXEMPT]),
     );
@@ -157,6 +163,7 @@ describe("every route that changes something", () => {
   test("leaves its entry, in the order of the changes", async () => {
     const provider = await startProvider();
     onTestFinished(provider.close);
+    provider.model = (await gateway.offer()).model;
     const { head } = (await gateway.admin.request("GET", "/admin/audit")).json;
     const made = { providers: "audited" };
     let account = null;
@@ -174,6 +181,7 @@ describe("every route that changes something", () => {
       made.accounts ??= account_id;
       if (route === "post /api/v1/keys") made.keys = data.hash;
       if (route === "post /api/v1/byok") made.byok = data.id;
+      if (route === "post /api/v1/schedules") made.schedules = data.id;
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);

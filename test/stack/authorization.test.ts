@@ -1,9 +1,11 @@
 // One table of who may use what, run against every route. A route that is not in it fails.
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROUTES } from "../../functions/routes.ts";
+import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf } from "../support/client.ts";
 import { useGateway } from "../support/gateway.ts";
+import { addSchedule } from "../support/kept.ts";
 
 const gateway = useGateway();
 
@@ -32,6 +34,27 @@ const ALLOWED = {
   "post /api/generate": CALLERS,
   "post /api/embed": CALLERS,
   "post /api/embeddings": CALLERS,
+  "post /v1/files": CALLERS,
+  "get /v1/files": CALLERS,
+  "get /v1/files/{id}": CALLERS,
+  "get /v1/files/{id}/content": CALLERS,
+  "delete /v1/files/{id}": CALLERS,
+  "post /v1/batches": CALLERS,
+  "post /api/v1/batches": CALLERS,
+  "post /v1/batches/{id}/cancel": CALLERS,
+  "post /api/v1/batches/{id}/cancel": CALLERS,
+  "get /api/v1/batches/{id}/results": CALLERS,
+  "get /v1/batches": ANY_KEY,
+  "get /api/v1/batches": ANY_KEY,
+  "get /v1/batches/{id}": ANY_KEY,
+  "get /api/v1/batches/{id}": ANY_KEY,
+  "post /api/v1/schedules": MANAGERS,
+  "get /api/v1/schedules": MANAGERS,
+  "get /api/v1/schedules/{id}": MANAGERS,
+  "patch /api/v1/schedules/{id}": MANAGERS,
+  "delete /api/v1/schedules/{id}": MANAGERS,
+  "get /api/v1/schedules/{id}/runs": MANAGERS,
+  "post /api/v1/schedules/{id}/run": MANAGERS,
   "get /api/v1/generation": ANY_KEY,
   "get /api/v1/receipts/{id}": ANY_KEY,
   "get /api/v1/key": ANY_KEY,
@@ -141,7 +164,22 @@ describe("another's resources", () => {
     const key = await owner.newKey();
     const { id } = await key.chat(world.model);
     const own = await owner.data("POST", "/api/v1/byok", { provider: world.provider, key: "own-key-0123" });
+    const batch = await outcomeOf(owner, submitFile(owner, chatLines(world.model, 1)));
+    const schedule = await addSchedule(owner, world.model);
     for (const [method, path, body] of [
+      ["GET", `/v1/batches/${batch.id}`],
+      ["GET", `/api/v1/batches/${batch.id}`],
+      ["GET", `/api/v1/batches/${batch.id}/results`],
+      ["POST", `/v1/batches/${batch.id}/cancel`],
+      ["POST", `/api/v1/batches/${batch.id}/cancel`],
+      ["GET", `/v1/files/${batch.output_file_id}`],
+      ["GET", `/v1/files/${batch.output_file_id}/content`],
+      ["DELETE", `/v1/files/${batch.output_file_id}`],
+      ["GET", `/api/v1/schedules/${schedule.id}`],
+      ["PATCH", `/api/v1/schedules/${schedule.id}`, { name: "mine" }],
+      ["POST", `/api/v1/schedules/${schedule.id}/run`],
+      ["GET", `/api/v1/schedules/${schedule.id}/runs`],
+      ["DELETE", `/api/v1/schedules/${schedule.id}`],
       ["GET", `/api/v1/byok/${own.id}`],
       ["PATCH", `/api/v1/byok/${own.id}`, { name: "mine" }],
       ["DELETE", `/api/v1/byok/${own.id}`],
@@ -152,9 +190,10 @@ describe("another's resources", () => {
       ["DELETE", `/api/v1/keys/${key.hash}`],
     ]) {
       expect([
-        (await stranger.request(method, path, body)).status,
-        (await owner.request(method, path, body)).status,
-      ]).toEqual([404, 200]);
+        path,
+        (await stranger.send(method, path, body)).status,
+        (await owner.send(method, path, body)).status,
+      ]).toEqual([path, 404, 200]);
     }
   });
 
@@ -170,6 +209,18 @@ describe("another's resources", () => {
       async (key) => (await key.request("GET", `/api/v1/receipts/${id}`)).status,
     );
     expect(await Promise.all(statuses)).toEqual([200, 404, 200]);
+  });
+
+  test("that are a batch's content are hidden from every key but its sender", async () => {
+    const account = await gateway.account();
+    const sender = await account.newKey();
+    const { id, output_file_id } = await outcomeOf(sender, submitFile(sender, chatLines(world.model, 1)));
+    for (const path of [`/api/v1/batches/${id}/results`, `/v1/files/${output_file_id}/content`]) {
+      const statuses = [sender, await account.newKey(), account].map(
+        async (key) => (await key.send("GET", path)).status,
+      );
+      expect(await Promise.all(statuses)).toEqual([200, 404, 404]);
+    }
   });
 });
 

@@ -3,10 +3,12 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { PROVIDER_DIALECTS } from "../../core/catalogue/provider.ts";
 import { SCHEDULE } from "../../cron/schedule.ts";
 import { ROUTES } from "../../functions/routes.ts";
+import { CHAT, jsonl, linesOf, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf } from "../support/client.ts";
 import { behavioursOf, PROVIDER_BEHAVIOURS, startsAndStalls } from "../support/content.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+import { addSchedule, runSchedule } from "../support/kept.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
@@ -24,8 +26,10 @@ const QUERY = `?cursor=${marker("cursor")}&id=${marker("id")}&${marker("paramete
 const salts = [];
 const world = {};
 
-async function ask(client, method, path, body) {
-  const reply = await client.request(method, path + QUERY, body, { headers: CALLER_HEADERS });
+async function ask(client, method, path, body, headers = {}) {
+  const reply = await client.request(method, path + QUERY, body, {
+    headers: { ...CALLER_HEADERS, ...headers },
+  });
   if (reply.headers.has("x-receipt-salt")) salts.push(reply.headers.get("x-receipt-salt"));
   return reply;
 }
@@ -40,7 +44,15 @@ beforeAll(async () => {
 
 test("every route that reads content has a case here", () => {
   const readers = ROUTES.filter(({ access, reads }) => access === "call" || reads?.body?.class === "content");
-  expect(new Set(readers.map(nameOf))).toEqual(new Set(CASES.map(({ path }) => `post ${path}`)));
+  const keepers = [
+    "post /v1/files",
+    "post /api/v1/batches",
+    "post /api/v1/schedules",
+    "patch /api/v1/schedules/{id}",
+  ];
+  expect(new Set(readers.map(nameOf))).toEqual(
+    new Set([...CASES.map(({ path }) => `post ${path}`), ...keepers]),
+  );
 });
 
 /** Every route meets OpenAI's dialect. The others meet one route of each client dialect. */
@@ -98,7 +110,54 @@ test.each(CASES)("$name is refused before any provider", async ({ path, body, ca
   expect(await statusOf(broke, { ...body, model })).toBe(callsModel ? 402 : 200);
 });
 
+describe("content that a caller asks us to keep", () => {
+  const chat = CASES.find(({ path }) => path === CHAT).body;
+  const REFUSING = Object.values(PROVIDER_BEHAVIOURS).find(({ status }) => status === 400);
+
+  test.each(CASES.filter(({ callsModel }) => callsModel))(
+    "is replayed and cached at $name",
+    async ({ name, path, body }) => {
+      const send = (headers) => ask(world.account, "POST", path, { ...body, model: world.model }, headers);
+      const cached = { "x-waybill-cache": "semantic" };
+      const both = { ...cached, "idempotency-key": marker(`idempotency${name}`) };
+      expect((await send(both)).headers.get("x-waybill-cache")).toBe("miss");
+      expect((await send(both)).headers.get("idempotent-replayed")).toBe("true");
+      expect((await send(cached)).headers.get("x-waybill-cache")).toBe("hit");
+    },
+  );
+
+  test.each([submitFile, submitInline])("goes through a batch, served and refused", async (submit) => {
+    const models = [world.model, (await offer(REFUSING.reply)).model];
+    const lines = linesOf(models.map((model) => ({ ...chat, model })));
+    for (const line of lines) line.custom_id = marker(line.custom_id);
+    const terms = {
+      metadata: { [marker("tag")]: marker("metadata") },
+      ...(submit === submitFile && { filename: marker("file") }),
+    };
+    const { output, failures } = await outcomeOf(world.account, submit(world.account, lines, terms));
+    for (const [{ response }] of [output, failures]) expect(JSON.stringify(response.body)).toContain(STEM);
+    salts.push(output[0].salt);
+  });
+
+  test("is in a batch's bad lines, and in a file that is never used", async () => {
+    const bad = jsonl(linesOf([{ model: marker("model") }], marker("url"))) + marker("malformed");
+    expect((await submitFile(world.account, bad)).status).toBe("failed");
+    await world.account.openai().files.create({ file: new File([bad], marker("unused")), purpose: "batch" });
+  });
+
+  test("goes through a schedule, served and refused", async () => {
+    const schedule = await addSchedule(world.account, world.model, { prompt: marker("scheduled") });
+    const { reply, salt } = await runSchedule(world.account, schedule);
+    expect(reply).toContain(STEM);
+    salts.push(salt);
+    const edit = { prompt: marker("edited"), model: (await offer(REFUSING.reply)).model };
+    await world.account.data("PATCH", `/api/v1/schedules/${schedule.id}`, edit);
+    expect((await runSchedule(world.account, schedule)).failure_message).toContain(STEM);
+  });
+});
+
 function plainParameter(path) {
+  if (path.startsWith("/api/v1/schedules")) return `sched-${"0".repeat(32)}`;
   if (path.startsWith("/admin/accounts")) return world.account.id;
   if (path.startsWith("/api/v1/byok")) return "00000000-0000-4000-8000-000000000000";
   return path.startsWith("/api/v1/keys") ? "0".repeat(64) : "some-provider";
@@ -126,7 +185,7 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     for (const body of bodies) {
       replies.push(await client.request(method, plainPath, body, { headers: CALLER_HEADERS }));
     }
-    expect(replies[0].text).toContain("not valid JSON");
+    expect(replies[0].text).toMatch(/not valid JSON|multipart/);
     expect(Math.max(...replies.map(({ status }) => status))).toBeLessThan(500);
   },
 );
@@ -159,6 +218,14 @@ describe("after all that", () => {
         "object files",
       ]),
     );
+    const sealed = [
+      "GUARDS: parts",
+      "CACHES: entries",
+      "BATCHES: inputs",
+      "BATCHES: results",
+      "postgres: public.schedule_runs",
+    ];
+    for (const place of sealed) expect(world.places[place], place).toContain("sealed");
   });
 
   test("no marker and no address is anywhere", () => {

@@ -1,8 +1,10 @@
 // Promise 1: a cap is never crossed, at any concurrency, through any route.
 import { describe, expect, test } from "vitest";
 import { ROUTES } from "../../functions/routes.ts";
+import { chatLines, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
+import { addSchedule, runSchedule } from "../support/kept.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, gated, usage } from "../support/replies.ts";
 
@@ -58,6 +60,41 @@ test("every route that can spend has a case here", () => {
 describe.each(Object.keys(CAPS))("200 racing calls on a %s that fits 3 reach the provider 3 times", (cap) => {
   test.each(SPENDING)("through $name", (route) => race([route], CAPS[cap]));
   test("through all routes at once", () => race(SPENDING, CAPS[cap]));
+});
+
+describe.each(Object.keys(CAPS))("on a %s that fits 3", (cap) => {
+  const { type, open } = CAPS[cap];
+
+  test("batches, schedules, and calls with a cache or an idempotency key together reach the provider 3 times", async () => {
+    const provider = await gateway.offer({ spec: A_CENT });
+    const { account, spender = account } = await open();
+    const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
+    const schedules = await times(10, () => addSchedule(account, provider.model, { key_hash: spender.hash }));
+    const inBatch = async (submit) => {
+      const { output, failures } = await outcomeOf(spender, submit(spender, chatLines(provider.model, 20)));
+      return [...output, ...failures].map(({ response }) => response.body.error?.type);
+    };
+    const direct = async (seed, headers) =>
+      (await spender.chat(provider.model, { seed }, { headers })).error?.type;
+    const errors = await Promise.all([
+      inBatch(submitFile),
+      inBatch(submitInline),
+      times(10, async (index) => (await runSchedule(account, schedules[index])).failure ?? undefined),
+      times(10, (index) => direct(index, { "idempotency-key": `key-${index}` })),
+      times(10, (index) => direct(index, { "x-waybill-cache": "exact" })),
+    ]);
+    expect(errors.flat().sort()).toEqual([...Array(67).fill(type), ...Array(3).fill(undefined)]);
+    expect(provider.calls).toHaveLength(3);
+    expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
+  });
+
+  test.each([submitFile, submitInline])("a batch of 40 lines alone is charged for 3", async (submit) => {
+    const provider = await gateway.offer({ spec: A_CENT });
+    const { account, spender = account } = await open();
+    const { output, failures } = await outcomeOf(spender, submit(spender, chatLines(provider.model, 40)));
+    expect([output.length, failures.length, provider.calls.length]).toEqual([3, 37, 3]);
+    expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
+  });
 });
 
 describe("200 racing calls on the account's own provider key reach the provider 3 times", () => {

@@ -9,7 +9,7 @@ import { gated } from "../support/replies.ts";
 const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: { GENERATION_RETENTION: "30d" } });
 const skip = (ms) => probeOf(gateway).skip(ms);
 
-/** For each object table with a lifetime: makes an object with one row there whose age has begun. */
+/** For each object table with a lifetime: makes an object whose rows there are of one age, which has begun. */
 const WITH_ONE_ROW = {
   async "Account.holds"() {
     const [account, provider] = [await gateway.account(), await gateway.offer({ reply: gated().reply })];
@@ -20,7 +20,17 @@ const WITH_ONE_ROW = {
     await object.ring();
     return object;
   },
+  "Guard.claims": () => objectAfterCall("GUARDS", { "idempotency-key": "one" }),
+  "Guard.parts": () => objectAfterCall("GUARDS", { "idempotency-key": "one" }),
+  "Cache.entries": () => objectAfterCall("CACHES", { "x-waybill-cache": "exact" }),
 };
+
+async function objectAfterCall(binding, headers) {
+  await (await gateway.account()).chat((await gateway.offer()).model, {}, { headers });
+  // The objects of earlier cases have emptied themselves.
+  for (const object of probeOf(gateway).allObjects())
+    if (object.binding === binding && (await object.tables()).length > 0) return object;
+}
 
 describe("an object keeps a row just inside its lifetime, and its alarm deletes it just past", () => {
   const timed = Object.values(OBJECT_TABLES)
@@ -29,7 +39,10 @@ describe("an object keeps a row just inside its lifetime, and its alarm deletes 
 
   test.each(timed.map((table) => [table.store.name, table]))("%s", async (storeName, { name, rule }) => {
     const object = await WITH_ONE_ROW[storeName]();
-    const rows = () => object.sql(`select ${rule.from} as since from ${name}`);
+    const rows = async () =>
+      (await object.tables()).includes(name)
+        ? object.sql(`select distinct ${rule.from} as since from ${name}`)
+        : [];
     const [{ since }] = await rows();
     const dueAt = since + rule.after;
 

@@ -8,6 +8,7 @@ import { ROOT } from "../../cli/project.ts";
 import { needsReview } from "../../core/inventory/declarations.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { useGateway } from "../support/gateway.ts";
+import { keepOneOfEach } from "../support/kept.ts";
 import { BINDINGS, PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { error } from "../support/replies.ts";
 
@@ -17,7 +18,7 @@ const world = {};
 beforeAll(async () => {
   // One of each kind of object must be alive, with its tables made.
   const account = await gateway.account();
-  await account.chat((await gateway.offer()).model);
+  await keepOneOfEach(account, (await gateway.offer()).model);
   await account.chat((await gateway.offer({ reply: error(500) })).model);
   world.file = await gateway.anonymous.request("GET", "/keep/inventory.json");
   world.inventory = world.file.json;
