@@ -166,12 +166,12 @@ describe("another's resources", () => {
     const own = await owner.data("POST", "/api/v1/byok", { provider: world.provider, key: "own-key-0123" });
     const batch = await outcomeOf(owner, submitFile(owner, chatLines(world.model, 1)));
     const schedule = await addSchedule(owner, world.model);
-    for (const [method, path, body] of [
+    for (const [method, path, body, ownersStatus = 200] of [
       ["GET", `/v1/batches/${batch.id}`],
       ["GET", `/api/v1/batches/${batch.id}`],
       ["GET", `/api/v1/batches/${batch.id}/results`],
-      ["POST", `/v1/batches/${batch.id}/cancel`],
-      ["POST", `/api/v1/batches/${batch.id}/cancel`],
+      ["POST", `/v1/batches/${batch.id}/cancel`, undefined, 409],
+      ["POST", `/api/v1/batches/${batch.id}/cancel`, undefined, 409],
       ["GET", `/v1/files/${batch.output_file_id}`],
       ["GET", `/v1/files/${batch.output_file_id}/content`],
       ["DELETE", `/v1/files/${batch.output_file_id}`],
@@ -193,7 +193,7 @@ describe("another's resources", () => {
         path,
         (await stranger.send(method, path, body)).status,
         (await owner.send(method, path, body)).status,
-      ]).toEqual([path, 404, 200]);
+      ]).toEqual([path, 404, ownersStatus]);
     }
   });
 

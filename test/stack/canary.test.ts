@@ -46,6 +46,7 @@ test("every route that reads content has a case here", () => {
   const readers = ROUTES.filter(({ access, reads }) => access === "call" || reads?.body?.class === "content");
   const keepers = [
     "post /v1/files",
+    "post /v1/batches",
     "post /api/v1/batches",
     "post /api/v1/schedules",
     "patch /api/v1/schedules/{id}",
@@ -136,7 +137,7 @@ describe("content that a caller asks us to keep", () => {
     };
     const { output, failures } = await outcomeOf(world.account, submit(world.account, lines, terms));
     for (const [{ response }] of [output, failures]) expect(JSON.stringify(response.body)).toContain(STEM);
-    salts.push(output[0].salt);
+    salts.push(output[0].receipt_salt);
   });
 
   test("is in a batch's bad lines, and in a file that is never used", async () => {
