@@ -86,5 +86,7 @@ function action(rule: TimedRule, cutoff: number): SQL {
   if (rule.kind === "delete_with_children")
     return sql`delete from ${table} where ${batch} returning ${from} as at, ${rule.key} as key`;
   const nulls = emptiedBy(rule).map(({ name }) => sql`${sql.identifier(name)} = null`);
-  return sql`update ${table} set ${sql.join(nulls, sql`, `)} where ${batch} returning ${from} as at`;
+  // The rule may empty the very column that it counts from.
+  const at = sql`coalesce(${from}, ${isoTime(cutoff)})`;
+  return sql`update ${table} set ${sql.join(nulls, sql`, `)} where ${batch} returning ${at} as at`;
 }
