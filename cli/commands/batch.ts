@@ -30,6 +30,8 @@ The exit code is 0 if every line was served, ${SOME_LINES_FAILED} if the batch r
     const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
     const [subject] = positionals;
     if (!subject || positionals.length > 1) throw new UserError("give one JSONL file, or the id of a batch.");
+    if (values.endpoint && !ENDPOINTS.some((known) => known === values.endpoint))
+      throw new UserError(`--endpoint is ${ENDPOINTS.join(" or ")}.`);
     const prefix = values.output ?? subject.replace(/\.jsonl$/i, "");
     checkFree(prefix);
     const { url, token } = findDeployment(values, "WAYBILL_API_KEY");

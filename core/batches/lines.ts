@@ -17,12 +17,12 @@ export interface Line extends Place {
 }
 
 export const START: Place = { offset: 0, number: 1 };
-export const LF = 0x0a;
+export const [TAB, LF, CR, OPEN_LIST] = [0x09, 0x0a, 0x0d, 0x5b];
 
 const BOM = [0xef, 0xbb, 0xbf];
 
 function isSpace(byte: number | undefined): boolean {
-  return byte === 0x20 || byte === 0x09 || byte === 0x0d || byte === LF;
+  return byte === 0x20 || byte === TAB || byte === CR || byte === LF;
 }
 
 /** The first line at or after a place. Its `end` and `number` are the place to go on from. */

@@ -8,7 +8,7 @@ import { splitSuffix } from "../routing/preferences.ts";
 import { unknownModel } from "../routing/refusals.ts";
 import { quoted } from "../text.ts";
 import { CLIENTS, type Endpoint } from "./batch.ts";
-import { bytesOf, type Line, nextLine, type PartedFile, START } from "./lines.ts";
+import { bytesOf, CR, type Line, nextLine, OPEN_LIST, type PartedFile, START } from "./lines.ts";
 
 export const MAX_FAULTS = 100;
 
@@ -19,7 +19,7 @@ export const BatchLine = z.object({
     .regex(/^post$/i, "must be POST")
     .nullish(),
   url: z.string().nullish().describe("If given, the batch's endpoint."),
-  body: z.looseObject({}).describe("A request to that endpoint, without stream."),
+  body: z.looseObject({}).describe("A request to that endpoint, without stream or cache."),
 });
 
 /** Its message can quote the line, so it is content. */
@@ -72,11 +72,19 @@ export class Validation {
       const message = `The line is over ${MAX_BATCH_LINE_BYTES / 1024 / 1024} MB. Link to images by URL.`;
       return finding("line_too_long", message);
     }
+    const bytes = bytesOf(this.#file, line);
+    if (bytes[0] === OPEN_LIST)
+      return finding(
+        "invalid_json",
+        "The line begins a JSON list. Write each request as an object on one line.",
+      );
     try {
-      return this.#checkRequest(parseJsonBody(bytesOf(this.#file, line), "line"), line.number);
+      return this.#checkRequest(parseJsonBody(bytes, "line"), line.number);
     } catch (error) {
       if (!(error instanceof WaybillError)) throw error;
       const { type, message, param } = error.problem;
+      if (type === "invalid_json" && bytes.includes(CR))
+        return finding(type, `${message} End each line with LF or CRLF, and not with CR alone.`);
       return finding(type, message, param ? `body.${param}` : null);
     }
   }
@@ -103,6 +111,8 @@ export class Validation {
     const request = CLIENTS[this.#endpoint].parse(body, {});
     if (request.stream)
       return finding("invalid_request", "A batch cannot stream. Remove stream.", "body.stream");
+    if (request.cache)
+      return finding("invalid_request", "A batch cannot use the response cache. Remove cache.", "body.cache");
     const names = request.models.map((written) => splitSuffix(written).name);
     const unknown = names.find((name) => resolveModel(this.#catalogue, name) === null);
     if (unknown !== undefined) throw new WaybillError(unknownModel(unknown, request, this.#catalogue));

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { fail } from "../../core/errors.ts";
-import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
 import { createBatch } from "../../services/batches/create.ts";
 import { findFile } from "../../services/batches/read.ts";
 import { route } from "../route.ts";
-import { BatchObject, BatchTerms, created, IDEMPOTENCY_KEY, presentBatch } from "./shapes.ts";
+import { CREATION_HEADERS, checkHeaders, created } from "./creation.ts";
+import { BatchObject, BatchTerms, presentBatch } from "./shapes.ts";
 
 export const createFromFile = route({
   method: "post",
@@ -17,13 +17,12 @@ export const createFromFile = route({
       use: "Names the file and the endpoint. Its metadata is given back with the batch.",
       kept: "The metadata, sealed under a data key, until 24 hours after the batch ends.",
     },
-    headers: [IDEMPOTENCY_KEY],
+    headers: CREATION_HEADERS,
   },
   body: BatchTerms.extend({ input_file_id: z.string().max(100) }),
   reply: BatchObject,
   async handle({ ctx, caller, body: { input_file_id: input, endpoint, metadata }, headers }) {
-    const idempotencyKey = headers["idempotency-key"];
-    if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
+    const idempotencyKey = checkHeaders(headers);
     const { batch, kind } = await findFile(ctx, caller, input);
     if (kind !== "input")
       fail("invalid_request", "input_file_id is a file of results. Give an uploaded file.", {

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { InlineUnpacker } from "../../core/batches/unpack-inline.ts";
 import { BatchLine, type Fault, MAX_FAULTS } from "../../core/batches/validate.ts";
 import { fail } from "../../core/errors.ts";
-import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
 import { validate } from "../../core/json/validate.ts";
 import { createBatch } from "../../services/batches/create.ts";
 import { discard, upload } from "../../services/batches/upload.ts";
 import { route } from "../route.ts";
-import { BatchObject, BatchTerms, created, IDEMPOTENCY_KEY, presentBatch, REQUESTS } from "./shapes.ts";
+import { CREATION_HEADERS, checkHeaders, created } from "./creation.ts";
+import { BatchObject, BatchTerms, presentBatch, REQUESTS } from "./shapes.ts";
 
 const InlineBatch = BatchTerms.extend({ requests: z.array(BatchLine) });
 
@@ -16,11 +16,11 @@ export const createInline = route({
   path: "/api/v1/batches",
   summary: "Run a list of requests as a batch",
   access: "send_batches",
-  reads: { body: REQUESTS, streamedAs: "application/json", headers: [IDEMPOTENCY_KEY] },
+  reads: { body: REQUESTS, streamedAs: "application/json", headers: CREATION_HEADERS },
   body: InlineBatch,
   reply: z.object({ data: BatchObject }),
-  async handle({ ctx, caller, body, headers: { "idempotency-key": idempotencyKey } }) {
-    if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
+  async handle({ ctx, caller, body, headers }) {
+    const idempotencyKey = checkHeaders(headers);
     const { batch, fields, sha256 } = await upload(ctx, caller, {
       body,
       unpacker: new InlineUnpacker(),

@@ -16,7 +16,6 @@ import { formatUsd } from "../../core/money/pico.ts";
 import { unixSeconds } from "../../core/time.ts";
 import type { View } from "../../services/batches/api.ts";
 import type { FileView } from "../../services/batches/read.ts";
-import type { HeaderGrant } from "../route.ts";
 
 const MAX_METADATA_PAIRS = 16;
 
@@ -24,13 +23,6 @@ export const REQUESTS: Grant = {
   class: "content",
   use: "Passed as it arrives to a Batch object, which checks each line and runs it as a call.",
   kept: "Sealed under a data key until the batch ends, or for 24 hours if none is made. The results and metadata, under another, for 24 hours after the end.",
-};
-
-export const IDEMPOTENCY_KEY: HeaderGrant = {
-  names: ["idempotency-key"],
-  class: "setting",
-  use: "Makes a retry of the same request give the first batch, and not a second.",
-  kept: "For 24 hours, in batches: digests of it and of the request, keyed with the caller's API key.",
 };
 
 export const Id = z.object({ id: z.string().max(100) });
@@ -173,9 +165,4 @@ export function presentList<Item extends { id: string }>(data: Item[], has_more:
     last_id: data.at(-1)?.id ?? null,
     has_more,
   };
-}
-
-export function created(body: object, isReplay: boolean): Response {
-  const headers = { "cache-control": "no-store", ...(isReplay && { "idempotent-replayed": "true" }) };
-  return Response.json(body, { headers });
 }

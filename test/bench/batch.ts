@@ -1,4 +1,5 @@
 // How a batch's time grows with its lines, and the isolate's memory while 100 MB go in and out.
+// "time" or "memory" runs only that half. With --collect, garbage is collected before each sample of memory.
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
@@ -94,6 +95,9 @@ async function measureMemory(account, port) {
       isOver = true;
     });
     do {
+      // A collection is not always answered while the isolate is busy.
+      if (process.argv.includes("--collect"))
+        await Promise.race([ask("HeapProfiler.collectGarbage"), sleep(500)]);
       const { usedSize, backingStorageSize } = await ask("Runtime.getHeapUsage");
       [heap, all] = [Math.max(heap, usedSize), Math.max(all, usedSize + backingStorageSize)];
       await sleep(20);

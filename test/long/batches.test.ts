@@ -65,18 +65,20 @@ test("10,000 lines, with the stack killed twice, are each charged once and have 
 test("50,000 lines of 100 MB are taken in either form, and one more line or byte is not", {
   timeout: 300_000,
 }, async () => {
+  // Made first: while this process is busy, it does not see an idle connection close.
+  const model = "test/full";
+  const file = fullFile(model);
+  const inline = `{"requests":[${file.toString().trimEnd().replaceAll("\n", ",")}],"endpoint":"${CHAT}"}`;
+  expect(file.length).toBe(MAX_BATCH_BYTES);
   const gateway = await startGateway();
   onTestFinished(gateway.stop);
-  const [account, { model }] = [await gateway.account(), await gateway.offer({ reply: gated().reply })];
-  const file = fullFile(model);
-  expect(file.length).toBe(MAX_BATCH_BYTES);
+  const [account] = [await gateway.account(), await gateway.offer({ model, reply: gated().reply })];
 
   const batch = await submitFile(account, file);
   expect(batch).toMatchObject({ status: "in_progress", request_counts: { total: 50_000 } });
   const stored = await account.openai().files.content(batch.input_file_id);
   expect(Buffer.from(await stored.arrayBuffer()).equals(file)).toBe(true);
 
-  const inline = `{"requests":[${file.toString().trimEnd().replaceAll("\n", ",")}],"endpoint":"${CHAT}"}`;
   expect((await account.data("POST", "/api/v1/batches", inline)).request_counts.total).toBe(50_000);
 
   await expect(submitFile(account, Buffer.concat([file, Buffer.from("\n")]))).rejects.toThrow(

@@ -37,6 +37,8 @@ const setUp = (options, credit) => Promise.all([gateway.account(credit), gateway
 const skip = (ms) => probeOf(gateway).skip(ms);
 const hexOf = ({ id }) => id.slice(-32);
 const objectOf = (batchOrFile) => probeOf(gateway).object("BATCHES", hexOf(batchOrFile));
+const probe = (binding, name, method, ...args) =>
+  gateway.anonymous.request("POST", "/probe", { binding, name, method, args });
 const runJob = (name) => gateway.admin.data("POST", `/admin/jobs/${name}/run`);
 const upload = async (client, text) =>
   client.openai().files.create({ purpose: "batch", file: await toFile(Buffer.from(text), "in.jsonl") });
@@ -163,6 +165,31 @@ describe("through OpenAI's SDK", () => {
 });
 
 describe("inline", () => {
+  test("a sender that leaves half way leaves nothing", async () => {
+    const account = await gateway.account();
+    const rows = () => gateway.db.sql("select id from batches where account_id = $1", account.id);
+    const start = Buffer.from(`{"requests":["${"x".repeat(600_000)}`);
+    const leaving = new AbortController();
+    const sending = fetch(`${gateway.url}/api/v1/batches`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${account.key}` },
+      body: new ReadableStream({ start: (stream) => stream.enqueue(start) }),
+      duplex: "half",
+      signal: leaving.signal,
+    }).catch(() => null);
+    const [file] = await eventually(async () => {
+      expect(await objectOf((await rows())[0]).sql("select part from inputs")).toEqual([{ part: 0 }]);
+      return rows();
+    });
+    leaving.abort();
+    await sending;
+    await eventually(
+      async () =>
+        expect([await rows(), await keysOf(file), await objectOf(file).tables()]).toEqual([[], [], []]),
+      5000,
+    );
+  });
+
   test("embeddings are run, and their results are paged in order with the failures among them", async () => {
     const [account, { model }] = await setUp();
     const barred = await gateway.offer();
@@ -282,8 +309,6 @@ describe("never twice", () => {
     async (moment, calls) => {
       const [account, provider] = await setUp();
       provider.reply = (...exchange) => answer(`answer ${provider.calls.length}`)(...exchange);
-      const probe = (binding, name, method, ...args) =>
-        gateway.anonymous.request("POST", "/probe", { binding, name, method, args });
       await probe("ACCOUNTS", account.id, "probeStall", moment);
       const batch = await submitInline(account, chatLines(provider.model, 1));
       await eventually(async () =>
@@ -352,6 +377,26 @@ describe("running", () => {
       expect([ended.output.length, codesOf(ended)]).toEqual([10, [code, code]]);
       expect(ended.failures[0].response.body.error.metadata).toMatchObject({ available_usd: "0.00015" });
     }
+  });
+
+  test("two batches share a cap with each other and with live calls, and lose no line to them", async () => {
+    // There is room for three holds at first, and for one at the end.
+    const [account, { model }] = await setUp({}, "0.0065");
+    const batches = [1, 2].map(() => outcomeOf(account, submitInline(account, chatLines(model, 30))));
+    const live = await Promise.all(Array.from({ length: 10 }, () => account.chat(model, { max_tokens: 5 })));
+    expect((await Promise.all(batches)).map(({ output }) => output.length)).toEqual([30, 30]);
+    const served = live.filter(({ status }) => status === 200).length;
+    expect((await account.credits()).usage_pico).toBe(String(900_000_000 + served * 20_000_000));
+  });
+
+  test("a batch whose object is lost is ended by the backstop, and its keys go", async () => {
+    const [account, { model }] = await setUp({ reply: error(429, "slow down", { "retry-after": "100" }) });
+    const batch = await submitInline(account, chatLines(model, 1));
+    await waitOut(batch, 1, 0);
+    await objectOf(batch).sql("delete from state");
+    await probe("BATCHES", hexOf(batch), "probeCrash");
+    await runJob("batch-backstop");
+    expect([(await endOf(account, batch)).status, await keysOf(batch)]).toEqual(["expired", []]);
   });
 
   test("once its key is disabled, the lines that have not started fail unbilled", async () => {

@@ -129,7 +129,10 @@ describe("validation", () => {
   test.each([
     ['{"custom_id": ', "invalid_json", null, "The line is not valid JSON"],
     [Buffer.of(0x22, 0xe9, 0x22), "invalid_json", null, "not valid UTF-8"],
-    ["[]", "invalid_request", null, "line: expected object"],
+    ["7", "invalid_request", null, "line: expected object"],
+    ["[{},", "invalid_json", null, "begins a JSON list"],
+    ["{}\r{}", "invalid_json", null, "not with CR alone"],
+    [withBody({ cache: { mode: "exact" } }), "invalid_request", "body.cache", "response cache"],
     [{ custom_id: undefined }, "invalid_request", "custom_id", "is required"],
     [{ custom_id: 7 }, "invalid_request", "custom_id", "expected string"],
     [{ custom_id: "line-1" }, "duplicate_custom_id", "custom_id", "also on line 1"],
