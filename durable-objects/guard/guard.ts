@@ -17,9 +17,11 @@ type ClaimRow = {
 export class Guard extends DurableObject<Env> implements GuardApi {
   readonly #tables = new ObjectTables(this.ctx.storage, GUARD_TABLES, STORAGE_FORMAT);
 
-  async claim({ id, callId }: Ticket, fingerprint: string, replacing: string | null): Promise<Claim> {
+  async claim({ id, callId }: Ticket, fingerprint: string, dead: Claim | null): Promise<Claim> {
     const standing = this.#standing(id);
-    if (standing && (standing.callId !== replacing || standing.isConfirmed)) return standing;
+    // A call that has stored its reply since it was taken for dead may have been charged since, too.
+    const isDead = standing?.callId === dead?.callId && standing?.parts === dead?.parts;
+    if (standing && (!isDead || standing.isConfirmed)) return standing;
     if (standing) this.#dropParts(standing.callId);
     const claimedAt = Date.now();
     this.#tables.write("replace into claims values (?, ?, ?, 0, 0, ?)", id, callId, fingerprint, claimedAt);

@@ -18,8 +18,8 @@ export interface Claim {
 
 /** The Guard object's methods. Each is safe to repeat. Those that take a ticket do nothing once another call has the key. */
 export interface GuardApi {
-  /** Takes the key if it is free, or if the call `replacing` still has it. Gives the claim that then stands. */
-  claim(ticket: Ticket, fingerprint: string, replacing: string | null): Promise<Claim>;
+  /** Takes the key if it is free, or if the claim `dead` is still as it was read. Gives the claim that then stands. */
+  claim(ticket: Ticket, fingerprint: string, dead: Claim | null): Promise<Claim>;
   read(id: string): Promise<Claim | null>;
   /** Stores some of a reply's `total` parts, in order. False if the key is no longer this call's. */
   keep(ticket: Ticket, first: number, sealed: Uint8Array[], total: number): Promise<boolean>;

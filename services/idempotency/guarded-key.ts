@@ -35,8 +35,8 @@ export class GuardedKey {
     return this.#sealer.digest("request", request);
   }
 
-  claim(callId: string, fingerprint: string, replacing: string | null): Promise<Claim> {
-    return this.#ask((guard) => guard.claim({ id: this.#id, callId }, fingerprint, replacing));
+  claim(callId: string, fingerprint: string, dead: Claim | null): Promise<Claim> {
+    return this.#ask((guard) => guard.claim({ id: this.#id, callId }, fingerprint, dead));
   }
 
   read(): Promise<Claim | null> {

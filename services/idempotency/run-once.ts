@@ -44,7 +44,7 @@ async function claimAndRun(ctx: Context, order: Order, { caller, idempotencyKey,
   await askAccount(ctx, caller.accountId, (account) => account.authorize(caller.keyHash, "call"));
   const standing = await standingOf(ctx, caller.accountId, claim);
   if (standing.kind === "dead") {
-    const next = await key.claim(callId, fingerprint, claim.callId);
+    const next = await key.claim(callId, fingerprint, claim);
     return next.callId === callId ? runClaimed(ctx, key, callId, order) : stillRunning();
   }
   if (claim.fingerprint !== fingerprint) {

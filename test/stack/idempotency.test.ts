@@ -343,6 +343,29 @@ describe("a Worker that dies", () => {
     expectReplay(await send(), second);
     expect(await spent()).toBe(ONE_CALL);
   });
+
+  test("only in seeming, and is charged while a slow retry decides that it is dead, keeps its key", async () => {
+    const { provider, send, spent } = await setUp();
+    const since = await skip(0);
+    const slow = send({}, { "x-sabotage": "admit stalls, confirm dies" });
+    await eventually(async () => expect(await claimsLike(({ claimed_at }) => claimed_at >= since)).toBe(1));
+    await skip(MINUTE_MS / 2);
+
+    // Postgres finds no charge, and the first call runs to its end before the retry hears so.
+    const { db } = gateway;
+    const { run } = db;
+    db.run = async (queries) => {
+      const answers = await run(queries);
+      if (!queries.some(({ query }) => query.includes('"generations"."id" ='))) return answers;
+      db.run = run;
+      await skip(MINUTE_MS);
+      await slow;
+      return answers;
+    };
+    expect((await send()).status).toBe(409);
+    expectReplay(await send(), await slow);
+    expect([provider.calls.length, await spent()]).toEqual([1, ONE_CALL]);
+  });
 });
 
 test("a key lasts 24 hours from the first request, and then nothing of it is left", async () => {

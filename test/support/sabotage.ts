@@ -1,16 +1,20 @@
 import { PROBE_WRAPPER } from "./probe.ts";
 
 // A request with `X-Sabotage: <question> <how>` has that question to an object go wrong. The question is
-// a method's name or a payment step's type. It `fails` before it arrives, or the request `dies` there.
+// a method's name or a payment step's type. It `fails` before it arrives, the request `dies` there,
+// or it `stalls` until the clock has been moved on by a minute. Commas separate several.
 const SABOTAGE = `
 function sabotaged(request, env) {
-  const [question, how] = (request.headers.get("x-sabotage") ?? "").split(" ");
-  if (!how) return env;
+  const plans = request.headers.get("x-sabotage")?.split(", ").map((plan) => plan.split(" "));
+  if (!plans) return env;
+  const stalledUntil = Date.now() + 60_000;
   const stubOf = (stub) => new Proxy({}, {
     get: (_, method) => async (...args) => {
-      if (method !== question && args[0]?.[0]?.type !== question) return stub[method](...args);
+      const how = plans.find(([question]) => method === question || args[0]?.[0]?.type === question)?.[1];
       if (how === "fails") throw new Error("unreachable");
-      await new Promise(() => {});
+      if (how === "dies") await new Promise(() => {});
+      while (how === "stalls" && Date.now() < stalledUntil) await scheduler.wait(5);
+      return stub[method](...args);
     },
   });
   const wrapped = (objects) => ({ getByName: (name) => stubOf(objects.getByName(name)) });
