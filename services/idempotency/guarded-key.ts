@@ -90,8 +90,12 @@ export class GuardedKey {
     } catch (error) {
       log("object_failed", { object: "Guard", ...describeError(error) });
       const message =
-        "The Idempotency-Key could not be checked, so the call was not made. Try again shortly.";
-      return fail("guard_unavailable", message, { retryAfter: "1" });
+        "The Idempotency-Key could not be checked, so no call was made. Try again shortly, with the same key.";
+      // An earlier request under this key may have been.
+      return fail("guard_unavailable", message, {
+        retryAfter: "1",
+        billing: "This request was not charged.",
+      });
     }
   }
 }

@@ -1,5 +1,5 @@
 import { fail } from "../../core/errors.ts";
-import { checkIdempotencyKey, sameSpelling } from "../../core/idempotency/rules.ts";
+import { checkIdempotencyKey, retryAfterSeconds, sameSpelling } from "../../core/idempotency/rules.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { askAccount } from "../accounts/client.ts";
@@ -45,17 +45,17 @@ async function claimAndRun(ctx: Context, order: Order, { caller, idempotencyKey,
   const standing = await standingOf(ctx, caller.accountId, claim);
   if (standing.kind === "dead") {
     const next = await key.claim(callId, fingerprint, claim);
-    return next.callId === callId ? runClaimed(ctx, key, callId, order) : stillRunning();
+    return next.callId === callId ? runClaimed(ctx, key, callId, order) : stillRunning(next);
   }
   if (claim.fingerprint !== fingerprint) {
     const message =
       "This Idempotency-Key was used with a different request in the last 24 hours. Use a new key for each request.";
     fail("idempotency_key_reused", message, { param: "Idempotency-Key" });
   }
-  if (standing.kind !== "charged") return stillRunning();
+  if (standing.kind !== "charged") return stillRunning(claim);
   // The call may have stored its reply since we first looked.
   const latest = claim.isConfirmed ? claim : await key.read();
-  return latest?.callId === claim.callId ? replay(key, latest, standing.receipt, order) : stillRunning();
+  return latest?.callId === claim.callId ? replay(key, latest, standing.receipt, order) : stillRunning(claim);
 }
 
 async function standingOf(ctx: Context, accountId: string, claim: Claim): Promise<Standing> {
@@ -67,7 +67,8 @@ async function standingOf(ctx: Context, accountId: string, claim: Claim): Promis
   return { kind: isRunning ? "running" : "dead" };
 }
 
-function stillRunning(): never {
+function stillRunning({ claimedAt }: Claim): never {
   const message = "A request with this Idempotency-Key is still running. Send it again to get its reply.";
-  return fail("idempotency_in_progress", message, { retryAfter: "1", billing: "This one was not charged." });
+  const retryAfter = String(retryAfterSeconds(Date.now() - claimedAt));
+  return fail("idempotency_in_progress", message, { retryAfter, billing: "This one was not charged." });
 }

@@ -112,12 +112,26 @@ test.each([false, true])("50 racing requests reach the provider once (stream: %s
   const refused = [];
   const racing = Array.from({ length: 50 }, () => send().then((reply) => refused.push(reply) && reply));
   await eventually(() => expect(refused).toHaveLength(49));
-  for (const { status, headers, error } of refused)
-    expect([status, headers.get("retry-after"), error.type]).toEqual([409, "1", "idempotency_in_progress"]);
+  for (const { status, error } of refused)
+    expect([status, error.type]).toEqual([409, "idempotency_in_progress"]);
   gate.open();
   const first = (await Promise.all(racing)).find(({ status }) => status === 200);
   for (const again of await Promise.all(Array.from({ length: 50 }, () => send()))) expectReplay(again, first);
   expect([provider.calls.length, await spent()]).toEqual([1, ONE_CALL]);
+});
+
+test("Retry-After grows with the time that the first call has run, up to 30 s", async () => {
+  const gate = gated();
+  const { provider, send } = await setUp({ reply: gate.reply });
+  const first = send();
+  await eventually(() => expect(provider.calls).toHaveLength(1));
+  const waitAfter = (ms) => skip(ms).then(async () => Number((await send()).headers.get("retry-after")));
+  const [early, later] = [await waitAfter(0), await waitAfter(10_000)];
+  expect(early).toBeGreaterThanOrEqual(1);
+  expect(later).toBeGreaterThanOrEqual(early + 10);
+  expect(await waitAfter(MINUTE_MS)).toBe(30);
+  gate.open();
+  await first;
 });
 
 test("OpenAI's SDK waits out the 409 by itself", async () => {
