@@ -1,10 +1,18 @@
 import { z } from "zod";
 import { findRun } from "../../db/queries/schedules.ts";
 import { runNow } from "../../services/schedules/run.ts";
+import { runNowOnce } from "../../services/schedules/run-once.ts";
 import { noSuchSchedule, openSchedule } from "../../services/schedules/store.ts";
-import { route } from "../route.ts";
+import { type HeaderGrant, route } from "../route.ts";
 import { presentRun, Run } from "./run-shape.ts";
 import { ScheduleId } from "./shapes.ts";
+
+const IDEMPOTENCY_KEY: HeaderGrant = {
+  names: ["idempotency-key"],
+  class: "setting",
+  use: "Makes a retry give the first run, with no second charge.",
+  kept: "For 24 hours, in a Guard: the run's id, and digests of this and of the schedule's id, keyed with the caller's API key.",
+};
 
 export const runSchedule = route({
   method: "post",
@@ -12,16 +20,22 @@ export const runSchedule = route({
   summary: "Run a schedule now, and wait for its reply",
   access: "manage_keys",
   params: ScheduleId,
+  reads: { headers: [IDEMPOTENCY_KEY] },
   reply: z.object({
     data: Run.extend({ failure_message: z.string().nullable().describe("Shown only here, and not kept.") }),
   }),
-  async handle({ ctx, caller, params, signal }) {
+  async handle({ ctx, caller, params, headers: { "idempotency-key": idempotencyKey }, signal }) {
     const { schedule, sealer } = await openSchedule(ctx, caller.accountId, params.id);
-    const running = runNow(ctx, schedule, signal);
+    const running =
+      idempotencyKey === undefined
+        ? runNow(ctx, schedule, signal)
+        : runNowOnce(ctx, schedule, signal, { caller, idempotencyKey });
     // A caller who leaves must not leave the run open.
     ctx.background("schedule", Promise.allSettled([running]));
-    const { runId, failure } = await running;
+    const { runId, failure, isReplay } = await running;
     const run = (await findRun(ctx.db, runId)) ?? noSuchSchedule();
-    return { data: { ...presentRun(run, sealer), failure_message: failure?.message ?? null } };
+    const body = { data: { ...presentRun(run, sealer), failure_message: failure?.message ?? null } };
+    if (!isReplay) return body;
+    return Response.json(body, { headers: { "cache-control": "no-store", "idempotent-replayed": "true" } });
   },
 });

@@ -24,6 +24,8 @@ interface RunFailure {
 export interface Outcome {
   runId: string;
   failure: RunFailure | null;
+  /** True if it is an earlier request's run. */
+  isReplay?: true;
 }
 
 const INTERRUPTED: RunFailure = {
@@ -47,8 +49,12 @@ export async function runSlot(ctx: Context, due: Schedule): Promise<Outcome | nu
 }
 
 /** Runs it outside its slots, paused or not. `departure` aborts when the caller leaves. */
-export async function runNow(ctx: Context, known: Schedule, departure: AbortSignal): Promise<Outcome> {
-  const runId = newCallId();
+export async function runNow(
+  ctx: Context,
+  known: Schedule,
+  departure: AbortSignal,
+  runId = newCallId(),
+): Promise<Outcome> {
   const claimed = await reviseSchedule(ctx, known, ({ runningId }) => {
     if (runningId) fail("conflict", "This schedule has a run in progress. Try again when that has ended.");
     const startedAt = Date.now();

@@ -382,6 +382,32 @@ describe("each run", () => {
   });
 });
 
+test("a run that is asked for again under one Idempotency-Key is made and charged once", async () => {
+  const { account, provider, job } = await setUp({ paused: true, offer: { reply: error(400) } });
+  const other = await schedule(account, provider.model, { paused: true });
+  const send = ({ path } = job, key = "one") =>
+    account.request("POST", `${path}/run`, undefined, { headers: { "idempotency-key": key } });
+  expect((await send()).json.data.failure).toBe("provider_rejected");
+
+  const gate = gated();
+  provider.reply = gate.reply;
+  const running = send();
+  await eventually(() => expect(provider.calls).toHaveLength(2));
+  expect([(await send()).error.type, (await send(job, "two")).error.type]).toEqual([
+    "idempotency_in_progress",
+    "conflict",
+  ]);
+  gate.open();
+  const [first, again] = [await running, await send()];
+  expect([first.json.data.status, again.text]).toEqual(["succeeded", first.text]);
+  expect([first, again].map(({ headers }) => headers.get("idempotent-replayed"))).toEqual([null, "true"]);
+  expect([(await send(other)).status, await spent(account)]).toEqual([422, "20000000"]);
+  expect((await send(job, "two")).json.data.status).toBe("succeeded");
+
+  await gateway.db.sql("delete from schedule_runs where id = $1", first.json.data.generation_id);
+  expect([(await send()).error.type, await spent(account)]).toEqual(["reply_not_kept", "40000000"]);
+});
+
 describe("what is kept", () => {
   test("of the longest prompt is all of it, and of a longer reply its start", async () => {
     const prompt = "é".repeat(MAX_PROMPT_BYTES / 2);
@@ -429,13 +455,15 @@ describe("a run that is cut short", () => {
     const { account, provider, job: asking } = await setUp({ paused: true, offer: { reply: hang } });
     const { model } = await gateway.offer();
     const [kept, charged] = await times(2, () => schedule(account, model, { paused: true }));
+    const runUnderKey = ({ id, path }) =>
+      account.request("POST", `${path}/run`, undefined, { headers: { "idempotency-key": id } });
     const stopAt = (job, words, commits) =>
       new Promise((stopped) => {
         onceAt(words, async (commit) => {
           stopped(commits && (await commit()));
           return never;
         });
-        job.run().catch(() => null);
+        runUnderKey(job).catch(() => null);
       });
     await stopAt(kept, KEEPING, true);
     await stopAt(charged, ENDING, false);
@@ -446,8 +474,10 @@ describe("a run that is cut short", () => {
     await skip(11 * MINUTE_MS);
     await runJob();
     expect(await kept.runs()).toMatchObject([{ status: "running", reply: null, receipt: null }]);
+    expect((await runUnderKey(charged)).error.type).toBe("idempotency_in_progress");
     await skip(MINUTE_MS);
     await times(3, fire);
+    expect((await runUnderKey(charged)).json.data.reply).toBe("Hello there.");
     expect(await charged.runs()).toMatchObject([
       { status: "succeeded", reply: "Hello there.", cost_usd: "0.00002" },
     ]);
