@@ -3,6 +3,8 @@ import { z } from "zod";
 
 const WEEKDAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"] as const;
 
+const NICKNAME = /^@(hourly|daily|midnight|weekly|monthly|yearly|annually)$/i;
+
 const Time = z
   .string()
   .regex(/^([01]?\d|2[0-3]):[0-5]\d$/, "must be hours and minutes on a 24-hour clock, such as 09:30");
@@ -57,8 +59,14 @@ function expressionOf(cadence: Cadence): string {
 }
 
 function cronOf(expression: string, zone: string): Cron {
-  // By croner's default rule, `30 2,14 * * *` would lose a run when clocks go on, and gain one when they go back.
-  return new Cron(expression, { timezone: canonical(zone), mode: "5-part", fixedTimeRule: "no-wildcard" });
+  return new Cron(expression, {
+    timezone: canonical(zone),
+    mode: "5-part",
+    // By croner's default rule, `30 2,14 * * *` would lose a run when clocks go on, and gain one when they go back.
+    fixedTimeRule: "no-wildcard",
+    // Takes `0/15`, as Quartz and its heirs write a step.
+    sloppyRanges: true,
+  });
 }
 
 /** croner keeps a formatter for every spelling of a zone that it is given, so it is given one. */
@@ -77,6 +85,7 @@ function isZone(name: string): boolean {
 }
 
 function faultIn(expression: string): string | null {
+  if (NICKNAME.test(expression)) return null;
   const fields = expression.split(" ").length;
   if (fields !== 5) {
     const extra = fields > 5 ? ". Seconds and years are not taken" : "";

@@ -100,7 +100,7 @@ describe("a cadence", () => {
 
   test.each([
     ["* * * *", "five fields"],
-    ["@daily", "five fields"],
+    ["@reboot", "five fields"],
     ["0 0 0 * * * 2030", "Seconds and years"],
     ["0 0 30 2 *", "never fires"],
     ["61 * * * *", "minute: 61"],
@@ -111,10 +111,48 @@ describe("a cadence", () => {
     expect(Cadence.safeParse(cron(expression)).error.issues[0].message).toContain(cause);
   });
 
+  test.each([
+    ["@HOURLY", "0 * * * *"],
+    ["@daily", "0 0 * * *"],
+    ["@midnight", "0 0 * * *"],
+    ["@weekly", "0 0 * * 0"],
+    ["@monthly", "0 0 1 * *"],
+    ["@yearly", "0 0 1 1 *"],
+    ["@annually", "0 0 1 1 *"],
+    ["5/20 * * * *", "5-59/20 * * * *"],
+  ])("%j has the slots of %j, also as clocks go back", (...spellings) => {
+    const [slots, expected] = spellings.map((expression) => {
+      const timing = { cadence: Cadence.parse(cron(expression)), timeZone: "Europe/Paris" };
+      let slot = Date.UTC(2027, 9, 30, 23, 30);
+      return Array.from({ length: 6 }, () => {
+        slot = nextSlot(timing, slot);
+        return slot;
+      });
+    });
+    expect(slots).toEqual(expected);
+  });
+
   test("that is accepted always has a later slot, on a whole minute", () => {
     const field = fc.oneof(
       { arbitrary: fc.constantFrom("*", "1", "2", "*/5", "1-5", "2,4"), weight: 6 },
-      fc.constantFrom("0", "29", "31", "L", "15W", "5L", "1#5", "+1", "mon", "FEB", "?", "5/", "-", ","),
+      fc.constantFrom(
+        "0",
+        "29",
+        "31",
+        "L",
+        "15W",
+        "5L",
+        "1#5",
+        "+1",
+        "mon",
+        "FEB",
+        "?",
+        "5/",
+        "1/2",
+        "/2",
+        "-",
+        ",",
+      ),
     );
     const times = fc.integer({ min: Date.UTC(2026, 0), max: Date.UTC(2100, 0) });
     let accepted = 0;
