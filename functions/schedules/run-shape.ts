@@ -23,7 +23,7 @@ export const Run = z.object({
   max_tokens: z.int().nullable().describe("As it was sent."),
   cost_usd: z.string(),
   receipt: z.string().nullable(),
-  salt: z.string().nullable(),
+  receipt_salt: z.string().nullable(),
   response_body: z.string().nullable().describe("The chat completion, as the receipt covers it."),
 });
 
@@ -44,7 +44,7 @@ export function presentRun(run: RunRow, sealer: Sealer): z.input<typeof Run> {
     max_tokens: kept?.maxTokens ?? null,
     cost_usd: formatUsd(paid?.costPico ?? 0n),
     receipt: paid?.receipt ?? null,
-    salt: kept?.salt ?? null,
+    receipt_salt: kept?.salt ?? null,
     response_body: kept?.body ?? null,
   };
 }

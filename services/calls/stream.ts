@@ -128,7 +128,7 @@ function brokenOff({ code }: Failure, costPico: Pico): Problem {
     return { type: "caller_left", message: "The stream was not read in time.", billing };
   return {
     type: code === "timeout" ? "provider_timeout" : "provider_error",
-    message: `The provider's stream broke off before its end (${code}). Send the request again.`,
+    message: `The provider's stream broke off before its end (${code}). Send the request again, under a new Idempotency-Key if it had one.`,
     billing,
   };
 }

@@ -148,9 +148,9 @@ describe("content that a caller asks us to keep", () => {
 
   test("goes through a schedule, served and refused", async () => {
     const schedule = await addSchedule(world.account, world.model, { prompt: marker("scheduled") });
-    const { reply, salt } = await runSchedule(world.account, schedule);
+    const { reply, receipt_salt } = await runSchedule(world.account, schedule);
     expect(reply).toContain(STEM);
-    salts.push(salt);
+    salts.push(receipt_salt);
     const edit = { prompt: marker("edited"), model: (await offer(REFUSING.reply)).model };
     await world.account.data("PATCH", `/api/v1/schedules/${schedule.id}`, edit);
     expect((await runSchedule(world.account, schedule)).failure_message).toContain(STEM);

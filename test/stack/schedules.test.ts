@@ -102,7 +102,7 @@ describe("a schedule", () => {
     const messages = [{ role: "user", content: "Hello" }];
     expect(provider.calls.map(({ body }) => body)).toEqual([{ model: "upstream-name", messages }]);
     const salted = (text) =>
-      createHash("sha256").update(Buffer.from(run.salt, "hex")).update(text).digest("hex");
+      createHash("sha256").update(Buffer.from(run.receipt_salt, "hex")).update(text).digest("hex");
     expect(await gateway.claims(run.receipt)).toMatchObject({
       id: run.generation_id,
       cost_pico: "20000000",
@@ -424,7 +424,7 @@ describe("what is kept", () => {
       prompt: marker("prompt"),
       offer: { reply: answer(marker("answer")) },
     });
-    const { reply, salt } = await job.run();
+    const { reply, receipt_salt } = await job.run();
     provider.reply = error(400, marker("error"));
     expect([reply, (await job.run()).failure_message]).toEqual([
       marker("answer"),
@@ -434,7 +434,7 @@ describe("what is kept", () => {
     for (const path of [`${PATH}/${STEM}`, `${PATH}?cursor=${STEM}`, `${job.path}/runs?cursor=${STEM}`]) {
       expect((await account.request("GET", path)).error).toBeDefined();
     }
-    expect(placesWith(await everythingKept(gateway), [STEM, salt])).toEqual([]);
+    expect(placesWith(await everythingKept(gateway), [STEM, receipt_salt])).toEqual([]);
 
     const rows = () =>
       Promise.all(
