@@ -1,6 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
 import {
-  type Batch as BatchRecord,
   ENDED,
   type FileKind,
   isAmong,
@@ -21,14 +20,13 @@ import { problemOf } from "../../services/problems.ts";
 import { Contents } from "./contents.ts";
 import { begin, cancel, deleteFile, finish, start } from "./lifecycle.ts";
 import type { Workshop } from "./line.ts";
+import { Recorder } from "./recorder.ts";
 import { Runner } from "./runner.ts";
 import { BatchStore } from "./store.ts";
 
 /** An alarm for any time that has passed rings at once. */
 const AT_ONCE = 1;
 const RETRY_MS = 5 * SECOND_MS;
-/** How far Postgres may be behind the counts of a running batch. */
-const RECORD_EVERY_MS = 5 * SECOND_MS;
 
 /** One uploaded file and then its batch: it keeps the content sealed, runs the lines by alarm, and empties itself. */
 export class Batch extends DurableObject<Env> implements BatchApi {
@@ -36,8 +34,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   #contents: Contents | null = null;
   #runner: Runner | null = null;
   #turn: Promise<unknown> = Promise.resolve();
-  /** What Postgres has. After a restart that is not known, so it is told again. */
-  #recorded: { batch: BatchRecord; at: number } | null = null;
+  readonly #recorder = new Recorder();
 
   begin(id: string, owner: Owner) {
     return this.#answer(async () => {
@@ -138,26 +135,13 @@ export class Batch extends DurableObject<Env> implements BatchApi {
     if (this.#store.isEmpty) return;
     if (!this.#isLive) return this.#purge();
     if (isAmong(this.#store.batch, RUNNING) && this.#runner?.isDone) finish(await this.#open());
-    await this.#record();
+    await this.#recordAndRearm();
   }
 
-  /** Tells Postgres of any change, and sets the alarm. Lines go on while Postgres is down, and it is told later. */
-  async #record(): Promise<void> {
+  async #recordAndRearm(): Promise<void> {
     const { batch } = this.#store;
-    const last = this.#recorded;
-    const isRunning = isAmong(batch, RUNNING);
-    const canWait =
-      isRunning && last?.batch.status === batch.status && Date.now() < last.at + RECORD_EVERY_MS;
-    if (last?.batch !== batch && !canWait) {
-      await recordBatch(this.#context.db, batch, Date.now()).then(
-        () => {
-          this.#recorded = { batch, at: Date.now() };
-        },
-        (error) => log("background_failed", { task: "batch_record", ...describeError(error) }),
-      );
-    }
-    const recordAt = this.#recorded?.batch === batch ? Infinity : Date.now() + RECORD_EVERY_MS;
-    const dueAt = Math.min(isRunning ? (this.#runner?.dueAt ?? 0) : batch.keptUntil, recordAt);
+    const recordAt = await this.#recorder.record(this.#context.db, batch);
+    const dueAt = Math.min(isAmong(batch, RUNNING) ? (this.#runner?.dueAt ?? 0) : batch.keptUntil, recordAt);
     await this.ctx.storage.setAlarm(dueAt <= Date.now() ? AT_ONCE : dueAt);
   }
 
@@ -197,7 +181,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   async #publish(shop: Workshop): Promise<View> {
     // Set with the change, in case the object dies before Postgres has answered.
     await this.ctx.storage.setAlarm(AT_ONCE);
-    await this.#record();
+    await this.#recordAndRearm();
     return viewOf(shop);
   }
 
