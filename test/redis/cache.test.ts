@@ -88,7 +88,7 @@ async function another(options) {
 test.each([
   ["Redis", async () => [gateway, redisStore(redis)]],
   ["the object", () => another().then((other) => [other, objectStore(other)])],
-])("in %s a key stores 64 MB, and has room again when that expires", async (_name, start) => {
+])("in %s a key stores 64 MB, and has the room of what has expired", async (_name, start) => {
   const [running, store] = await start();
   // Each takes 243 to 247 blocks of the 16,384, so 66 or 67 fit.
   const [account, { model }] = [
@@ -96,14 +96,18 @@ test.each([
     await running.offer({ reply: answer(noise(980_000)) }),
   ];
   const chat = async (n, caller = account) =>
-    outcome(await caller.chat(model, { ...EXACT, ...asking(`${n}`) }));
+    outcome(await caller.chat(model, { cache: { mode: "exact", ttl: n ? 3600 : 600 }, ...asking(`${n}`) }));
   for (let n = 0; n < 70; n++) await chat(n);
   expect([await chat(0), await chat(64), await chat(69)]).toEqual(["hit", "hit", "miss"]);
   const other = await account.newKey();
   expect([await chat(69, other), await chat(69, other)]).toEqual(["miss", "hit"]);
+  await probeOf(running).skip(600_000);
+  await store.catchUp(account);
+  for (const n of [69, 70, 71]) await chat(n);
+  expect([await chat(69), await chat(71)]).toEqual(["hit", "miss"]);
   await probeOf(running).skip(3_600_000);
   await store.catchUp(account);
-  expect([await chat(69), await chat(69)]).toEqual(["miss", "hit"]);
+  expect([await chat(71), await chat(71)]).toEqual(["miss", "hit"]);
 });
 
 test("CACHE_TTL_S=0 turns the cache off", async () => {
