@@ -21,17 +21,22 @@ export const ABOUT_WORDING = new RegExp(
 export const CASE_MATTERS =
   /^(?:us|it|who|co|led|aids|ram|polish|turkey|china|march|may|august|sie|ihr|[b-hj-z]|[kmgtpn]i?(?:b|bps|w|wh|v|j|m|hz|pa|s|g|l))$/i;
 
-export const NEGATIONS = setOf("no not never none nothing neither nor without");
+/** With the commonest of other languages, whose commas would otherwise be ignored. */
+export const NEGATIONS = setOf(
+  "no nope not never none nobody nothing neither nor without non pas nein nicht não nunca nee niet nie не нет нельзя",
+);
 
 export const NUMBER_WORD =
-  /^(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|\w+illion)$/;
+  /^(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|\w+illion|half|third|quarter|(?:four|fif|six|seven|eigh|nin|ten|twelf|\w+teen|\w+tie|hundred|thousand)th)s?$/;
 
 /** After these, "a" is an article. After others it may be a name, as in "vitamin a". */
 export const BEFORE_ARTICLE = setOf(
   "is are was of in on to for with from about me write make create explain",
 );
-/** An article changes what these mean: "a few" and "few". */
-export const AFTER_ARTICLE = setOf("few little most next last number second third quarter half");
+/** Before these an article changes the meaning, as in "a few", or is a variable, as in "a plus b". */
+export const AFTER_ARTICLE = setOf(
+  "few little most next last number second and or plus minus times over squared cubed",
+);
 
 export const CONTRACTIONS: [RegExp, string][] = [
   [/^can(?:no|')t$/i, "can not"],
@@ -54,16 +59,18 @@ const COURTESIES =
   "(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|ok|okay|so|well|um|please|pls|kindly|excuse me|quick question";
 const THANKS = "(?:many thanks|thanks|thank you|thx)(?: a lot| so much| very much| in advance)?";
 
-/** After these, a closing "thanks" or "please" is what the prompt is about. */
-const BEFORE_NOUN = "to|of|for|about|with|a|the|my|and|or|is|give|like";
+/** After these, a closing "please" is what the prompt is about. */
+const BEFORE_NOUN = "to|of|for|about|with|a|the|my|and|or|is|give|like|use|write";
 
 export const GREETING = /^(?:hi|hello|hey|there)!$/i;
+export const SIGN_OFF = /^(?:many|thanks?|thx|please|pls)\b/i;
 export const REQUEST_FORM = new RegExp(`^(?:${QUESTIONS}|${ORDERS}) `, "i");
 
 /** In order. A courtesy goes only where a request follows it, so "Hello Kitty" stays whole. */
 export const REWORDINGS = (
   [
-    [`(?= )(?<= \\S+)(?:(?: ,|(?<! (?:${BEFORE_NOUN}))) (?:${THANKS}|please|pls)){1,3}$`, ""],
+    // Thanks with no pause before them may be a title, as in "who sang Thank You".
+    [`(?= )(?<= \\S+)(?: , ${THANKS}|(?: ,|(?<! (?:${BEFORE_NOUN}))) (?:please|pls)){1,3}$`, ""],
     [" , (?:um|uh|like|you know) , ", " , "],
     [`^(?:(?:${COURTESIES})(?: ,)? ){1,4}(?=(?:${QUESTIONS}|${ORDERS}|write|make|create|find|help|i) )`, ""],
     // Without "please" or one of these verbs, it may be a question about what the model can do.
@@ -76,12 +83,14 @@ export const REWORDINGS = (
       `^(?:i (?:would like|want|need) to know|i was wondering|do you know(?! how to))(?: ,)? (?=(?:${ASKS}) )`,
       "tell me ",
     ],
-    ["^tell me (what|who|where) ([^,]+) (is|are|was|were)$", "$1 $3 $2"],
+    ["^tell me (what|who|where|how (?:tall|old|big|far|long|high)) ([^,]+) (is|are|was|were)$", "$1 $3 $2"],
     [`^tell me(?: ,)? (?=(?:${ASKS}) )`, ""],
     ["^tell me (?=the \\w+ of )", "what is "],
     [`^(${ASKS}) exactly `, "$1 "],
     ["^how (?:can i|to) ", "how do i "],
+    ["^(how many \\w+ are) there (?=in )", "$1 "],
     ["^(explain|describe) to me ", "$1 "],
+    ["^write me (?=an? )", "write "],
     ["^summarise ", "summarize "],
     [" vs(?: ,)? ", " versus "],
   ] as const

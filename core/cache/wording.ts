@@ -26,6 +26,7 @@ const GAPS = 63;
 const ENDING = GAPS;
 const LIGHT = ["the", "a", "an", "please", "really", "actually", "basically"];
 const MAX_DISTANCE = 3;
+const MAX_UNIT_CHARS = 5;
 
 /** Null for a text that can only match exactly. */
 export function wordingOf(text: string): Wording | null {
@@ -44,6 +45,8 @@ export function wordingOf(text: string): Wording | null {
     const cell = vector[kept.length] ?? 0;
     if (word === PAUSE) {
       if (isTellingPause(before.toLowerCase(), after.toLowerCase())) kept.push(word);
+    } else if (mayBeUnit(word, before)) {
+      kept.push(word);
     } else if (bit && !(cell & bit) && kept.length < GAPS) {
       vector[kept.length] = cell | bit | (isNeeded(before, word, after) ? bit << 8 : 0);
     } else {
@@ -69,10 +72,14 @@ export function isNear(a: Uint16Array, b: Uint16Array): boolean {
   return distance <= MAX_DISTANCE;
 }
 
-/** "No, stop" is not "no stop", nor "twenty, one" "twenty one". */
+const isNumber = (word: string) => /\d/.test(word) || NUMBER_WORD.test(word.toLowerCase());
+
+/** "5 Cal" is not "5 cal". */
+const mayBeUnit = (word: string, before: string) => word.length <= MAX_UNIT_CHARS && /\d/.test(before);
+
+/** "No, stop" is not "no stop", nor "2 plus 3, squared" "2 plus 3 squared". */
 function isTellingPause(before: string, after: string): boolean {
-  const isNumber = (word: string) => /\d/.test(word) || NUMBER_WORD.test(word);
-  return NEGATIONS.has(before) || NEGATIONS.has(after) || (isNumber(before) && isNumber(after));
+  return [before, after].some((word) => NEGATIONS.has(word) || isNumber(word));
 }
 
 /** Whether a light word carries meaning where it stands: "The Office", "a few", "not really". */
@@ -83,7 +90,7 @@ function isNeeded(before: string, word: string, after: string): boolean {
   if (light === "a" || light === "an") {
     if (!BEFORE_ARTICLE.has(previous)) return true;
   } else if (light !== "the") return false;
-  return !/^\p{Ll}/u.test(after) || AFTER_ARTICLE.has(after);
+  return !/^\p{Ll}/u.test(after) || AFTER_ARTICLE.has(after) || isNumber(after);
 }
 
 function keepsCase(word: string, before: string, isShouted: boolean): boolean {

@@ -1,4 +1,4 @@
-import { CONTRACTIONS, GREETING } from "./english.ts";
+import { CONTRACTIONS, GREETING, SIGN_OFF } from "./english.ts";
 
 /** Stands for any mark that only ends a clause or a sentence. */
 export const PAUSE = ",";
@@ -24,15 +24,20 @@ export function splitMaterial(text: string): { prose: string; material: string }
 export function wordsOf(prose: string): string[] {
   const words: string[] = [];
   const tidy = prose
+    .replace(/(?<!\S)[¿¡](?=\p{L})/gu, "")
     .replace(/(?<=\d)(?: ([+*×÷^]) |([+*×÷^]))(?=\d)/g, " $1$2 ")
     .replace(/(?<=[\p{L}\d]) (?=\?{1,8}$)|(?<=\p{L}) (?=!$)/u, "");
   const pieces = tidy.match(PIECE) ?? [];
   for (const [at, piece] of pieces.entries()) {
+    const next = (pieces[at + 1] === "\n" ? pieces[at + 2] : pieces[at + 1]) ?? "";
+    const goesOn = next !== "" && !SIGN_OFF.test(next);
     // In mid-sentence, as in "println! in Rust", the mark is a part of the name.
-    const isName = /[?!]$/.test(piece) && /^\p{Ll}/u.test(pieces[at + 1] ?? "") && !GREETING.test(piece);
+    const isName = goesOn && /[?!]$/.test(piece) && /^\p{Ll}/u.test(next) && !GREETING.test(piece);
     const bare = isName ? piece : piece.replace(CLOSING_MARKS, "");
     const isAfterPause = words.at(-1) === PAUSE;
     if (bare !== "" && !(bare === "\n" && isAfterPause)) words.push(...spelledOut(bare));
+    // "Deploy it? Ask Bob" is not "Deploy it. Ask Bob".
+    if (goesOn && /[?？]/.test(piece.slice(bare.length))) words.push("?");
     if (bare !== piece && words.at(-1) !== PAUSE) words.push(PAUSE);
   }
   return words.at(-1) === PAUSE ? words.slice(0, -1) : words;

@@ -1,6 +1,6 @@
 // Pairs of prompts, model-labelled, one a line. They were written beside the matcher, so they are no blind test of it.
 
-const pairs = (lines) =>
+export const pairs = (lines) =>
   lines
     .trim()
     .split("\n")
@@ -47,7 +47,9 @@ export const SAME = pairs(`
   Is it safe to eat raw eggs? ~ IS IT SAFE TO EAT RAW EGGS
   Who is the president of the United States? ~ who is the president of the united states
   Be brief.⏎What is DNA? ~ Be brief. What is dna?
-  What is the boiling point of water? ~ Um, what is, like, the boiling point of water thanks
+  What is the boiling point of water? ~ Um, what is, like, the boiling point of water, thanks
+  What is the boiling point of water? ~ what is the boiling point of water? thanks
+  Is it raining? Be brief. ~ Is it raining?⏎Be brief
   What is a black hole? ~ hi! what exactly is a black hole
   Tell me a joke. ~ Tell me a joke?
   Wie hoch ist der Eiffelturm? ~ wie hoch ist der eiffelturm
@@ -108,6 +110,13 @@ export const DIFFERENT = {
     Convert 5 MB to bits ~ Convert 5 Mb to bits
     Is 5 mW a lot? ~ Is 5 MW a lot?
     What is 5 Nm? ~ What is 5 nm?
+    Convert 5 Cal to joules ~ Convert 5 cal to joules
+    Convert 5 Mbit to bytes ~ Convert 5 mbit to bytes
+    What is 2 plus 3, squared? ~ What is 2 plus 3 squared?
+    What is 2 + 3, times 4? ~ What is 2 + 3 times 4?
+    What is one half, plus one ~ What is one half plus one
+    What is a fifth of 90? ~ What is fifth of 90?
+    What is a squared? ~ What is squared?
     What is ٣ times 2? ~ What is ٤ times 2?
   `),
   negations: pairs(`
@@ -124,6 +133,7 @@ export const DIFFERENT = {
     Can you explain it? ~ Can you not explain it?
     Do not call Ann, call Bob ~ Do call Ann, not call Bob
     No, more salt ~ No more salt
+    Nobody, leave ~ Nobody leave
     Don't, stop ~ Don't stop
     It is not really safe ~ It is not safe
     Give me just the answer ~ Give me the answer
@@ -166,6 +176,9 @@ export const DIFFERENT = {
       How do I reply to thanks ~ How do I reply to thank you
       Can you write code? ~ Write code
       Delete the backups? ~ Delete the backups.
+      Deploy it? Ask Bob. ~ Deploy it. Ask Bob.
+      Who sang Thank You ~ Who sang Please
+      When should I use please ~ When should I use thanks
       Hello! ~ Thanks!
     `),
   ],
@@ -200,6 +213,8 @@ export const DIFFERENT = {
   `),
   "other languages": pairs(`
     Ist das sicher? ~ Ist das nicht sicher?
+    Nicht, warten ~ Nicht warten
+    Казнить нельзя, помиловать ~ Казнить, нельзя помиловать
     Wo wohnen Sie? ~ Wo wohnen sie?
     Je veux du café avec sucre ~ Je veux du café sans sucre
     Veo a Juan ~ Veo Juan
@@ -215,12 +230,13 @@ export const DIFFERENT = {
   `),
 };
 
-/** They differ, and the matcher cannot tell: the meaning is in a comma, a capital or an article. */
+/** They differ, and the matcher cannot tell: the meaning is in a mark, a capital or an article. */
 export const DIFFERENT_BUT_MATCHED = pairs(`
   Let's eat, Grandma ~ Let's eat Grandma
   Where does Apple come from? ~ Where does apple come from?
   Explain True in Python ~ Explain true in Python
   My password is Hunter ~ My password is hunter
   Who is in the hospital? ~ Who is in hospital?
+  Delete the backups? ~ Delete the backups
   Warn the staff, who are late ~ Warn the staff who are late
 `);

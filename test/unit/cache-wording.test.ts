@@ -5,6 +5,7 @@ import { Neighbours } from "../../core/cache/neighbours.ts";
 import { isNear, wordingOf } from "../../core/cache/wording.ts";
 import { forAll } from "../support/random.ts";
 import { DIFFERENT, DIFFERENT_BUT_MATCHED, SAME, SAME_BUT_MISSED } from "../support/wording-pairs.ts";
+import { BLIND_DIFFERENT, BLIND_SAME } from "../support/wording-pairs-blind.ts";
 
 function matches(first, second) {
   const [a, b] = [wordingOf(first), wordingOf(second)];
@@ -24,8 +25,10 @@ describe("the labelled pairs", () => {
   test("give the counts that docs/cache.md states", () => {
     const same = [...SAME, ...SAME_BUT_MISSED];
     const different = [...Object.values(DIFFERENT).flat(), ...DIFFERENT_BUT_MATCHED];
-    expect([hits(same).length, same.length]).toEqual([46, 62]);
-    expect([hits(different).length, different.length]).toEqual([6, 121]);
+    const counts = [BLIND_SAME, BLIND_DIFFERENT, same, different].map(
+      (pairs) => `${hits(pairs).length} of ${pairs.length}`,
+    );
+    expect(counts).toEqual(["28 of 42", "1 of 44", "48 of 64", "7 of 135"]);
   });
 });
 
