@@ -15,6 +15,10 @@ const CALL_HEADERS = {
     "`true` if this is the reply to an earlier request with this Idempotency-Key.",
   ),
   "X-Waybill-Cache": header("For a call that asked for the cache: whether it was served from there."),
+  "X-Waybill-Cache-Ttl": header(
+    "The ttl that was used, in seconds: the request's, or CACHE_TTL_S if that is less.",
+  ),
+  "X-Waybill-Cache-Age": header("For a hit: how many seconds ago the reply was stored."),
 };
 
 /** `routes` is a function because this route is one of them. */
