@@ -179,8 +179,9 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   }
 
   async #publish(shop: Workshop): Promise<View> {
-    // Set with the change, in case the object dies before Postgres has answered.
-    await this.ctx.storage.setAlarm(AT_ONCE);
+    // Set with the change, in case the object dies before Postgres has answered. Not at once:
+    // workerd logs a warning for an alarm that is moved on just as it rings.
+    await shop.store.tables.wakeBy(Date.now() + RETRY_MS);
     await this.#recordAndRearm();
     return viewOf(shop);
   }

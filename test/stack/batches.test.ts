@@ -118,6 +118,8 @@ describe("through OpenAI's SDK", () => {
       { line: 5, code: "model_not_found" },
     ]);
     expect([calls, await keysOf(batch)]).toEqual([[], ["results"]]);
+    // An alarm that is moved on as it rings makes workerd print a warning among our log lines.
+    expect((await probe("BATCHES", hexOf(batch), "probeHasRung")).json).toBe(false);
   });
 
   test("files and batches are listed in pages, read back and deleted", async () => {

@@ -1,7 +1,17 @@
-// Follows the probe wrapper. It lets a test stop a line at its charge, and kill its Batch object there.
+// Follows the probe wrapper. It lets a test stop a line at its charge, kill its Batch object there, and hear its alarm.
 
 Batch.prototype.probeCrash = function () {
   this.ctx.abort();
+};
+
+const realAlarm = Batch.prototype.alarm;
+Batch.prototype.alarm = function () {
+  this.hasRung = true;
+  return realAlarm.call(this);
+};
+
+Batch.prototype.probeHasRung = function () {
+  return this.hasRung === true;
 };
 
 /** The account's next charge is never answered. `moment` is "before" or "after" it commits. */
