@@ -98,6 +98,10 @@ export function filesOf(batch: Batch, now: number): FileKind[] {
   return (["errors", "output"] as const).filter((kind) => batch[`${kind}Bytes`] > 0);
 }
 
+export function sizeOf(batch: Batch, kind: FileKind): number {
+  return kind === "input" ? batch.fileBytes : batch[`${kind}Bytes`];
+}
+
 export const batchId = (id: string) => `batch_${id}`;
 export const fileId = (id: string, kind: FileKind) =>
   kind === "input" ? `file-${id}` : `file-${id}-${kind}`;

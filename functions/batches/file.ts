@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sizeOf } from "../../core/batches/batch.ts";
 import { askBatch } from "../../services/batches/client.ts";
 import { fileContent, streamed } from "../../services/batches/download.ts";
 import { findFile, readableFile } from "../../services/batches/read.ts";
@@ -25,8 +26,10 @@ export const downloadFile = route({
   params: Id,
   reply: z.string().describe("JSON Lines."),
   replyType: JSONL,
-  handle: async ({ ctx, caller, params }) =>
-    streamed(fileContent(ctx, await readableFile(ctx, caller, params.id)), JSONL),
+  async handle({ ctx, caller, params }) {
+    const file = await readableFile(ctx, caller, params.id);
+    return streamed(fileContent(ctx, file), JSONL, sizeOf(file.batch, file.kind));
+  },
 });
 
 export const deleteFile = route({

@@ -9,6 +9,7 @@ import {
   isAmong,
   RUNNING,
   type Status,
+  sizeOf,
   windowEnd,
 } from "../../core/batches/batch.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
@@ -136,7 +137,7 @@ export function presentFile({ batch, labels, kind }: FileView): z.input<typeof F
   return {
     id: fileId(batch.id, kind),
     object: "file",
-    bytes: isInput ? batch.fileBytes : batch[`${kind}Bytes`],
+    bytes: sizeOf(batch, kind),
     filename: isInput ? (labels.filename ?? "") : `${batchId(batch.id)}_${kind}.jsonl`,
     purpose: isInput ? "batch" : "batch_output",
     status: "processed",

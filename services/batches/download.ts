@@ -59,8 +59,15 @@ function joined(pieces: Piece[], separator: Uint8Array, isFirst: boolean): Uint8
   return Buffer.concat(parts.slice(isFirst ? 1 : 0));
 }
 
-/** The first chunk is read before the status is sent, so that a refusal is still an error reply. */
-export async function streamed(chunks: AsyncGenerator<Uint8Array>, contentType: string): Promise<Response> {
+/**
+ * The first chunk is read before the status is sent, so that a refusal is still an error reply. After that
+ * the platform ends a broken body as it does a whole one, and only `size`, as Content-Length, tells them apart.
+ */
+export async function streamed(
+  chunks: AsyncGenerator<Uint8Array>,
+  contentType: string,
+  size?: number,
+): Promise<Response> {
   const first = await chunks.next();
   const send = (stream: ReadableStreamDefaultController, next: IteratorResult<Uint8Array>) =>
     next.done ? stream.close() : stream.enqueue(next.value);
@@ -73,5 +80,5 @@ export async function streamed(chunks: AsyncGenerator<Uint8Array>, contentType: 
     "cache-control": "no-store",
     "x-content-type-options": "nosniff",
   };
-  return new Response(body, { headers });
+  return new Response(size === undefined ? body : body.pipeThrough(new FixedLengthStream(size)), { headers });
 }

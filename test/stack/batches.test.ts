@@ -154,6 +154,15 @@ describe("through OpenAI's SDK", () => {
     expect((await batches.retrieve(older.id)).request_counts).toEqual({ total: 2, completed: 1, failed: 1 });
   });
 
+  test("a download that breaks off does not look whole", async () => {
+    const [account, { model }] = await setUp({ reply: answer("x".repeat(600_000)) });
+    const batch = await endOf(account, await submitInline(account, chatLines(model, 3)));
+    // The last line comes in a later read, after the status has been sent.
+    await objectOf(batch).sql("update results set sealed = x'00' where position = 3000");
+    const download = await account.openai().files.content(batch.output_file_id);
+    await expect(download.text()).rejects.toThrow("terminated");
+  });
+
   test("an upload that is refused leaves nothing", async () => {
     const account = await gateway.account();
     const file = await toFile(Buffer.from("{}"), "a.jsonl");
