@@ -17,7 +17,7 @@ export interface Line extends Place {
 }
 
 export const START: Place = { offset: 0, number: 1 };
-export const [TAB, LF, CR, OPEN_LIST] = [0x09, 0x0a, 0x0d, 0x5b];
+export const [TAB, LF, CR, OPEN_LIST, OPEN_OBJECT] = [0x09, 0x0a, 0x0d, 0x5b, 0x7b];
 
 const BOM = [0xef, 0xbb, 0xbf];
 

@@ -1,10 +1,10 @@
 import { fail } from "../errors.ts";
 import { parseJsonBody } from "../json/parse.ts";
-import { CR, LF, OPEN_LIST, TAB } from "./lines.ts";
+import { CR, LF, OPEN_LIST, OPEN_OBJECT, TAB } from "./lines.ts";
 import { MAX_OTHER_BYTES, tooMuchElse, type Unpacker } from "./unpack.ts";
 
 const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
-const [CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5d, 0x7b, 0x7d];
+const [CLOSE_LIST, CLOSE_OBJECT] = [0x5d, 0x7d];
 const LIST_DEPTH = 2;
 
 /**

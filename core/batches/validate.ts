@@ -8,7 +8,7 @@ import { splitSuffix } from "../routing/preferences.ts";
 import { unknownModel } from "../routing/refusals.ts";
 import { quoted } from "../text.ts";
 import { CLIENTS, type Endpoint } from "./batch.ts";
-import { bytesOf, CR, type Line, nextLine, OPEN_LIST, type PartedFile, START } from "./lines.ts";
+import { bytesOf, CR, type Line, nextLine, OPEN_LIST, OPEN_OBJECT, type PartedFile, START } from "./lines.ts";
 
 export const MAX_FAULTS = 100;
 
@@ -33,6 +33,8 @@ export interface Fault {
 type Finding = Omit<Fault, "line">;
 
 const finding = (code: string, message: string, param: string | null = null) => ({ code, message, param });
+const notOneLine = (cause: string) =>
+  finding("invalid_json", `${cause} Write each request as an object on one line.`);
 
 /** Checks a file a line at a time, so that its caller can let other work run in between. */
 export class Validation {
@@ -73,11 +75,8 @@ export class Validation {
       return finding("line_too_long", message);
     }
     const bytes = bytesOf(this.#file, line);
-    if (bytes[0] === OPEN_LIST)
-      return finding(
-        "invalid_json",
-        "The line begins a JSON list. Write each request as an object on one line.",
-      );
+    if (bytes[0] === OPEN_LIST) return notOneLine("The line begins a JSON list.");
+    if (bytes[0] === OPEN_OBJECT && bytes.length === 1) return notOneLine("The line begins indented JSON.");
     try {
       return this.#checkRequest(parseJsonBody(bytes, "line"), line.number);
     } catch (error) {

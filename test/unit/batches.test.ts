@@ -131,6 +131,7 @@ describe("validation", () => {
     [Buffer.of(0x22, 0xe9, 0x22), "invalid_json", null, "not valid UTF-8"],
     ["7", "invalid_request", null, "line: expected object"],
     ["[{},", "invalid_json", null, "begins a JSON list"],
+    ["{\r", "invalid_json", null, "begins indented JSON"],
     ["{}\r{}", "invalid_json", null, "not with CR alone"],
     [withBody({ cache: { mode: "exact" } }), "invalid_request", "body.cache", "response cache"],
     [{ custom_id: undefined }, "invalid_request", "custom_id", "is required"],
