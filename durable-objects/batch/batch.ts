@@ -17,6 +17,7 @@ import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
+import { Alarm } from "./alarm.ts";
 import { Contents } from "./contents.ts";
 import { begin, cancel, deleteFile, finish, start } from "./lifecycle.ts";
 import type { Workshop } from "./line.ts";
@@ -24,13 +25,12 @@ import { Recorder } from "./recorder.ts";
 import { Runner } from "./runner.ts";
 import { BatchStore } from "./store.ts";
 
-/** An alarm for any time that has passed rings at once. */
-const AT_ONCE = 1;
 const RETRY_MS = 5 * SECOND_MS;
 
 /** One uploaded file and then its batch: it keeps the content sealed, runs the lines by alarm, and empties itself. */
 export class Batch extends DurableObject<Env> implements BatchApi {
   readonly #store = new BatchStore(this.ctx.storage);
+  readonly #alarm = new Alarm(this.ctx.storage);
   #contents: Contents | null = null;
   #runner: Runner | null = null;
   #turn: Promise<unknown> = Promise.resolve();
@@ -39,7 +39,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   begin(id: string, owner: Owner) {
     return this.#answer(async () => {
       if (this.#store.isEmpty) this.#contents = await begin(this.#context, this.#store, id, owner);
-      await this.ctx.storage.setAlarm(this.#store.batch.keptUntil);
+      await this.#alarm.set(this.#store.batch.keptUntil);
       return null;
     });
   }
@@ -111,13 +111,14 @@ export class Batch extends DurableObject<Env> implements BatchApi {
 
   wake() {
     return this.#answer(async () => {
-      if (!this.#store.isEmpty) await this.ctx.storage.setAlarm(AT_ONCE);
+      if (!this.#store.isEmpty) await this.#alarm.set(Date.now());
       return !this.#store.isEmpty;
     });
   }
 
   /** Never throws: the platform drops an alarm that keeps failing. */
   override async alarm(): Promise<void> {
+    this.#alarm.rang();
     try {
       if (this.#isLive && isAmong(this.#store.batch, RUNNING)) {
         const shop = await this.#inTurn(() => this.#open());
@@ -127,7 +128,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
       await this.#inTurn(() => this.#tidy());
     } catch (error) {
       log("background_failed", { task: "batch_alarm", ...describeError(error) });
-      if (!this.#store.isEmpty) await this.ctx.storage.setAlarm(Date.now() + RETRY_MS);
+      if (!this.#store.isEmpty) await this.#alarm.set(Date.now() + RETRY_MS);
     }
   }
 
@@ -142,7 +143,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
     const { batch } = this.#store;
     const recordAt = await this.#recorder.record(this.#context.db, batch);
     const dueAt = Math.min(isAmong(batch, RUNNING) ? (this.#runner?.dueAt ?? 0) : batch.keptUntil, recordAt);
-    await this.ctx.storage.setAlarm(dueAt <= Date.now() ? AT_ONCE : dueAt);
+    await this.#alarm.set(dueAt);
   }
 
   /** The content goes first. If Postgres is down, the keys expire by themselves and the backstop tells it. */

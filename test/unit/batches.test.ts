@@ -6,6 +6,7 @@ import { unpackForm } from "../../core/batches/unpack-form.ts";
 import { InlineUnpacker } from "../../core/batches/unpack-inline.ts";
 import { Validation } from "../../core/batches/validate.ts";
 import { buildCatalogue } from "../../core/catalogue/catalogue.ts";
+import { Alarm } from "../../durable-objects/batch/alarm.ts";
 import { CHAT, chatLines, jsonl } from "../support/batches.ts";
 import { cutAnywhere, forAll } from "../support/random.ts";
 
@@ -187,4 +188,18 @@ test.each([
   [{ type: "journal_full" }, { waits: 5000 }, { kind: "wait", delayMs: 60_000 }],
 ])("%j after %j: %j", (problem, setbacks, verdict) => {
   expect(verdictOn(problem, { tries: 0, waits: 0, ...setbacks }, 0)).toEqual(verdict);
+});
+
+test("an alarm that is due is set again only once it has rung, been moved, or been due for 5 s", async () => {
+  const times = [];
+  const alarm = new Alarm({ setAlarm: async (time) => void times.push(time) });
+  await alarm.set(0, 1000);
+  await alarm.set(0, 5999);
+  expect(times).toEqual([1]);
+  await alarm.set(0, 6000);
+  alarm.rang();
+  await alarm.set(0, 6000);
+  await alarm.set(9000, 6000);
+  await alarm.set(0, 6000);
+  expect(times).toEqual([1, 1, 1, 9000, 1]);
 });
