@@ -60,7 +60,7 @@ export function cacheSuite(gateway, store) {
       expect(free).toMatchObject({ id: second.id, cached: true, cost_pico: "0", tokens: paid.tokens });
       expect(free.id).not.toBe(paid.id);
       expect(free.request_sha256).not.toBe(paid.request_sha256);
-      const said = (reply) => reply.text.match(/Hello|there\.|0\.5|relevance_score/g);
+      const said = (reply) => reply.text.match(/Hello|there\.|0\.5,|relevance_score/g);
       expect(said(second)).toEqual(said(first));
       expect(said(second)).not.toBeNull();
     });
