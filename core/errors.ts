@@ -16,6 +16,7 @@ export const ERROR_STATUS = {
   insufficient_scope: 403,
   model_not_allowed: 403,
   not_found: 404,
+  not_anchored: 404,
   model_not_found: 404,
   no_eligible_provider: 404,
   method_not_allowed: 405,
@@ -37,6 +38,7 @@ export const ERROR_STATUS = {
   guard_unavailable: 503,
   batch_unavailable: 503,
   journal_full: 503,
+  log_damaged: 503,
   provider_timeout: 504,
 } as const;
 

@@ -3,6 +3,7 @@ import { WaybillError } from "./errors.ts";
 import type { Lifetimes } from "./inventory/declarations.ts";
 import { firstFault } from "./json/validate.ts";
 import { DAY_MS, parseDuration } from "./time.ts";
+import { KEY_NAME } from "./tlog/note.ts";
 
 const MIN_SECRET_LENGTH = 32;
 const MIN_DISTINCT_CHARACTERS = 10;
@@ -59,6 +60,12 @@ export const Variables = z.object({
   UPSTASH_REDIS_REST_URL: z.url().optional(),
   UPSTASH_REDIS_REST_TOKEN: z.string().trim().min(1, "is empty").optional(),
   BATCH_DISCOUNT_BPS: z.coerce.number().int().min(0).max(10_000).default(0),
+  LOG_ORIGIN: z
+    .string()
+    .trim()
+    .max(200)
+    .regex(KEY_NAME, "must be like gateway.example.com/tlog, with no space or plus")
+    .optional(),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
 });

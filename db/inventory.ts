@@ -2,6 +2,7 @@ import { bigint, pgSchema, serial, text } from "drizzle-orm/pg-core";
 import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
+import { ANCHOR_TABLES } from "./schema/anchors.ts";
 import { auditChainsDeclaration, auditDeclaration } from "./schema/audit.ts";
 import { BATCH_TABLES } from "./schema/batches.ts";
 import { byokKeysDeclaration } from "./schema/byok.ts";
@@ -16,8 +17,12 @@ import { dataKeysDeclaration } from "./schema/data-keys.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
 import { apiKeysDeclaration } from "./schema/keys.ts";
+import { PRICE_TABLES } from "./schema/prices.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
+import { STATEMENT_TABLES } from "./schema/statements.ts";
+import { TLOG_TABLES } from "./schema/tlog.ts";
+import { WITNESS_TABLES } from "./schema/witnesses.ts";
 
 /** The migrator makes this table itself, so it is defined here, where no migration is generated for it. */
 const migrations = pgSchema("drizzle").table("__drizzle_migrations", {
@@ -49,6 +54,11 @@ export const TABLES: DeclaredTable[] = [
   dataKeysDeclaration,
   auditDeclaration,
   auditChainsDeclaration,
+  ...ANCHOR_TABLES,
+  ...TLOG_TABLES,
+  ...WITNESS_TABLES,
+  ...STATEMENT_TABLES,
+  ...PRICE_TABLES,
   providersDeclaration,
   offersDeclaration,
   offerHealthDeclaration,

@@ -16,8 +16,9 @@ type Request = HonoContext<{ Bindings: Env }>;
 
 export function createApp(routes: Route[]): Hono<{ Bindings: Env }> {
   const app = new Hono<{ Bindings: Env }>({ strict: false });
-  // A model id has slashes of its own.
-  const pattern = ({ path }: Route) => path.replace("{model}", ":model{.+}").replace(/\{(\w+)\}/g, ":$1");
+  // A model's id and a tile's path have slashes of their own.
+  const pattern = ({ path }: Route) =>
+    path.replace(/\{(model|tile)\}/, ":$1{.+}").replace(/\{(\w+)\}/g, ":$1");
   for (const route of routes) {
     app.on(route.method, pattern(route), async (request) => {
       const response = await serve(route, request).catch((error) => errorResponse(error, route));

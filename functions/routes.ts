@@ -43,14 +43,17 @@ import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
+import { getProof } from "./receipts/get-proof.ts";
 import { getReceipt } from "./receipts/get-receipt.ts";
 import { jwks } from "./receipts/jwks.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
+import { statementRoutes } from "./statements/routes.ts";
 import { health } from "./status/health.ts";
 import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
+import { tlogRoutes } from "./tlog/routes.ts";
 
 /** Every route. Where two paths could match, the earlier wins. */
 export const ROUTES: Route[] = [
@@ -64,7 +67,10 @@ export const ROUTES: Route[] = [
   ...ollamaCalls,
   getGeneration,
   getReceipt,
+  getProof,
   jwks,
+  ...tlogRoutes,
+  ...statementRoutes,
   ...batchRoutes,
   ...scheduleRoutes,
 

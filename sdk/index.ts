@@ -1,2 +1,2 @@
+export { ReceiptError, type ReceiptEvidence as Evidence, verifyReceipt } from "../core/proofs/receipt.ts";
 export type { ReceiptClaims } from "../core/receipts/claims.ts";
-export { type Evidence, ReceiptError, verifyReceipt } from "./verify-receipt.ts";

@@ -1,6 +1,7 @@
 import { fail } from "../errors.ts";
 import { groupBy } from "../group.ts";
 import { type Pricing, type RateCard, rateCard, withMargin } from "../money/prices.ts";
+import type { PriceRef } from "../receipts/claims.ts";
 import { quoted } from "../text.ts";
 import { openAiAbilities } from "./openai-models.ts";
 import type { OfferSpec, ProviderOptions, Settings } from "./provider.ts";
@@ -36,6 +37,8 @@ export interface Offer {
   rates: RateCard;
   /** The rates without the margin. */
   providerRates: RateCard;
+  /** Where those prices are in the public price list. */
+  price?: PriceRef;
   /** Set on the copy of an offer that is called with the customer's own key. */
   byok?: { keyId: string; isFallback: boolean; marginRates: RateCard };
   /** The customer's own key whose settings forbid calling this offer with the operator's. */

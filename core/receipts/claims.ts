@@ -3,6 +3,7 @@ import { upstreamPico } from "../byok/own-key.ts";
 import type { Generation } from "../calls/generation.ts";
 import { FINISH_REASONS } from "../calls/meter.ts";
 import { unixSeconds } from "../time.ts";
+import { Sha256 } from "../tlog/entries.ts";
 
 export const RECEIPT_VERSION = 1;
 export const RECEIPT_TYPE = "waybill-receipt+jwt";
@@ -10,7 +11,10 @@ export const SALT_BYTES = 16;
 
 const Count = z.int().nonnegative();
 const PicoText = z.string().regex(/^\d+$/);
-const Sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+
+/** A leaf of a price list, by the list's root. */
+const PriceRef = z.object({ list: Sha256, index: Count });
+export type PriceRef = z.infer<typeof PriceRef>;
 
 /** The payload of a receipt; docs/receipts.md specifies it. Later versions may add claims. */
 export const ReceiptClaims = z.object({
@@ -33,6 +37,7 @@ export const ReceiptClaims = z.object({
   estimated: z.boolean(),
   cost_pico: PicoText,
   uncovered_pico: PicoText.optional(),
+  price: PriceRef.optional(),
   discount_bps: Count.optional(),
   cached: z.literal(true).optional(),
   byok: z.literal(true).optional(),
@@ -48,7 +53,7 @@ export type ReceiptClaims = z.infer<typeof ReceiptClaims>;
 /** A receipt says what was served and what it cost. It never says who paid. */
 export function claimsOf(
   generation: Generation,
-  requestSha256: string,
+  particulars: Pick<ReceiptClaims, "request_sha256" | "price">,
   response: { sha256: string; bytes: number },
   now: number,
 ): ReceiptClaims {
@@ -78,7 +83,7 @@ export function claimsOf(
     ...(generation.byok && { byok: true, upstream_pico: upstreamPico(generation.byok).toString() }),
     finish_reason: generation.finishReason,
     complete: generation.complete,
-    request_sha256: requestSha256,
+    ...particulars,
     response_sha256: response.sha256,
     response_bytes: response.bytes,
   };

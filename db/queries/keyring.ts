@@ -5,6 +5,7 @@ import { byokKeys } from "../schema/byok.ts";
 import { providers } from "../schema/catalogue.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
+import { tlogIdentity } from "../schema/tlog.ts";
 import { appendAudit } from "./audit.ts";
 import { OWN_KEY_PLACE } from "./byok.ts";
 
@@ -40,6 +41,7 @@ const SEALED = {
   provider_key: { column: providers.sealedApiKey, row: providers.id, id: providers.id },
   byok_key: { column: byokKeys.sealedKey, row: byokKeys.id, id: OWN_KEY_PLACE },
   data_key: { column: dataKeys.sealedKey, row: dataKeys.id, id: dataKeys.id },
+  log_key: { column: tlogIdentity.sealedKey, row: tlogIdentity.id, id: tlogIdentity.id },
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -35,11 +35,12 @@ export async function settleCall(
 ): Promise<SignedReply> {
   try {
     const priced = servedGeneration(call, exchange, cut);
+    const particulars = { price: exchange.offer.price, request_sha256: call.requestSha256 };
     let costPico = priced.costPico;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const generation = { ...priced, costPico, uncoveredPico: priced.costPico - costPico };
       const ending = writeEnding(generation);
-      const claims = claimsOf(generation, call.requestSha256, ending.digest, Date.now());
+      const claims = claimsOf(generation, particulars, ending.digest, Date.now());
       const receipt = await signJws(call.signer, RECEIPT_TYPE, claims);
       const reply = { ...ending.signed(receipt), receipt, costPico };
       await call.keeper?.keep(reply);

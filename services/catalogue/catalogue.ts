@@ -4,6 +4,7 @@ import { type ProviderRow, readCatalogue } from "../../db/queries/catalogue.ts";
 import type { Context } from "../context.ts";
 import { unseal } from "../keyring/envelope.ts";
 import { Refreshed } from "../refreshed.ts";
+import { listPrices } from "./price-list.ts";
 
 export const catalogue = new Refreshed("catalogue_refresh", load);
 
@@ -11,7 +12,9 @@ async function load(ctx: Context): Promise<Catalogue> {
   const stored = await readCatalogue(ctx.db);
   const providers = stored.providers.map((row) => openProvider(ctx, row));
   const offers = stored.offers.map((row) => ({ ...row, spec: effectiveSpec(row) }));
-  return buildCatalogue(providers, offers, stored.settings);
+  const built = buildCatalogue(providers, offers, stored.settings);
+  await listPrices(ctx, built);
+  return built;
 }
 
 function openProvider({ config }: Context, { id, options, sealedApiKey }: ProviderRow): Provider {

@@ -1,0 +1,109 @@
+import { base64urlnopad, hex } from "@scure/base";
+import { calculateJwkThumbprint } from "jose";
+import type { JsonObject } from "../json/types.ts";
+import { RECEIPT_TYPE, type ReceiptClaims } from "../receipts/claims.ts";
+import type { LogEntry, NewEntry } from "../tlog/entries.ts";
+import { checkCharge } from "./charge.ts";
+import type { Evidence, Path, Trust } from "./formats.ts";
+import { checkCheckpoint, leadsToRoot, openEntry } from "./log.ts";
+import { claimsIn, type Opener, openerOf } from "./receipt.ts";
+import { type Report, refute } from "./report.ts";
+
+/** The `sha256` of a key's entry in the log: its RFC 7638 thumbprint, which is also its `kid`, in hex. */
+export function kidHash(kid: string): string {
+  return hex.encode(base64urlnopad.decode(kid));
+}
+
+/** Checks signed things against one body of evidence, and then says what that has proved of them all. */
+export class Examiner {
+  readonly #evidence: Evidence;
+  readonly #trust: Trust;
+  readonly #report: Report;
+  readonly #open: Opener;
+  readonly #entries = new Map<string, LogEntry>();
+  readonly #prices = new Map<string, Evidence["prices"][number]>();
+  /** Whether each key that has signed is in the log, by its public half. */
+  readonly #signers = new Map<string, boolean>();
+  readonly #counts = { receipts: 0, anchored: 0, recomputed: 0, estimated: 0 };
+
+  /** Checks the checkpoint, and every entry and price in the evidence. */
+  constructor(evidence: Evidence, trust: Trust, report: Report) {
+    [this.#evidence, this.#trust, this.#report] = [evidence, trust, report];
+    this.#open = openerOf(trust.keys ?? evidence.keys);
+    const checkpoint = checkCheckpoint(evidence, trust, report);
+    for (const logged of evidence.entries) {
+      const entry = openEntry(logged, checkpoint);
+      this.#entries.set(`${entry.kind} ${entry.sha256}`, entry);
+    }
+    for (const price of evidence.prices) {
+      if (!leadsToRoot(price.leaf, price))
+        refute(`Price ${price.leaf_index}, or its path, is not that of the price list ${price.root}.`);
+      this.#prices.set(`${price.root} ${price.leaf_index}`, price);
+    }
+  }
+
+  /** The payload of anything that a receipt key signs. `what` names it in an error. */
+  async signed(jws: string, typ: string, what: string): Promise<JsonObject> {
+    const { payload, x } = await this.#open(jws, typ, what);
+    if (!this.#signers.has(x)) {
+      const kid = await calculateJwkThumbprint({ kty: "OKP", crv: "Ed25519", x });
+      this.#signers.set(x, this.#entries.has(`receipt_key ${kidHash(kid)}`));
+    }
+    // Anyone can add a key of their own to a file.
+    if (this.#trust.logKey && !this.#trust.keys && !this.#signers.get(x))
+      refute(`${what} is signed by a key that is not in the log.`);
+    return payload;
+  }
+
+  async receipt(jws: string, what = "The receipt"): Promise<ReceiptClaims> {
+    const claims = claimsIn(await this.signed(jws, RECEIPT_TYPE, what));
+    const path = this.#evidence.anchors[claims.id];
+    if (path && !leadsToRoot(jws, path))
+      refute(`The path of receipt ${claims.id} does not lead to its anchor's root.`);
+    if (path && !this.#isLogged("anchor", path))
+      refute(`The anchor of receipt ${claims.id} is not in the log.`);
+    this.#counts.receipts++;
+    if (path) this.#counts.anchored++;
+    if (claims.estimated) this.#counts.estimated++;
+    if (this.#recompute(claims)) this.#counts.recomputed++;
+    return claims;
+  }
+
+  conclude(): void {
+    const [report, { keys, logKey }] = [this.#report, this.#trust];
+    const areLogged = [...this.#signers.values()].every(Boolean);
+    if (keys || logKey)
+      report.proved(`The gateway's keys made every signature${areLogged ? ", and are in the log" : ""}.`);
+    else
+      report.notProved(
+        "That the keys are the gateway's. They made every signature, but they came with the evidence.",
+      );
+
+    const { receipts, anchored, recomputed, estimated } = this.#counts;
+    const of = (count: number) => (receipts === 1 ? "the receipt" : `${count} of ${receipts} receipts`);
+    if (anchored > 0) report.proved(`The log commits the gateway to ${of(anchored)}.`);
+    if (anchored < receipts)
+      report.notProved(`That the log has ${of(receipts - anchored)}. Receipts are anchored each hour.`);
+    if (recomputed > 0)
+      report.proved(`The charge is the counts times the logged prices, for ${of(recomputed)}.`);
+    if (recomputed < receipts)
+      report.notProved(`The charge of ${of(receipts - recomputed)}, for want of a logged price.`);
+    const ours = estimated > 0 ? ` The counts are the gateway's own estimate for ${of(estimated)}.` : "";
+    if (receipts > 0)
+      report.notProved(`Which model a provider really ran, or that its token counts are true.${ours}`);
+  }
+
+  #isLogged(kind: NewEntry["kind"], { root, tree_size }: Path): boolean {
+    return this.#entries.get(`${kind} ${root}`)?.size === tree_size;
+  }
+
+  /** False if there is no logged price to go by. */
+  #recompute(claims: ReceiptClaims): boolean {
+    if (claims.cached)
+      return claims.cost_pico === "0" || refute(`Receipt ${claims.id} charges for a cached reply.`);
+    const price = claims.price && this.#prices.get(`${claims.price.list} ${claims.price.index}`);
+    if (!price) return false;
+    checkCharge(claims, price.leaf);
+    return this.#isLogged("prices", price);
+  }
+}

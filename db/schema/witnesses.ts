@@ -1,0 +1,3 @@
+import type { DeclaredTable } from "../declare.ts";
+
+export const WITNESS_TABLES: DeclaredTable[] = [];

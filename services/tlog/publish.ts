@@ -1,0 +1,8 @@
+import { logPriceLists } from "../catalogue/price-list.ts";
+import type { Context } from "../context.ts";
+import { logReceiptKeys } from "../keyring/log-keys.ts";
+
+/** Enters in the log whatever has changed, besides receipts. Gives the entries added, by kind. */
+export async function publishChanges(ctx: Context): Promise<Record<string, number>> {
+  return { receipt_key: await logReceiptKeys(ctx), prices: await logPriceLists(ctx) };
+}
