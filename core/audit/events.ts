@@ -18,6 +18,7 @@ export const AUDIT_ACTIONS = [
   "schedule.edited",
   "schedule.paused",
   "schedule.deleted",
+  "business.saved",
   "provider.saved",
   "provider.synced",
   "provider.prices_imported",
