@@ -45,7 +45,9 @@ import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
 import { getProof } from "./receipts/get-proof.ts";
 import { getReceipt } from "./receipts/get-receipt.ts";
+import { getShareable } from "./receipts/get-shareable.ts";
 import { jwks } from "./receipts/jwks.ts";
+import { verifyReceipt } from "./receipts/verify-receipt.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
@@ -68,6 +70,8 @@ export const ROUTES: Route[] = [
   getGeneration,
   getReceipt,
   getProof,
+  getShareable,
+  verifyReceipt,
   jwks,
   ...tlogRoutes,
   ...statementRoutes,

@@ -3,6 +3,7 @@ import { calculateJwkThumbprint } from "jose";
 import type { JsonObject } from "../json/types.ts";
 import { RECEIPT_TYPE, type ReceiptClaims } from "../receipts/claims.ts";
 import type { LogEntry, NewEntry } from "../tlog/entries.ts";
+import { leafHash } from "../tlog/merkle.ts";
 import { checkCharge } from "./charge.ts";
 import type { Evidence, Path, Trust } from "./formats.ts";
 import { checkCheckpoint, leadsToRoot, openEntry } from "./log.ts";
@@ -36,7 +37,7 @@ export class Examiner {
       this.#entries.set(`${entry.kind} ${entry.sha256}`, entry);
     }
     for (const price of evidence.prices) {
-      if (!leadsToRoot(price.leaf, price))
+      if (!leadsToRoot(leafHash(price.leaf), price))
         refute(`Price ${price.leaf_index}, or its path, is not that of the price list ${price.root}.`);
       this.#prices.set(`${price.root} ${price.leaf_index}`, price);
     }
@@ -58,7 +59,7 @@ export class Examiner {
   async receipt(jws: string, what = "The receipt"): Promise<ReceiptClaims> {
     const claims = claimsIn(await this.signed(jws, RECEIPT_TYPE, what));
     const path = this.#evidence.anchors[claims.id];
-    if (path && !leadsToRoot(jws, path))
+    if (path && !leadsToRoot(leafHash(jws), path))
       refute(`The path of receipt ${claims.id} does not lead to its anchor's root.`);
     if (path && !this.#isLogged("anchor", path))
       refute(`The anchor of receipt ${claims.id} is not in the log.`);

@@ -25,7 +25,14 @@ export const ReceiptProof = Path.extend({ log: LogProof });
 export type ReceiptProof = z.infer<typeof ReceiptProof>;
 
 export const KeySet = z.object({
-  keys: z.array(z.looseObject({ kty: z.string(), crv: z.string(), x: z.string(), kid: z.string() })),
+  keys: z.array(
+    z.object({
+      kty: z.string(),
+      crv: z.string(),
+      x: z.string().regex(/^[\w-]{42}[AEIMQUYcgkosw048]$/, "must be an Ed25519 key"),
+      kid: z.string(),
+    }),
+  ),
 });
 export type KeySet = z.infer<typeof KeySet>;
 
@@ -43,6 +50,9 @@ export const Evidence = z.object({
   prices: z.array(Path.extend({ leaf: z.string() })),
 });
 export type Evidence = z.infer<typeof Evidence>;
+
+/** The `format` of a receipt that is saved with its evidence. */
+export const RECEIPT_FILE = "waybill-receipt" as const;
 
 /** What the reader knows from outside the evidence. */
 export interface Trust {

@@ -3,15 +3,15 @@ import { parseObject } from "../json/types.ts";
 import { isoTime, SECOND_MS } from "../time.ts";
 import { type Checkpoint, openCheckpoint } from "../tlog/checkpoint.ts";
 import { LogEntry } from "../tlog/entries.ts";
-import { isConsistent, isIncluded, leafHash } from "../tlog/merkle.ts";
+import { type Hash, isConsistent, isIncluded, leafHash } from "../tlog/merkle.ts";
 import { KEY_TYPES, parseKey, signatureBy } from "../tlog/note.ts";
 import type { Evidence, Logged, Path, Trust } from "./formats.ts";
 import { type Report, refute } from "./report.ts";
 
 const decode = (hashes: string[]) => hashes.map((hash) => hex.decode(hash));
 
-export function leadsToRoot(leaf: string, { leaf_index, tree_size, root, hashes }: Path): boolean {
-  return isIncluded(leafHash(leaf), leaf_index, decode(hashes), { size: tree_size, root: hex.decode(root) });
+export function leadsToRoot(leaf: Hash, { leaf_index, tree_size, root, hashes }: Path): boolean {
+  return isIncluded(leaf, leaf_index, decode(hashes), { size: tree_size, root: hex.decode(root) });
 }
 
 /** Checks the log's signature, the witnesses' and, if the reader has an earlier checkpoint, that this one extends it. */

@@ -4,6 +4,7 @@ import { compactVerify, createLocalJWKSet, type JSONWebKeySet } from "jose";
 import { type JsonObject, parseObject } from "../json/types.ts";
 import { RECEIPT_TYPE, ReceiptClaims } from "../receipts/claims.ts";
 import { ProofError } from "./report.ts";
+import { addsNothing } from "./stream-end.ts";
 
 export class ReceiptError extends ProofError {
   override readonly name = "ReceiptError";
@@ -47,23 +48,30 @@ export function claimsIn(payload: JsonObject): ReceiptClaims {
 }
 
 export function checkBodies(claims: ReceiptClaims, { salt, request, response }: Bodies): void {
-  if (request !== undefined && salted(salt, bytesOf(request)) !== claims.request_sha256)
-    throw new ReceiptError("The receipt is not for this request.");
-  if (
-    response !== undefined &&
-    salted(salt, bytesOf(response).subarray(0, claims.response_bytes)) !== claims.response_sha256
-  )
-    throw new ReceiptError("The receipt is not for this reply.");
+  checkHash(claims.request_sha256, salt, request, "request");
+  if (response === undefined) return;
+  const bytes = bytesOf(response);
+  checkHash(claims.response_sha256, salt, bytes.subarray(0, claims.response_bytes), "reply");
+  if (!addsNothing(bytes, claims))
+    throw new ReceiptError("The reply has something at its end that the receipt is not for.");
 }
 
-export function bytesOf(body: Uint8Array | string): Uint8Array {
-  return typeof body === "string" ? new TextEncoder().encode(body) : body;
-}
-
-function salted(salt: string | undefined, body: Uint8Array): string {
-  if (!salt || !/^[0-9a-f]{32}$/.test(salt))
+/** Does nothing without a body. */
+export function checkHash(
+  signed: string,
+  salt: string | undefined,
+  body: Bodies["request"],
+  name: string,
+): void {
+  if (body === undefined) return;
+  if (!salt || !/^[0-9a-f]{32}$/i.test(salt))
     throw new ReceiptError("Checking a body needs the reply's X-Receipt-Salt.");
-  return hex.encode(sha256.create().update(hex.decode(salt)).update(body).digest());
+  if (hex.encode(sha256.create().update(hex.decode(salt)).update(bytesOf(body)).digest()) !== signed)
+    throw new ReceiptError(`The receipt is not for this ${name}.`);
+}
+
+function bytesOf(body: Uint8Array | string): Uint8Array {
+  return typeof body === "string" ? new TextEncoder().encode(body) : body;
 }
 
 /** Checks a receipt's signature, and that it is for the bodies given. Gives its claims, or throws. */

@@ -24,6 +24,8 @@ export const ReceiptClaims = z.object({
   model: z.string(),
   provider: z.string(),
   lane: z.string(),
+  route: z.object({ reason: z.string(), failed: z.array(z.string()).optional() }).optional(),
+  decision_tag: Sha256.optional(),
   tokens: z.object({
     prompt: Count,
     completion: Count,
@@ -53,7 +55,7 @@ export type ReceiptClaims = z.infer<typeof ReceiptClaims>;
 /** A receipt says what was served and what it cost. It never says who paid. */
 export function claimsOf(
   generation: Generation,
-  particulars: Pick<ReceiptClaims, "request_sha256" | "price">,
+  particulars: Pick<ReceiptClaims, "request_sha256" | "price" | "route" | "decision_tag">,
   response: { sha256: string; bytes: number },
   now: number,
 ): ReceiptClaims {

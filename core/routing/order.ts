@@ -20,33 +20,56 @@ export interface OrderInput {
   seed: string;
 }
 
+/** What decides between two offers, weightiest first. A `sort` by the caller takes the place of the draw. */
+const CRITERIA = [
+  "caller_order",
+  "own_key",
+  "context",
+  "health",
+  "preferred_speed",
+  "weighted_draw",
+  "price",
+  "draw",
+] as const;
+
+/** Why a call went to its first offer. A receipt states it, so never rename one. */
+export type Choice = (typeof CRITERIA)[number] | SortKey | "only_offer" | "conversation" | "cache";
+
 /**
  * The caller's `order` comes first, whatever we think of those providers. Then it is whose key an
  * offer is called with. Among the rest, offers whose context looks too short go last, after those
- * that are failing, after those that are slower than the caller prefers.
+ * that are failing, after those that are slower than the caller prefers. `choice` is what put the
+ * first ahead of the second.
  */
-export function orderOffers(offers: Offer[], input: OrderInput): Offer[] {
-  const { preferences, sort, standing, promptTokens, seed } = input;
-  if (offers.length < 2) return offers;
+export function orderOffers(offers: Offer[], input: OrderInput): { offers: Offer[]; choice: Choice } {
+  if (offers.length < 2) return { offers, choice: "only_offer" };
+  const ranked = offers
+    .map((offer) => ({ offer, rank: rankOf(offer, input) }))
+    .sort((a, b) => compareRanks(a.rank, b.rank));
+  const criterion = CRITERIA[firstDifference(ranked[0]?.rank ?? [], ranked[1]?.rank ?? [])] ?? "draw";
+  return {
+    offers: ranked.map(({ offer }) => offer),
+    choice: criterion === "weighted_draw" ? (input.sort ?? criterion) : criterion,
+  };
+}
+
+/** A number for each of `CRITERIA`. Less is better. */
+function rankOf(offer: Offer, { preferences, sort, standing, promptTokens, seed }: OrderInput): number[] {
   const order = preferences.order ?? [];
-  const ranked = offers.map((offer) => {
-    const health = standing(offer);
-    const named = indexIn(order, offer.provider);
-    const draw = waitingTime(seed, offer.key);
-    const rank = [
-      named < 0 ? order.length : named,
-      tierOf(offer),
-      Number(promptTokens > offer.spec.context_length),
-      Number(health.failing),
-      Number(isSlowerThanPreferred(health, preferences)),
-      // The first of several exponential clocks to ring is a draw weighted by their rates: 1/price².
-      sort ? sortValue(offer, health, sort) : draw * blendedPrice(offer) ** 2,
-      blendedPrice(offer),
-      draw,
-    ];
-    return { offer, rank };
-  });
-  return ranked.sort((a, b) => compareRanks(a.rank, b.rank)).map(({ offer }) => offer);
+  const health = standing(offer);
+  const named = indexIn(order, offer.provider);
+  const draw = waitingTime(seed, offer.key);
+  return [
+    named < 0 ? order.length : named,
+    tierOf(offer),
+    Number(promptTokens > offer.spec.context_length),
+    Number(health.failing),
+    Number(isSlowerThanPreferred(health, preferences)),
+    // The first of several exponential clocks to ring is a draw weighted by their rates: 1/price².
+    sort ? sortValue(offer, health, sort) : draw * blendedPrice(offer) ** 2,
+    blendedPrice(offer),
+    draw,
+  ];
 }
 
 /** For ranking only, so a float will do. */
@@ -70,8 +93,12 @@ function isSlowerThanPreferred(
   );
 }
 
+function firstDifference(a: number[], b: number[]): number {
+  return a.findIndex((value, index) => value !== b[index]);
+}
+
 function compareRanks(a: number[], b: number[]): number {
-  const at = a.findIndex((value, index) => value !== b[index]);
+  const at = firstDifference(a, b);
   return at < 0 ? 0 : Math.sign((a[at] ?? 0) - (b[at] ?? 0));
 }
 

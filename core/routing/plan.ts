@@ -14,7 +14,7 @@ import { maxPico } from "../money/pico.ts";
 import { mapRates, type RateCard } from "../money/prices.ts";
 import { SECOND_MS } from "../time.ts";
 import { ceilingAt, exclusion, mismatch } from "./eligibility.ts";
-import { orderOffers, type Standing } from "./order.ts";
+import { type Choice, orderOffers, type Standing } from "./order.ts";
 import { type SortKey, splitSuffix } from "./preferences.ts";
 import { allOutOfCredit, nothingEligible, unknownModel } from "./refusals.ts";
 
@@ -29,6 +29,7 @@ export interface Plan {
   offers: Offer[];
   /** Every offer that it was chosen from, eligible or not. */
   candidates: Offer[];
+  choice: Choice;
   stake: Stake;
   /** Longer than the call can run, so only a dead Worker's hold expires. */
   holdLifetimeMs: number;
@@ -56,14 +57,18 @@ export interface PlanInput {
 export function planCall(request: ModelRequest, input: PlanInput): Plan {
   const fromCache = planFromCache(request, input);
   if (fromCache) return fromCache;
-  const { offers, candidates } = chooseOffers(request, input);
-  const plan = planOver(request, offers, candidates);
+  const chosen = chooseOffers(request, input);
+  const { offers, candidates } = chosen;
+  const plan = planOver(request, chosen);
   const own = offers.filter(isOwn);
   // Want of money may cost a call its fallbacks, but must not give it another model.
   if (own.length === offers.length || own[0]?.model !== offers[0]?.model) return plan;
   return {
     ...plan,
-    lesser: { ...planOver(request, own, candidates.filter(isOwn)), caveat: SHARED_LEFT_OUT },
+    lesser: {
+      ...planOver(request, { offers: own, candidates: candidates.filter(isOwn), choice: "own_key" }),
+      caveat: SHARED_LEFT_OUT,
+    },
   };
 }
 
@@ -76,12 +81,14 @@ function planFromCache(request: ModelRequest, { catalogue, ownKeys, hasAnswered 
   if (!offer) return null;
   const rates = mapRates(offer.rates, () => 0n);
   const free = [{ ...offer, rates, providerRates: rates, byok: undefined }];
-  return { ...planOver(request, free, free), cached: true };
+  return { ...planOver(request, { offers: free, candidates: free, choice: "cache" }), cached: true };
 }
 
 const isOwn = ({ byok }: Offer) => Boolean(byok);
 
-function planOver(request: ModelRequest, offers: Offer[], candidates: Offer[]): Plan {
+type Chosen = Pick<Plan, "offers" | "candidates" | "choice">;
+
+function planOver(request: ModelRequest, { offers, candidates, choice }: Chosen): Plan {
   const { size } = request;
   const dearest = (among: Offer[], ratesOf: (offer: Offer) => RateCard) =>
     maxPico(0n, ...among.map((offer) => worstCase(ceilingAt(request, offer), ratesOf(offer))));
@@ -90,6 +97,7 @@ function planOver(request: ModelRequest, offers: Offer[], candidates: Offer[]): 
   return {
     offers,
     candidates,
+    choice,
     stake: { amountPico, byokPico: maxPico(ownPico - amountPico, 0n) },
     holdLifetimeMs: offers.reduce((sum, { provider }) => sum + provider.timeout_ms, SETTLE_GRACE_MS),
     expectedTokens: estimatePromptTokens(size) + (size.outputLimit ?? 0) * size.choices,
@@ -115,7 +123,7 @@ export function fittingOutput(request: ModelRequest, plan: Plan, caps: Cap[]): n
   return Math.max(0, ...limits.map(({ fits }) => fits).filter(suitsAll));
 }
 
-function chooseOffers(request: ModelRequest, input: PlanInput): Pick<Plan, "offers" | "candidates"> {
+function chooseOffers(request: ModelRequest, input: PlanInput): Chosen {
   const { catalogue, ownKeys, standing, callerId, random, discountBps = 0 } = input;
   const { preferences } = request;
   const wanted = resolveModels(request, catalogue);
@@ -139,7 +147,7 @@ function chooseOffers(request: ModelRequest, input: PlanInput): Pick<Plan, "offe
       // Drawing by conversation keeps it where its prompt cache is warm, in every isolate, with no state.
       const hasCache = offers.some(({ pricing }) => pricing.input_cache_read !== undefined);
       const seed = hasCache ? callerId + request.conversation : random;
-      const ordered = orderOffers(offers, {
+      const { offers: ordered, choice } = orderOffers(offers, {
         preferences,
         sort: preferences.sort?.by ?? sort,
         standing,
@@ -147,11 +155,15 @@ function chooseOffers(request: ModelRequest, input: PlanInput): Pick<Plan, "offe
         seed,
       });
       const firstOnly = preferences.allow_fallbacks === false && !preferences.order?.length;
-      return firstOnly ? ordered.slice(0, 1) : ordered;
+      return {
+        offers: firstOnly ? ordered.slice(0, 1) : ordered,
+        choice: hasCache && choice === "weighted_draw" ? ("conversation" as const) : choice,
+      };
     });
-  if (queues.length === 0) throw new WaybillError(allOutOfCredit(able, standing));
+  if (!queues[0]) throw new WaybillError(allOutOfCredit(able, standing));
   return {
-    offers: shareAttempts(queues.slice(0, MAX_ATTEMPTS)),
+    offers: shareAttempts(queues.slice(0, MAX_ATTEMPTS).map(({ offers }) => offers)),
+    choice: queues[0].choice,
     candidates: [...candidates.values()].flat(),
   };
 }

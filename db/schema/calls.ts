@@ -64,7 +64,7 @@ export const generationsDeclaration = declareTable(generations, {
     provider: field("identifier", "The provider that served the call."),
     receipt: field("record", "The signed receipt.", {
       review:
-        "A JWS of this row's ids, counts and cost, and of hashes of the request and the reply. The hashes are salted with 16 random bytes that only the caller gets, so they cannot confirm a guess.",
+        "A JWS of this row's ids, counts and cost, and of hashes of the request and the reply. The hashes are salted with 16 random bytes that only the caller gets, so they cannot confirm a guess. It also has any decision tag that the caller sent, which is 64 hex digits.",
     }),
     streamed: field("code", "Whether the reply was a stream."),
     complete: field("code", "Whether the reply reached its end."),

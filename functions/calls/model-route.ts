@@ -3,6 +3,7 @@ import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import type { OpenAiOperation } from "../../core/dialects/openai/parse.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
+import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
 import { checkLane } from "../../core/routing/lanes.ts";
 import { lookUp } from "../../services/cache/look-up.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
@@ -44,6 +45,13 @@ export const LANE: HeaderGrant = {
   kept: "Nothing.",
 };
 
+const DECISION_TAG: HeaderGrant = {
+  names: ["x-waybill-decision-tag"],
+  class: "setting",
+  use: "A SHA-256 of the caller's own, which is signed into the receipt. Anything but 64 hex digits is refused.",
+  kept: "In the receipt, as it was sent. Unless the caller salted it, it can confirm a guess at what was hashed.",
+};
+
 const PREFIXES = { openai: "/v1", openrouter: "/api/v1" } as const;
 
 /** A route that calls a model. All that differs between them is the client's codec. */
@@ -53,7 +61,7 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     method: "post",
     access: "call",
     streamType: client.streamType,
-    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE] },
+    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, DECISION_TAG] },
     handle({ ctx, caller, body, headers: { "idempotency-key": idempotencyKey, ...headers }, signal }) {
       checkLane(headers["x-waybill-lane"]);
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
@@ -62,6 +70,7 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
         body,
         headers,
         signal,
+        decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
         payer: keyPayer(ctx, caller),
         lookUp(request) {
           const wish = request.cache ?? inHeaders;

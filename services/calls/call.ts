@@ -31,6 +31,7 @@ export interface Call {
   /** Goes to the caller and nowhere else, so that a stored hash cannot confirm a guessed prompt. */
   salt: string;
   requestSha256: string;
+  decisionTag?: string;
   /** Aborts when the caller leaves. */
   departure: AbortController;
   /** The attempts that have ended. */

@@ -6,6 +6,11 @@ import { findGeneration, type GenerationRow } from "../../db/queries/calls.ts";
 import { askAccount } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
+export async function readReceipt(...call: Parameters<typeof readGeneration>): Promise<string> {
+  const { receipt } = await readGeneration(...call);
+  return receipt ?? fail("not_found", "That call was not served, so it has no receipt. Nothing was charged.");
+}
+
 /** An inference key sees its own calls; the other scopes see the whole account's. */
 export async function readGeneration(
   ctx: Context,

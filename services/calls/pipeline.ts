@@ -25,6 +25,8 @@ export interface Order {
   payer: Payer;
   /** Aborts when the caller leaves. */
   signal: AbortSignal;
+  /** A SHA-256 of the caller's, to sign into the receipt. */
+  decisionTag?: string;
   keeper?: Keeper;
   /** For a call that no request is waiting for: what it is a part of, and its discount. */
   source?: Source;
@@ -46,7 +48,7 @@ export function runCall(ctx: Context, order: Order): Promise<Response> {
 }
 
 async function admit(ctx: Context, order: Order): Promise<Call> {
-  const { client, body, headers = {}, payer, signal, keeper, source } = order;
+  const { client, body, headers = {}, payer, signal, decisionTag, keeper, source } = order;
   const startedAt = Date.now();
   const request = client.parse(parseJsonBody(body), headers);
   // The catalogue is for planning. Asking here lets a new isolate load everything at once.
@@ -85,6 +87,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     health: board,
     salt,
     requestSha256,
+    decisionTag,
     departure,
     attempts: [],
   };

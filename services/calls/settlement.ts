@@ -4,7 +4,7 @@ import type { Bill } from "../../core/dialects/codec.ts";
 import { WaybillError } from "../../core/errors.ts";
 import { chargeFor } from "../../core/money/charge.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
-import { claimsOf, RECEIPT_TYPE } from "../../core/receipts/claims.ts";
+import { claimsOf, RECEIPT_TYPE, type ReceiptClaims } from "../../core/receipts/claims.ts";
 import { ceilingAt } from "../../core/routing/eligibility.ts";
 import { signJws } from "../keyring/sign.ts";
 import { describeError, log } from "../log.ts";
@@ -35,7 +35,12 @@ export async function settleCall(
 ): Promise<SignedReply> {
   try {
     const priced = servedGeneration(call, exchange, cut);
-    const particulars = { price: exchange.offer.price, request_sha256: call.requestSha256 };
+    const particulars = {
+      route: routeOf(call),
+      decision_tag: call.decisionTag,
+      price: exchange.offer.price,
+      request_sha256: call.requestSha256,
+    };
     let costPico = priced.costPico;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const generation = { ...priced, costPico, uncoveredPico: priced.costPico - costPico };
@@ -70,6 +75,12 @@ export async function releaseCall(call: Call): Promise<void> {
   } catch (error) {
     log("background_failed", { task: "release", ...describeError(error) });
   }
+}
+
+/** In fixed codes, which name no other provider. The last attempt is the one that served. */
+function routeOf({ plan, attempts }: Call): ReceiptClaims["route"] {
+  const failed = attempts.slice(0, -1).map(({ code }) => code);
+  return failed.length > 0 ? { reason: "fallback", failed } : { reason: plan.choice };
 }
 
 function unservedGeneration(call: Call): Generation {

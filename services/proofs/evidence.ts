@@ -43,7 +43,7 @@ export async function gatherEvidence(
   const within = new Set(rows.filter(({ position }) => position < head.size).map(({ sha256 }) => sha256));
   return {
     keys: {
-      keys: (await keyring.get(ctx)).publicKeys.filter(({ kid }) => kids.has(kid)).map((key) => ({ ...key })),
+      keys: (await keyring.get(ctx)).publicKeys.filter(({ kid }) => kids.has(kid)),
     },
     log_key: formatKey((await logIdentity.get(ctx)).key),
     checkpoint: await signHead(ctx, head),
