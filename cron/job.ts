@@ -25,3 +25,10 @@ export interface Job {
   isLong?: boolean;
   step(ctx: Context, cursor: string | null): Promise<Step>;
 }
+
+/** Two steps as one: their counts added up, the first failure, and where the later one ended. */
+export function addSteps(earlier: Step, later: Step): Step {
+  const counts = { ...earlier.counts };
+  for (const [name, count] of Object.entries(later.counts)) counts[name] = (counts[name] ?? 0) + count;
+  return { ...later, counts, failure: earlier.failure ?? later.failure };
+}

@@ -2,7 +2,7 @@ import { MINUTE_MS } from "../core/time.ts";
 import { endLease, recordRun, takeLease } from "../db/queries/jobs.ts";
 import type { Context } from "../services/context.ts";
 import { describeError, log } from "../services/log.ts";
-import type { Job, Step } from "./job.ts";
+import { addSteps, type Job, type Step } from "./job.ts";
 import { SCHEDULE } from "./schedule.ts";
 
 /** How long a run that died keeps the next ones away. */
@@ -34,15 +34,8 @@ async function tick(ctx: Context, job: Job): Promise<void> {
 /** Runs a job from its start to its end. It needs no lease, since jobs are safe to overlap. */
 export function runToEnd(ctx: Context, job: Job): Promise<Step> {
   return recorded(ctx, job, async () => {
-    const whole: Step = { counts: {}, cursor: null };
-    do {
-      const { counts, cursor, backlog, failure } = await job.step(ctx, whole.cursor);
-      for (const [name, count] of Object.entries(counts))
-        whole.counts[name] = (whole.counts[name] ?? 0) + count;
-      whole.cursor = cursor;
-      whole.backlog = backlog;
-      whole.failure ??= failure;
-    } while (whole.cursor !== null);
+    let whole = await job.step(ctx, null);
+    while (whole.cursor !== null) whole = addSteps(whole, await job.step(ctx, whole.cursor));
     return whole;
   });
 }

@@ -28,6 +28,7 @@ export const AUDIT_ACTIONS = [
   "provider.deleted",
   "settings.saved",
   "secret.resealed",
+  "receipt_key.rotated",
 ] as const;
 
 /** Ids, codes and numbers only: never text that someone typed. */

@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { isNull, sql } from "drizzle-orm";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
 import { byokKeys } from "../schema/byok.ts";
@@ -8,6 +8,7 @@ import { serviceKeys, signingKeys } from "../schema/keyring.ts";
 import { tlogIdentity } from "../schema/tlog.ts";
 import { appendAudit } from "./audit.ts";
 import { OWN_KEY_PLACE } from "./byok.ts";
+import type { Statement } from "./tlog.ts";
 
 export type ServiceKeyRow = typeof serviceKeys.$inferSelect;
 export type SigningKeyRow = typeof signingKeys.$inferSelect;
@@ -32,6 +33,15 @@ export async function seedKeyring(db: Database, { service, signing }: StoredKeyr
     db.insert(serviceKeys).values(service).onConflictDoNothing(),
     db.insert(signingKeys).values(signing).onConflictDoNothing(),
   ]);
+}
+
+/** Statements for one transaction, in which the newest key gets its end and a successor. */
+export function addSuccessor(db: Database, next: SigningKeyRow, event: AuditEvent): Statement[] {
+  return [
+    db.update(signingKeys).set({ retiresAt: next.signsFrom }).where(isNull(signingKeys.retiresAt)),
+    db.insert(signingKeys).values(next),
+    appendAudit(db, OPERATOR_CHAIN, [event]),
+  ];
 }
 
 /** Every column that is sealed under APP_SECRET, with its table's key and the id that its value is bound to. */

@@ -1,8 +1,10 @@
 import { Buffer } from "node:buffer";
 import { calculateJwkThumbprint } from "jose";
+import { unretired } from "../../core/keyring/rotation.ts";
 import {
   readKeyring,
   type ServiceKeyRow,
+  type SigningKeyRow,
   type StoredKeyring,
   seedKeyring,
 } from "../../db/queries/keyring.ts";
@@ -31,8 +33,9 @@ export interface PublicJwk {
 export interface Keyring {
   /** Authenticates API keys at the edge. */
   macKey: Buffer;
-  signer: Signer;
-  /** Every key that has ever signed. */
+  /** Chosen by the clock at each reading, so a change of key needs no query. */
+  readonly signer: Signer;
+  /** Every key that has ever signed, and the next one. */
   publicKeys: PublicJwk[];
 }
 
@@ -45,16 +48,15 @@ async function load(ctx: Context): Promise<Keyring> {
     stored = await readKeyring(ctx.db);
   }
   const mac = stored.service.find(({ name }) => name === "api_key_mac");
-  const newest = stored.signing.at(-1);
-  if (!mac || !newest) throw new Error("keyring is incomplete");
+  if (!mac) throw new Error("keyring is incomplete");
 
-  const d = unseal(ctx.config, { kind: "signing_key", id: newest.kid }, newest.sealedKey);
-  const jwk = { ...ED25519, x: newest.publicKey, d };
+  const signers = await Promise.all(unretired(stored.signing, Date.now()).map((key) => open(ctx, key)));
   return {
     macKey: Buffer.from(unseal(ctx.config, { kind: "service_key", id: mac.name }, mac.sealedKey), "hex"),
-    signer: {
-      kid: newest.kid,
-      privateKey: await crypto.subtle.importKey("jwk", jwk, "Ed25519", false, ["sign"]),
+    get signer() {
+      const [current] = unretired(signers, Date.now());
+      if (!current) throw new Error("keyring is incomplete");
+      return current;
     },
     publicKeys: stored.signing.map(({ kid, publicKey }) => ({
       ...ED25519,
@@ -66,25 +68,34 @@ async function load(ctx: Context): Promise<Keyring> {
   };
 }
 
-async function generate({ config }: Context): Promise<StoredKeyring> {
+async function open({ config }: Context, { kid, publicKey, sealedKey, signsFrom, retiresAt }: SigningKeyRow) {
+  if (sealedKey === null) throw new Error("keyring is incomplete");
+  const jwk = { ...ED25519, x: publicKey, d: unseal(config, { kind: "signing_key", id: kid }, sealedKey) };
+  const privateKey = await crypto.subtle.importKey("jwk", jwk, "Ed25519", false, ["sign"]);
+  return { kid, privateKey, signsFrom, retiresAt };
+}
+
+/** The first receipt key signs at once, since a new deployment has no other. */
+async function generate(ctx: Context): Promise<StoredKeyring> {
   const createdAt = Date.now();
-  const pair = (await crypto.subtle.generateKey("Ed25519", true, ["sign", "verify"])) as CryptoKeyPair;
-  const { x = "", d = "" } = (await crypto.subtle.exportKey("jwk", pair.privateKey)) as JsonWebKey;
-  const kid = await calculateJwkThumbprint({ ...ED25519, x });
   return {
     service: SERVICE_KEYS.map((name) => ({
       name,
-      sealedKey: seal(config, { kind: "service_key", id: name }, randomHex(32)),
+      sealedKey: seal(ctx.config, { kind: "service_key", id: name }, randomHex(32)),
       createdAt,
     })),
-    signing: [
-      {
-        serial: 1,
-        kid,
-        publicKey: x,
-        sealedKey: seal(config, { kind: "signing_key", id: kid }, d),
-        createdAt,
-      },
-    ],
+    signing: [await newSigningKey(ctx, 1, createdAt)],
   };
+}
+
+export async function newSigningKey(
+  { config }: Context,
+  serial: number,
+  signsFrom: number,
+): Promise<SigningKeyRow> {
+  const pair = (await crypto.subtle.generateKey("Ed25519", true, ["sign", "verify"])) as CryptoKeyPair;
+  const { x = "", d = "" } = (await crypto.subtle.exportKey("jwk", pair.privateKey)) as JsonWebKey;
+  const kid = await calculateJwkThumbprint({ ...ED25519, x });
+  const sealedKey = seal(config, { kind: "signing_key", id: kid }, d);
+  return { serial, kid, publicKey: x, sealedKey, createdAt: Date.now(), signsFrom, retiresAt: null };
 }
