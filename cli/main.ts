@@ -1,3 +1,4 @@
+import { ProofError } from "../core/proofs/report.ts";
 import type { Command } from "./command.ts";
 import { apply } from "./commands/apply.ts";
 import { batch } from "./commands/batch.ts";
@@ -35,7 +36,7 @@ function isUsageError(error: unknown): error is Error {
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  if (!(error instanceof UserError || isUsageError(error))) throw error;
+  if (!(error instanceof UserError || error instanceof ProofError || isUsageError(error))) throw error;
   console.error(`waybill: ${error.message.replaceAll("\n", " ")}`);
   process.exit(1);
 }

@@ -16,6 +16,9 @@ import { Operator } from "../operator.ts";
 import { readTextFile } from "../text-file.ts";
 import { UserError } from "../user-error.ts";
 
+const WITHOUT_LOG =
+  "Not proved: that the database's owner has not rewritten the chain or cut its end, since no transparency log was read. To know that, give this last hash to --expect next time.";
+
 function asPage(json: unknown, source: string): AuditPage {
   const { data, error } = AuditPage.safeParse(json);
   if (data) return data;
@@ -57,6 +60,8 @@ export interface Knowledge {
   expect?: string;
   /** AUDIT_RETENTION was once set, although it is not now. */
   wasPurged?: boolean;
+  /** Compares a sound chain with the heads that the transparency log has. */
+  checkInLog?: ((pages: AuditPage[], wasPurged?: boolean) => Promise<string[]>) | null;
 }
 
 /** Says what was and was not proved, or throws at the first break. */
@@ -84,6 +89,7 @@ export async function checkAudit(
     unexplainedLoss(ends, entries, known);
   if (fault) throw new UserError(`the audit chain is BROKEN: ${fault}.`);
   if (keys) for (const page of [first, last]) await checkSeal(page, keys);
+  const fromLog = await known.checkInLog?.(pages, known.wasPurged);
 
   return [
     `The chain of ${JSON.stringify(first.chain)} is sound: ${entries.length} entries, ending at ${last.head.seq} with ${last.head.hash}.`,
@@ -93,8 +99,9 @@ export async function checkAudit(
         ]
       : []),
     keys
-      ? "The gateway signed both of its ends. Not proved: that the database's owner has not rewritten the chain or cut its end. To know that, give this last hash to --expect next time."
+      ? `The gateway signed both of its ends.${fromLog ? "" : ` ${WITHOUT_LOG}`}`
       : "Not proved: that the gateway made this export, since whoever edits a file can hash it again. Give --keys to check its signature.",
+    ...(fromLog ?? []),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { entryBody } from "../../core/audit/chain.ts";
 import type { AuditEvent } from "../../core/audit/events.ts";
+import type { ChainHead } from "../../core/audit/heads.ts";
 import type { Database } from "../client.ts";
 import { audit, auditChains } from "../schema/audit.ts";
 
@@ -25,4 +26,25 @@ export async function readAudit(db: Database, chain: string, afterSeq: number, l
     .limit(limit + 1);
   const entries = rows.flatMap(({ entry }) => entry ?? []);
   return { ends: rows[0]?.ends ?? null, entries: entries.slice(0, limit), hasMore: entries.length > limit };
+}
+
+/** Those that have waited longest come first. */
+export function unloggedHeads(db: Database, limit: number): Promise<ChainHead[]> {
+  const { chain, headSeq: seq, headHash: hash, headAt: at, loggedSeq } = auditChains;
+  return db
+    .select({ chain, seq, hash, at })
+    .from(auditChains)
+    .where(gt(seq, loggedSeq))
+    .orderBy(at)
+    .limit(limit);
+}
+
+/** A chain that is being written is skipped, since waiting could deadlock with the purge. It is just logged again. */
+export function markHeadsLogged(db: Database, heads: ChainHead[]) {
+  const places = JSON.stringify(heads.map(({ chain, seq }) => ({ chain, seq })));
+  return db.execute(sql`
+    update audit_chains set logged_seq = free.seq from (
+      select chain, seq from jsonb_to_recordset(${places}::jsonb) as head(chain text, seq bigint)
+      join audit_chains as ends using (chain) for update of ends skip locked
+    ) as free where audit_chains.chain = free.chain`);
 }

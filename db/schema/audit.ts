@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
 import { AUDIT_ACTIONS, type Details } from "../../core/audit/events.ts";
 import { field } from "../../core/inventory/declarations.ts";
@@ -43,15 +44,22 @@ export const auditDeclaration = declareTable(audit, {
   },
 });
 
-export const auditChains = pgTable("audit_chains", {
-  chain: text("chain").primaryKey(),
-  headSeq: wholeNumber("head_seq").notNull(),
-  headHash: text("head_hash").notNull(),
-  headAt: instant("head_at").notNull(),
-  journalSeq: wholeNumber("journal_seq").notNull(),
-  checkpointSeq: wholeNumber("checkpoint_seq").notNull(),
-  checkpointHash: text("checkpoint_hash").notNull(),
-});
+export const auditChains = pgTable(
+  "audit_chains",
+  {
+    chain: text("chain").primaryKey(),
+    headSeq: wholeNumber("head_seq").notNull(),
+    headHash: text("head_hash").notNull(),
+    headAt: instant("head_at").notNull(),
+    journalSeq: wholeNumber("journal_seq").notNull(),
+    checkpointSeq: wholeNumber("checkpoint_seq").notNull(),
+    checkpointHash: text("checkpoint_hash").notNull(),
+    loggedSeq: wholeNumber("logged_seq").notNull().default(0),
+  },
+  (table) => [
+    index("audit_chains_unlogged").on(table.headAt).where(sql`${table.headSeq} > ${table.loggedSeq}`),
+  ],
+);
 
 export const auditChainsDeclaration = declareTable(auditChains, {
   holds: "The two ends of each audit chain.",
@@ -68,5 +76,6 @@ export const auditChainsDeclaration = declareTable(auditChains, {
     ),
     checkpointSeq: field("count", "The place of the last entry that was purged."),
     checkpointHash: field("hash", "The hash of that entry, from which the rest verifies."),
+    loggedSeq: field("count", "The place of the last head that was entered in the transparency log."),
   },
 });

@@ -1,21 +1,14 @@
 import { z } from "zod";
 import { Inventory } from "../../core/inventory/inventory.ts";
-import type { Context } from "../../services/context.ts";
 import { type Route, route } from "../route.ts";
 import { keepPage } from "./page.ts";
-import { type Published, publish } from "./published.ts";
+import { publish } from "./published.ts";
 
 const PAGE_POLICY =
   "default-src 'none'; style-src 'self'; script-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /** `routes` is a function because these routes are among them. */
 export function keep(routes: () => Route[]): Route[] {
-  const made = new WeakMap<Context["config"], Published>();
-  const published = (ctx: Context) => {
-    const result = made.get(ctx.config) ?? publish(ctx, routes());
-    made.set(ctx.config, result);
-    return result;
-  };
   return [
     route({
       method: "get",
@@ -24,7 +17,7 @@ export function keep(routes: () => Route[]): Route[] {
       access: "public",
       reply: Inventory,
       handle: ({ ctx }) =>
-        new Response(published(ctx).json, { headers: { "content-type": "application/json" } }),
+        new Response(publish(ctx, routes()).json, { headers: { "content-type": "application/json" } }),
     }),
     route({
       method: "get",
@@ -38,7 +31,7 @@ export function keep(routes: () => Route[]): Route[] {
           "content-type": "text/html; charset=utf-8",
           "content-security-policy": PAGE_POLICY,
         };
-        return new Response(String(await keepPage(published(ctx))), { headers });
+        return new Response(String(await keepPage(publish(ctx, routes()))), { headers });
       },
     }),
   ];

@@ -40,7 +40,7 @@ export function keepPage({ inventory, sha256 }: Published) {
 
   <h2>This version</h2>
   <dl>
-    <dt>SHA-256 of <a href="/keep/inventory.json">inventory.json</a></dt><dd><code>${sha256}</code></dd>
+    <dt>SHA-256 of <a href="/keep/inventory.json">inventory.json</a></dt><dd><code>${sha256}</code> (<a href="/tlog/lookup/${sha256}">its entry in the transparency log</a>)</dd>
     <dt>Built from commit</dt><dd><code>${commit ?? "unknown"}</code>${modified ? ", with changes that were not committed" : ""}</dd>
     ${Object.entries(retention).map(([name, value]) => html`<dt><code>${name}</code></dt><dd>${value}</dd>`)}
   </dl>

@@ -25,8 +25,16 @@ const LOOKUP: Grant = {
   kept: "Nothing, except an id that the operator gives to a provider.",
 };
 
-/** Gathers every declaration. It needs no database, so it can be read when nothing else works. */
+const made = new WeakMap<Context["config"], Published>();
+
+/** It needs no database, so it can be read when nothing else works. */
 export function publish({ config }: Context, routes: Route[]): Published {
+  const result = made.get(config) ?? gather(config, routes);
+  made.set(config, result);
+  return result;
+}
+
+function gather(config: Context["config"], routes: Route[]): Published {
   const tables = [...TABLES, ...Object.values(OBJECT_TABLES).flat()];
   const inventory = buildInventory({
     build,

@@ -1,0 +1,77 @@
+import type { AuditPage } from "../../core/audit/chain.ts";
+import { contradiction, findHead, HeadsEntry } from "../../core/audit/heads.ts";
+import { parseObject } from "../../core/json/types.ts";
+import type { Trust } from "../../core/proofs/formats.ts";
+import { checkCheckpoint } from "../../core/proofs/log.ts";
+import { type Report, refute, verdictOf } from "../../core/proofs/report.ts";
+import { DAY_MS, SECOND_MS } from "../../core/time.ts";
+import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
+import { LogEntry } from "../../core/tlog/entries.ts";
+import type { Head } from "../../core/tlog/merkle.ts";
+import { KEY_TYPES, parseKey, parseNote } from "../../core/tlog/note.ts";
+import { Outage } from "../operator.ts";
+import { PublicLog } from "../public-log.ts";
+import { UserError } from "../user-error.ts";
+
+const sizeOf = (checkpoint: string) => parseCheckpoint(parseNote(checkpoint).text).size;
+
+/**
+ * Reads the log's checkpoint, and gives a function that compares an export with it. The export must be
+ * the later of the two, or a head that was logged between them would look like a cut.
+ */
+export async function openAuditLog(url: string, trust: Trust) {
+  const log = new PublicLog(url);
+  const isDemanded = Boolean(trust.logKey || trust.checkpoint || trust.witnesses?.length);
+  const log_key = await log.key().catch((error) => {
+    if (isDemanded || error instanceof Outage) throw error;
+    return null;
+  });
+  if (log_key === null) return null;
+  const names = trust.witnesses?.map((key) => parseKey(key, KEY_TYPES.cosignature).name);
+  const checkpoint = await log.checkpoint(names);
+  const consistency = await log.consistency(sizeOf(trust.checkpoint ?? checkpoint), sizeOf(checkpoint));
+
+  return async (pages: AuditPage[], wasPurged = false): Promise<string[]> => {
+    const { ok, steps } = await verdictOf((report) => {
+      const head = checkCheckpoint({ log_key, checkpoint, consistency }, trust, report);
+      return compare(log, head, pages, wasPurged, report);
+    });
+    if (!ok) throw new UserError(steps.at(-1)?.says);
+    return steps.map(({ status, says }) => (status === "proved" ? says : `Not proved: ${says}`));
+  };
+}
+
+async function compare(log: PublicLog, at: Head, pages: AuditPage[], wasPurged: boolean, report: Report) {
+  const [first, last] = [pages[0], pages.at(-1)];
+  if (!first || !last) return;
+  const ends = { checkpoint: first.checkpoint, head: last.head };
+  const entries = pages.flatMap(({ data }) => data);
+  // An earlier setting may have been shorter, though never under a day.
+  const purgedBefore = Date.now() - (wasPurged ? DAY_MS : (first.retention_seconds ?? 0) * SECOND_MS);
+
+  let [index, loggedSeq] = [0, 0];
+  let fault: string | null = null;
+  for await (const text of log.entries(at)) {
+    const logged = headIn(text, first.chain);
+    const why = logged && contradiction(logged, ends, entries, purgedBefore);
+    if (why) fault ??= `the audit chain is BROKEN: ${why}, as entry ${index} of the transparency log shows.`;
+    loggedSeq = Math.max(loggedSeq, logged?.seq ?? 0);
+    index++;
+  }
+  if (fault) refute(fault);
+
+  const { checkpoint, head } = ends;
+  if (loggedSeq > checkpoint.seq)
+    report.proved(`Entries up to ${loggedSeq} are as they were when the log recorded them.`);
+  if (loggedSeq < head.seq && checkpoint.seq < head.seq)
+    report.notProved(
+      `That the entries after ${Math.max(loggedSeq, checkpoint.seq)} are unchanged. This checkpoint of the log does not have them; a new entry takes a minute or two.`,
+    );
+}
+
+function headIn(text: string, chain: string) {
+  const entry = parseObject(text);
+  if (entry?.kind !== "audit_heads") return null;
+  const heads = LogEntry.safeParse(entry).success && HeadsEntry.safeParse(entry).data;
+  return findHead(heads || refute("The log has audit heads of a version that is not known here."), chain);
+}
