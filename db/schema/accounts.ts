@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { check, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { check, index, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
 import { field } from "../../core/inventory/declarations.ts";
 import { declareTable } from "../declare.ts";
 import { instant, pico, wholeNumber } from "./columns.ts";
@@ -51,6 +51,7 @@ export const ledger = pgTable(
   },
   (table) => [
     primaryKey({ columns: [table.accountId, table.seq] }),
+    index("ledger_by_time").on(table.accountId, table.createdAt, table.seq),
     uniqueIndex("ledger_one_charge_a_call").on(table.generationId),
     uniqueIndex("ledger_one_movement_a_reference")
       .on(table.accountId, table.reference)

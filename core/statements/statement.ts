@@ -1,0 +1,47 @@
+import type { Pico } from "../money/pico.ts";
+import { isoTime } from "../time.ts";
+import type { Breakdown, Statement } from "./formats.ts";
+import { isFinal, periodOfMonth } from "./period.ts";
+import { NOTHING, sumOf, type Tally } from "./tally.ts";
+
+/** A month of the ledger. Charges are positive here. */
+export interface MonthSums {
+  openingPico: Pico;
+  /** Grouped by the kind of movement, and the charges again in three ways. */
+  rows: (Breakdown[number] & { by: "kind" | "day" | "model" | "key" })[];
+}
+
+type Movements = Pick<Statement, "opening_pico" | "credits" | "adjustments" | "charges">;
+
+export function closingOf({ opening_pico, credits, adjustments, charges }: Movements): Pico {
+  return (
+    BigInt(opening_pico) + BigInt(sumOf([credits, adjustments]).amount_pico) - BigInt(charges.amount_pico)
+  );
+}
+
+export function statementOf(accountId: string, month: string, sums: MonthSums, asOf: number): Statement {
+  const rowsBy = (wanted: string): Breakdown =>
+    sums.rows.filter(({ by }) => by === wanted).map(({ by, ...row }) => row);
+  const total = (kind: string): Tally => {
+    const { count, amount_pico } = rowsBy("kind").find(({ name }) => name === kind) ?? NOTHING;
+    return { count, amount_pico };
+  };
+  const movements = {
+    opening_pico: sums.openingPico.toString(),
+    credits: total("credit"),
+    adjustments: total("adjustment"),
+    charges: total("charge"),
+  };
+  return {
+    v: 1,
+    account_id: accountId,
+    month,
+    as_of: isoTime(asOf),
+    final: isFinal(periodOfMonth(month), asOf),
+    ...movements,
+    closing_pico: closingOf(movements).toString(),
+    by_day: rowsBy("day"),
+    by_model: rowsBy("model"),
+    by_key: rowsBy("key"),
+  };
+}
