@@ -1,11 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { reasonOf, UserError } from "./user-error.ts";
 
-/** A user's file as text, without its byte order mark. */
-export async function readTextFile(path: string): Promise<string> {
-  const bytes = await readFile(path).catch((error) => {
+export function readBytes(path: string): Promise<Buffer> {
+  return readFile(path).catch((error) => {
     throw new UserError(`cannot read ${path}: ${reasonOf(error)}`);
   });
+}
+
+/** A user's file as text, without its byte order mark. */
+export async function readTextFile(path: string): Promise<string> {
+  const bytes = await readBytes(path);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {

@@ -1,0 +1,77 @@
+import { Buffer } from "node:buffer";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { z } from "zod";
+import { isObject, type JsonObject } from "../../core/json/types.ts";
+import { firstFault } from "../../core/json/validate.ts";
+import { Evidence, ReceiptProof } from "../../core/proofs/formats.ts";
+import { isSign1 } from "../../core/receipts/cose.ts";
+import { readBytes, readJsonFile, readTextFile } from "../text-file.ts";
+import { UserError } from "../user-error.ts";
+
+const JWS = /^[\w-]+\.[\w-]+\.[\w-]{80,}$/;
+
+/** What a user has saved, sorted by what each file turns out to be. */
+export interface Saved {
+  receipt?: string;
+  cose?: Uint8Array;
+  evidence?: Evidence;
+  proof?: ReceiptProof;
+  statement?: JsonObject;
+  parts: JsonObject[];
+}
+
+export function inShape<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  path: string,
+): z.output<Schema> {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data as z.output<Schema>;
+  const { field, reason } = firstFault(error);
+  throw new UserError(`${path} is not as the gateway gave it: ${field}: ${reason}.`);
+}
+
+/** Each name is a file, a folder of JSON files, or a receipt itself. */
+export async function readSaved(names: string[]): Promise<Saved> {
+  const saved: Saved = { parts: [] };
+  for (const path of (await Promise.all(names.map(filesAt))).flat()) {
+    const { parts = [], ...found } = await identify(path);
+    const repeated = Object.keys(found).find((kind) => kind in saved);
+    if (repeated) throw new UserError(`${path} is a second ${repeated}. Check one at a time.`);
+    Object.assign(saved, found);
+    saved.parts.push(...parts);
+  }
+  return saved;
+}
+
+async function filesAt(path: string): Promise<string[]> {
+  if (!(await stat(path).catch(() => null))?.isDirectory()) return [path];
+  const names = (await readdir(path)).filter((name) => /\.json$/i.test(name));
+  return names.sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => join(path, name));
+}
+
+async function identify(path: string): Promise<Partial<Saved>> {
+  if (JWS.test(path)) return { receipt: path };
+  const bytes = await readBytes(path);
+  if (isSign1(bytes)) return { cose: bytes };
+  const text = (await readTextFile(path)).trim();
+  if (/^[\w-]+\.[\w-]+\.[\w-]+$/.test(text)) return { receipt: text };
+  if (/^0o[\w+/=\s]+$/.test(text)) return { cose: Buffer.from(text, "base64") };
+
+  const json = await readJsonFile(path);
+  const data = isObject(json) && isObject(json.data) ? json.data : json;
+  if (isObject(data)) {
+    if (data.format === "waybill-statement") return { statement: data };
+    if (data.format === "waybill-proof-pack") return { parts: [data] };
+    if (typeof data.cose === "string") return { cose: Buffer.from(data.cose, "base64") };
+    if ("leaf_index" in data) return { proof: inShape(ReceiptProof, data, path) };
+    if (typeof data.receipt === "string")
+      return {
+        receipt: data.receipt,
+        ...(data.evidence ? { evidence: inShape(Evidence, data.evidence, path) } : {}),
+      };
+  }
+  const hint = isObject(data) && data.error ? " It is an error reply." : "";
+  throw new UserError(`${path} is not a receipt, a proof, a statement or a part of a pack.${hint}`);
+}

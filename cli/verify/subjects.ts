@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { checkReceipt, checkShareable, type Papers } from "../../core/proofs/check-receipt.ts";
+import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
+import { type Report, type Step, verdictOf } from "../../core/proofs/report.ts";
+import { checkPack, checkStatement } from "../../core/statements/check.ts";
+import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
+import { parseNote } from "../../core/tlog/note.ts";
+import { Operator } from "../operator.ts";
+import { readBytes, readJsonFile, readTextFile } from "../text-file.ts";
+import { UserError } from "../user-error.ts";
+import { inShape, readSaved, type Saved } from "./saved-files.ts";
+import { readSavedReply } from "./saved-reply.ts";
+
+const TEXT = { type: "string" } as const;
+const OPTIONS = {
+  request: TEXT,
+  response: TEXT,
+  salt: TEXT,
+  keys: TEXT,
+  "log-key": TEXT,
+  witness: { ...TEXT, multiple: true },
+  checkpoint: TEXT,
+  url: TEXT,
+} as const;
+type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
+
+export const SUBJECTS_USAGE = `[FILE...]
+
+  FILE               a receipt, a shareable one, a proof, a statement, or the parts of a pack or their folder
+  --request FILE     the request's body, exactly as it was sent
+  --response FILE    the reply's body, or all that curl -i saved, which has the receipt and the salt too
+  --salt HEX         the reply's X-Receipt-Salt
+  --keys FILE        a saved /.well-known/jwks.json
+  --log-key KEY      the log's key, or a file of it, from /tlog/key
+  --witness KEY      a witness that must have cosigned; may be repeated
+  --checkpoint FILE  an earlier /tlog/checkpoint, which the log must still contain
+  --url URL          fetch the keys, and a receipt's evidence, from this gateway; without it nothing is sent`;
+
+const LABELS: Record<Step["status"], string> = {
+  proved: "Proved:    ",
+  not_proved: "Not proved:",
+  failed: "FAILED:    ",
+};
+
+/** Checks whatever the files are, and prints each step. */
+export async function verifyFiles(args: string[]): Promise<void> {
+  const { values: flags, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const [saved, trust] = [await readSaved(positionals), await readTrust(flags)];
+  const reply = flags.response === undefined ? undefined : readSavedReply(await readBytes(flags.response));
+  saved.receipt ??= saved.cose ? undefined : reply?.receipt;
+  const request = flags.request === undefined ? undefined : await readBytes(flags.request);
+  const bodies = { request, response: reply?.body, salt: flags.salt?.trim() ?? reply?.salt };
+
+  const { ok, steps } = await verdictOf(async (report) => {
+    if (flags.url) await fetchMissing(new Operator(flags.url, ""), saved, trust);
+    await check(saved, { ...bodies, evidence: saved.evidence, proof: saved.proof }, trust, report);
+  });
+  // A file's own text can be in a step, and must not be able to start a line of its own.
+  for (const { status, says } of steps) console.log(`${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`);
+  if (!ok) process.exitCode = 1;
+}
+
+function check(saved: Saved, papers: Papers, trust: Trust, report: Report): unknown {
+  const { receipt, cose, statement, parts } = saved;
+  const isBill = parts.length > 0 || statement !== undefined;
+  const isCall = Boolean(receipt ?? cose ?? papers.proof ?? papers.request ?? papers.response);
+  if ((isBill && isCall) || (receipt && cose))
+    throw new UserError("give one receipt, or a statement and a pack, but not both at once.");
+  if (parts.length > 0) return checkPack(parts, trust, report, statement);
+  if (statement) return checkStatement(statement, trust, report);
+  if (cose) return checkShareable(cose, papers, trust, report);
+  if (receipt) return checkReceipt(receipt, papers, trust, report);
+  throw new UserError(
+    "there is no receipt, statement or pack to check. `waybill verify --help` lists what it takes.",
+  );
+}
+
+async function readTrust(flags: Flags): Promise<Trust> {
+  const keyIn = async (given: string) => (existsSync(given) ? await readTextFile(given) : given).trim();
+  // A note's lines end in LF, whatever an editor has made of them.
+  const noteIn = async (path: string) => `${(await readTextFile(path)).trim().replaceAll("\r\n", "\n")}\n`;
+  const { keys, "log-key": logKey, witness = [], checkpoint } = flags;
+  return {
+    keys: keys === undefined ? undefined : inShape(KeySet, await readJsonFile(keys), keys),
+    logKey: logKey === undefined ? undefined : await keyIn(logKey),
+    witnesses: await Promise.all(witness.map(keyIn)),
+    checkpoint: checkpoint === undefined ? undefined : await noteIn(checkpoint),
+  };
+}
+
+/** Only the receipt is sent, and never a body. Keys that were given are not replaced. */
+async function fetchMissing(gateway: Operator, saved: Saved, trust: Trust): Promise<void> {
+  if (!trust.logKey || !saved.receipt)
+    trust.keys ??= inShape(KeySet, await gateway.request("GET", "/.well-known/jwks.json"), "its key set");
+  trust.logKey ??= (await (await gateway.send("GET", "/tlog/key")).text()).trim();
+  if (!saved.receipt) return;
+  const since = trust.checkpoint ? `?since=${parseCheckpoint(parseNote(trust.checkpoint).text).size}` : "";
+  const { data } = await gateway.request<{ data: { evidence: unknown } }>(
+    "POST",
+    `/api/v1/receipts/verify${since}`,
+    { receipt: saved.receipt },
+  );
+  if (data.evidence) saved.evidence = inShape(Evidence, data.evidence, "its evidence");
+}
