@@ -5,12 +5,13 @@ import { batch } from "./commands/batch.ts";
 import { demote, prices, promote, sync } from "./commands/catalogue.ts";
 import { dev } from "./commands/dev.ts";
 import { migrate } from "./commands/migrate.ts";
+import { pack } from "./commands/pack.ts";
 import { retention } from "./commands/retention.ts";
 import { verify } from "./commands/verify.ts";
 import { UserError } from "./user-error.ts";
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ dev, migrate, apply, sync, prices, promote, demote, retention, verify, batch }),
+  Object.entries({ dev, migrate, apply, sync, prices, promote, demote, retention, verify, batch, pack }),
 );
 
 const OVERVIEW = [

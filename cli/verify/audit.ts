@@ -36,12 +36,6 @@ export function readAuditFiles(paths: string[]): Promise<AuditPage[]> {
   return Promise.all(paths.map(async (path) => asPage(await readJsonFile(path), path)));
 }
 
-export async function readKeysFile(path: string): Promise<JSONWebKeySet> {
-  const { keys } = await readJsonFile(path);
-  if (!Array.isArray(keys)) throw new UserError(`${path} has no "keys". Save /.well-known/jwks.json there.`);
-  return { keys };
-}
-
 export async function fetchAudit({ url, token }: Deployment, isOperator: boolean) {
   const gateway = new Operator(url, token);
   const pages: AuditPage[] = [];

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
@@ -18,7 +19,8 @@ export interface Saved {
   evidence?: Evidence;
   proof?: ReceiptProof;
   statement?: JsonObject;
-  parts: JsonObject[];
+  /** Paths, since a month's parts together may not fit in memory. */
+  parts: string[];
 }
 
 export function inShape<Schema extends z.ZodType>(
@@ -45,6 +47,10 @@ export async function readSaved(names: string[]): Promise<Saved> {
   return saved;
 }
 
+export function* readParts(paths: string[]): Iterable<unknown> {
+  for (const path of paths) yield JSON.parse(new TextDecoder().decode(readFileSync(path)));
+}
+
 async function filesAt(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => null))?.isDirectory()) return [path];
   const names = (await readdir(path)).filter((name) => /\.json$/i.test(name));
@@ -63,7 +69,7 @@ async function identify(path: string): Promise<Partial<Saved>> {
   const data = isObject(json) && isObject(json.data) ? json.data : json;
   if (isObject(data)) {
     if (data.format === "waybill-statement") return { statement: data };
-    if (data.format === "waybill-proof-pack") return { parts: [data] };
+    if (data.format === "waybill-proof-pack") return { parts: [path] };
     if (typeof data.cose === "string") return { cose: Buffer.from(data.cose, "base64") };
     if ("leaf_index" in data) return { proof: inShape(ReceiptProof, data, path) };
     if (typeof data.receipt === "string")

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { checkReceipt, checkShareable, type Papers } from "../../core/proofs/check-receipt.ts";
 import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
@@ -7,23 +6,15 @@ import { checkPack, checkStatement } from "../../core/statements/check.ts";
 import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
 import { parseNote } from "../../core/tlog/note.ts";
 import { Operator } from "../operator.ts";
-import { readBytes, readJsonFile, readTextFile } from "../text-file.ts";
+import { PublicLog } from "../public-log.ts";
+import { readBytes } from "../text-file.ts";
 import { UserError } from "../user-error.ts";
-import { inShape, readSaved, type Saved } from "./saved-files.ts";
+import { inShape, readParts, readSaved, type Saved } from "./saved-files.ts";
 import { readSavedReply } from "./saved-reply.ts";
+import { readTrust, TRUST_OPTIONS } from "./trust.ts";
 
 const TEXT = { type: "string" } as const;
-const OPTIONS = {
-  request: TEXT,
-  response: TEXT,
-  salt: TEXT,
-  keys: TEXT,
-  "log-key": TEXT,
-  witness: { ...TEXT, multiple: true },
-  checkpoint: TEXT,
-  url: TEXT,
-} as const;
-type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"];
+const OPTIONS = { ...TRUST_OPTIONS, request: TEXT, response: TEXT, salt: TEXT, url: TEXT } as const;
 
 export const SUBJECTS_USAGE = `[FILE...]
 
@@ -31,10 +22,6 @@ export const SUBJECTS_USAGE = `[FILE...]
   --request FILE     the request's body, exactly as it was sent
   --response FILE    the reply's body, or all that curl -i saved, which has the receipt and the salt too
   --salt HEX         the reply's X-Receipt-Salt
-  --keys FILE        a saved /.well-known/jwks.json
-  --log-key KEY      the log's key, or a file of it, from /tlog/key
-  --witness KEY      a witness that must have cosigned; may be repeated
-  --checkpoint FILE  an earlier /tlog/checkpoint, which the log must still contain
   --url URL          fetch the keys, and a receipt's evidence, from this gateway; without it nothing is sent`;
 
 const LABELS: Record<Step["status"], string> = {
@@ -53,7 +40,7 @@ export async function verifyFiles(args: string[]): Promise<void> {
   const bodies = { request, response: reply?.body, salt: flags.salt?.trim() ?? reply?.salt };
 
   const { ok, steps } = await verdictOf(async (report) => {
-    if (flags.url) await fetchMissing(new Operator(flags.url, ""), saved, trust);
+    if (flags.url) await fetchMissing(flags.url, saved, trust);
     await check(saved, { ...bodies, evidence: saved.evidence, proof: saved.proof }, trust, report);
   });
   // A file's own text can be in a step, and must not be able to start a line of its own.
@@ -67,7 +54,7 @@ function check(saved: Saved, papers: Papers, trust: Trust, report: Report): unkn
   const isCall = Boolean(receipt ?? cose ?? papers.proof ?? papers.request ?? papers.response);
   if ((isBill && isCall) || (receipt && cose))
     throw new UserError("give one receipt, or a statement and a pack, but not both at once.");
-  if (parts.length > 0) return checkPack(parts, trust, report, statement);
+  if (parts.length > 0) return checkPack(readParts(parts), trust, report, statement);
   if (statement) return checkStatement(statement, trust, report);
   if (cose) return checkShareable(cose, papers, trust, report);
   if (receipt) return checkReceipt(receipt, papers, trust, report);
@@ -76,24 +63,12 @@ function check(saved: Saved, papers: Papers, trust: Trust, report: Report): unkn
   );
 }
 
-async function readTrust(flags: Flags): Promise<Trust> {
-  const keyIn = async (given: string) => (existsSync(given) ? await readTextFile(given) : given).trim();
-  // A note's lines end in LF, whatever an editor has made of them.
-  const noteIn = async (path: string) => `${(await readTextFile(path)).trim().replaceAll("\r\n", "\n")}\n`;
-  const { keys, "log-key": logKey, witness = [], checkpoint } = flags;
-  return {
-    keys: keys === undefined ? undefined : inShape(KeySet, await readJsonFile(keys), keys),
-    logKey: logKey === undefined ? undefined : await keyIn(logKey),
-    witnesses: await Promise.all(witness.map(keyIn)),
-    checkpoint: checkpoint === undefined ? undefined : await noteIn(checkpoint),
-  };
-}
-
 /** Only the receipt is sent, and never a body. Keys that were given are not replaced. */
-async function fetchMissing(gateway: Operator, saved: Saved, trust: Trust): Promise<void> {
+async function fetchMissing(url: string, saved: Saved, trust: Trust): Promise<void> {
+  const gateway = new Operator(url, "");
   if (!trust.logKey || !saved.receipt)
     trust.keys ??= inShape(KeySet, await gateway.request("GET", "/.well-known/jwks.json"), "its key set");
-  trust.logKey ??= (await (await gateway.send("GET", "/tlog/key")).text()).trim();
+  trust.logKey ??= await new PublicLog(url).key();
   if (!saved.receipt) return;
   const since = trust.checkpoint ? `?since=${parseCheckpoint(parseNote(trust.checkpoint).text).size}` : "";
   const { data } = await gateway.request<{ data: { evidence: unknown } }>(

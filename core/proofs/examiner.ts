@@ -7,8 +7,8 @@ import { leafHash } from "../tlog/merkle.ts";
 import { checkCharge } from "./charge.ts";
 import type { Evidence, Path, Trust } from "./formats.ts";
 import { checkCheckpoint, leadsToRoot, openEntry } from "./log.ts";
-import { claimsIn, type Opener, openerOf } from "./receipt.ts";
-import { type Report, refute } from "./report.ts";
+import { claimsIn, openerOf } from "./receipt.ts";
+import { Report, refute } from "./report.ts";
 
 /** The `sha256` of a key's entry in the log: its RFC 7638 thumbprint, which is also its `kid`, in hex. */
 export function kidHash(kid: string): string {
@@ -17,21 +17,27 @@ export function kidHash(kid: string): string {
 
 /** Checks signed things against one body of evidence, and then says what that has proved of them all. */
 export class Examiner {
-  readonly #evidence: Evidence;
   readonly #trust: Trust;
   readonly #report: Report;
-  readonly #open: Opener;
+  #open = openerOf({ keys: [] });
+  #anchors: Evidence["anchors"] = {};
   readonly #entries = new Map<string, LogEntry>();
   readonly #prices = new Map<string, Evidence["prices"][number]>();
   /** Whether each key that has signed is in the log, by its public half. */
   readonly #signers = new Map<string, boolean>();
   readonly #counts = { receipts: 0, anchored: 0, recomputed: 0, estimated: 0 };
 
-  /** Checks the checkpoint, and every entry and price in the evidence. */
   constructor(evidence: Evidence, trust: Trust, report: Report) {
-    [this.#evidence, this.#trust, this.#report] = [evidence, trust, report];
-    this.#open = openerOf(trust.keys ?? evidence.keys);
-    const checkpoint = checkCheckpoint(evidence, trust, report);
+    [this.#trust, this.#report] = [trust, report];
+    this.add(evidence, report);
+  }
+
+  /** Goes on with this evidence in place of the last, after checking its checkpoint, entries and prices. The counts are kept. */
+  add(evidence: Evidence, report = new Report()): void {
+    this.#anchors = evidence.anchors;
+    this.#open = openerOf(this.#trust.keys ?? evidence.keys);
+    this.#prices.clear();
+    const checkpoint = checkCheckpoint(evidence, this.#trust, report);
     for (const logged of evidence.entries) {
       const entry = openEntry(logged, checkpoint);
       this.#entries.set(`${entry.kind} ${entry.sha256}`, entry);
@@ -58,7 +64,7 @@ export class Examiner {
 
   async receipt(jws: string, what = "The receipt"): Promise<ReceiptClaims> {
     const claims = claimsIn(await this.signed(jws, RECEIPT_TYPE, what));
-    const path = this.#evidence.anchors[claims.id];
+    const path = this.#anchors[claims.id];
     if (path && !leadsToRoot(leafHash(jws), path))
       refute(`The path of receipt ${claims.id} does not lead to its anchor's root.`);
     if (path && !this.#isLogged("anchor", path))

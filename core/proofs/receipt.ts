@@ -25,7 +25,7 @@ export interface ReceiptEvidence extends Bodies {
 }
 
 /** Gives a JWS's payload and the public key that signed it. `what` names it in an error. */
-export type Opener = (jws: string, typ: string, what: string) => Promise<{ payload: JsonObject; x: string }>;
+type Opener = (jws: string, typ: string, what: string) => Promise<{ payload: JsonObject; x: string }>;
 
 export function openerOf(keys: JSONWebKeySet): Opener {
   const keySet = createLocalJWKSet(keys);

@@ -51,7 +51,7 @@ const flip = (text, at = 0) => text.slice(0, at) + (text[at] === "a" ? "b" : "a"
 beforeAll(async () => {
   world.account = await gateway.account();
   world.model = (await gateway.offer()).model;
-  const { model } = await gateway.offer({ reply: says({ calls: [{ name: "pay", args: { to: "bob" } }] }) });
+  const { model } = await gateway.offer({ reply: says({ calls: [{ name: "pay", input: { to: "bob" } }] }) });
   world.earlier = await anchor().then(
     async () => (await gateway.anonymous.request("GET", "/tlog/checkpoint")).text,
   );
