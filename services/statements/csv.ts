@@ -6,6 +6,8 @@ import type { Tally } from "../../core/statements/tally.ts";
 
 /** Amounts go in as `bigint`, so that a negative one stays a number while text is kept from being a formula. */
 export function statementCsv(statement: Statement, business: Business | null): string {
+  const { account_id, month, as_of, final } = statement;
+  const fact = (item: string, text: string) => [item, text, null, null];
   const sum = (item: string, name: string | null, { count, amount_pico }: Tally) => [
     item,
     name,
@@ -13,11 +15,10 @@ export function statementCsv(statement: Statement, business: Business | null): s
     BigInt(amount_pico),
   ];
   const rows = [
-    ["account_id", statement.account_id],
-    ["month", statement.month],
-    ["as_of", statement.as_of],
-    ["final", String(statement.final)],
-    ...Object.entries(business ?? {}).flatMap(([name, text]) => (text ? [[`business_${name}`, text]] : [])),
+    ...Object.entries({ account_id, month, as_of, final }).map(([item, value]) => fact(item, String(value))),
+    ...Object.entries(business ?? {}).flatMap(([name, text]) =>
+      text ? [fact(`business_${name}`, text)] : [],
+    ),
     ["opening_balance", null, null, BigInt(statement.opening_pico)],
     sum("credits", null, statement.credits),
     sum("adjustments", null, statement.adjustments),

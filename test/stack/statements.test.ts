@@ -19,7 +19,8 @@ const run = (job) => gateway.admin.data("POST", `/admin/jobs/${job}/run`);
 const statementOf = (account, month) => account.data("GET", `/api/v1/statements/${month}`);
 const verify = (parts, statement) => verdictOf((report) => checkPack(parts, trust, report, statement));
 const verifyStatement = (saved) => verdictOf((report) => checkStatement(saved, trust, report));
-const said = ({ steps }, wanted) => steps.flatMap(({ status, says }) => (status === wanted ? says : [])).join("\n");
+const said = ({ steps }, wanted) =>
+  steps.flatMap(({ status, says }) => (status === wanted ? says : [])).join("\n");
 const failure = async (verdict) => said(await verdict, "failed");
 const move = (kind, amount_usd, reference) =>
   gateway.admin.data("POST", `/admin/accounts/${owner.id}/${kind}s`, { amount_usd, reference });
@@ -188,7 +189,11 @@ describe("a statement", () => {
   });
 
   test.each([
-    ["differs from what is signed, at statement.closing_pico", changed, (s) => (s.statement.closing_pico = "1")],
+    [
+      "differs from what is signed, at statement.closing_pico",
+      changed,
+      (s) => (s.statement.closing_pico = "1"),
+    ],
     ["differs from what is signed, at statement.paid", changed, (s) => (s.statement.paid = "\ud800")],
     ["malformed at statement.credits.count", changed, (s) => (s.statement.credits.count = "1")],
     ["is signed as something else", changed, (s) => (s.signed = calls[0].receipt)],
@@ -215,8 +220,11 @@ describe("a proof pack", () => {
   });
 
   test("says when it does not cover the statement", async () => {
-    const gapOf = async (client, query) => said(await verify(await fetchPack(client, query), january), "not_proved");
-    expect(await gapOf(owner, days("01-31", "02-01"))).toContain(`fetch one of ${JANUARY}-01 to ${JANUARY}-31`);
+    const gapOf = async (client, query) =>
+      said(await verify(await fetchPack(client, query), january), "not_proved");
+    expect(await gapOf(owner, days("01-31", "02-01"))).toContain(
+      `fetch one of ${JANUARY}-01 to ${JANUARY}-31`,
+    );
     expect(await gapOf(app, days("01-01", "01-31"))).toContain("only one key's calls");
     const stranger = await fetchPack(await gateway.account(), days("01-01", "01-31"));
     expect(await failure(verify(stranger))).toBe("");
@@ -234,8 +242,12 @@ describe("a proof pack", () => {
     await owner.chat(cheap);
     const parts = await fetchPack(owner, days("02-01", "02-28"));
     await owner.chat(cheap);
-    expect(said(await verify(parts, before), "proved")).toContain("exactly its receipts: 1 charge of $0.00007.");
-    expect(said(await verify(parts, await statementOf(owner, FEBRUARY)), "not_proved")).toContain("fetch it again");
+    expect(said(await verify(parts, before), "proved")).toContain(
+      "exactly its receipts: 1 charge of $0.00007.",
+    );
+    expect(said(await verify(parts, await statementOf(owner, FEBRUARY)), "not_proved")).toContain(
+      "fetch it again",
+    );
   });
 
   const flip = (text) => text.replace(/^./, (first) => (first === "0" ? "1" : "0"));
@@ -250,11 +262,23 @@ describe("a proof pack", () => {
   // "#n" stands for the id of calls[n].
   test.each([
     ["Receipt #2 is left out of part 1.", changed, (p) => p.receipts.pop()],
-    ["Receipt #3 is in part 1, whose manifest does not list it.", changed, (p) => p.receipts.push(calls[3].receipt)],
+    [
+      "Receipt #3 is in part 1, whose manifest does not list it.",
+      changed,
+      (p) => p.receipts.push(calls[3].receipt),
+    ],
     ["Receipt #0 is in part 1 twice.", changed, (p) => (p.receipts[2] = p.receipts[0])],
     ["Receipt #0 is not the one that the manifest lists", changed, (p) => reissue(p, { complete: false })],
-    ["Receipt 2 of part 1 is not signed", changed, (p) => (p.receipts[1] = p.receipts[1].replace(".ey", ".fy"))],
-    ["differs from what is signed, at manifest.calls.", changed, (p) => p.manifest.calls.pop() && p.receipts.pop()],
+    [
+      "Receipt 2 of part 1 is not signed",
+      changed,
+      (p) => (p.receipts[1] = p.receipts[1].replace(".ey", ".fy")),
+    ],
+    [
+      "differs from what is signed, at manifest.calls.",
+      changed,
+      (p) => p.manifest.calls.pop() && p.receipts.pop(),
+    ],
     ["malformed at receipts[0]", changed, (p) => (p.receipts[0] = 7)],
     [
       "The path of receipt #1 does not lead",
@@ -267,7 +291,7 @@ describe("a proof pack", () => {
       ({ evidence: { prices } }) => (prices[0].leaf = prices[0].leaf.replace("0.0", "0.1")),
     ],
     [
-      "The checkpoint is not signed",
+      "does not match the text that it is under",
       changed,
       ({ evidence }) => (evidence.checkpoint = evidence.checkpoint.replace(/\n(\d+)\n/, "\n1$1\n")),
     ],
@@ -329,7 +353,9 @@ describe("a proof pack", () => {
       [owner, `${query}&cursor=${cursor}`],
       [await account.newKey(), `${query}&cursor=${cursor}`],
     ])
-      expect((await client.request("GET", `/api/v1/proof-pack?${search}`)).error.message).toMatch(/^cursor: is not/);
+      expect((await client.request("GET", `/api/v1/proof-pack?${search}`)).error.message).toMatch(
+        /^cursor: is not/,
+      );
   });
 });
 

@@ -19,7 +19,9 @@ export async function fetchPack(client, query, between = () => {}) {
 /** What a dishonest operator could do: sign a JWS again, with other claims. */
 export async function resignerOf(gateway) {
   const { app_secret } = JSON.parse(readFileSync(join(gateway.dataDir, "secrets.json"), "utf8"));
-  const [{ kid, public_key, sealed_key }] = await gateway.db.sql("select * from signing_keys order by serial");
+  const [{ kid, public_key, sealed_key }] = await gateway.db.sql(
+    "select * from signing_keys order by serial",
+  );
   const d = unseal({ APP_SECRET: app_secret }, { kind: "signing_key", id: kid }, sealed_key);
   const key = createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: public_key, d } });
   return (jws, changes) => {

@@ -22,7 +22,10 @@ test("a month is final a minute after its end", () => {
 
 test("any other JSON is refuted as malformed, and so is a pack of no parts", async () => {
   for (const saved of fc.sample(fc.jsonValue(), { seed: 1, numRuns: 200 }))
-    for (const check of [(report) => checkStatement(saved, {}, report), (report) => checkPack([saved], {}, report)])
+    for (const check of [
+      (report) => checkStatement(saved, {}, report),
+      (report) => checkPack([saved], {}, report),
+    ])
       expect((await verdictOf(check)).steps).toEqual([
         { status: "failed", says: expect.stringContaining("is malformed") },
       ]);
