@@ -2,7 +2,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
 import { Examiner } from "../proofs/examiner.ts";
 import type { Trust } from "../proofs/formats.ts";
-import { Report, refute } from "../proofs/report.ts";
+import { type Report, refute } from "../proofs/report.ts";
 import { parseNote } from "../tlog/note.ts";
 import { type ListedCall, MANIFEST_TYPE, type Manifest, type Pack, partsOf, SavedPart } from "./formats.ts";
 import { checkCopy, differenceOf, readSaved } from "./saved.ts";
@@ -26,7 +26,7 @@ export class PackReader {
   readonly #ids = new Set<string>();
   readonly #lost = { charges: NOTHING, ids: [] as string[] };
   #charges = NOTHING;
-  #first: { pack: Pack; part: number; head: string } | undefined;
+  #first: { examiner: Examiner; pack: Pack; part: number; head: string } | undefined;
 
   constructor(trust: Trust, report: Report, onCall: (call: ReadCall) => void) {
     [this.#trust, this.#report, this.#onCall] = [trust, report, onCall];
@@ -36,13 +36,12 @@ export class PackReader {
     const { manifest, signed, receipts, evidence } = readSaved(SavedPart, saved, "A part of the pack");
     const { pack, part } = manifest;
     const head = parseNote(evidence.checkpoint).text;
-    const own = new Report();
-    const examiner = new Examiner(evidence, this.#trust, own);
-    this.#first ??= { pack, part, head };
+    this.#first?.examiner.add(evidence);
+    this.#first ??= { examiner: new Examiner(evidence, this.#trust, this.#report), pack, part, head };
     const first = this.#first;
 
     const what = `The manifest of part ${part}`;
-    checkCopy(saved, "manifest", await examiner.signed(signed, MANIFEST_TYPE, what), what);
+    checkCopy(saved, "manifest", await first.examiner.signed(signed, MANIFEST_TYPE, what), what);
     if (differenceOf(pack, first.pack))
       refute(
         `Part ${part} of pack ${pack.id} does not belong with part ${first.part} of pack ${first.pack.id}.`,
@@ -51,14 +50,11 @@ export class PackReader {
     if (head !== first.head) refute(`Parts ${first.part} and ${part} rest on different checkpoints.`);
     if (this.#parts.has(part)) refute(`Part ${part} is given twice.`);
     this.#parts.add(part);
-    await this.#matchReceipts(this.#listCalls(manifest), receipts, examiner, part);
-    examiner.conclude();
-    const { steps } = this.#report;
-    steps.push(...own.steps.filter(({ says }) => !steps.some((step) => step.says === says)));
+    await this.#matchReceipts(this.#listCalls(manifest), receipts, first.examiner, part);
   }
 
   conclude(): Pack {
-    const { pack } = this.#first ?? refute("There is no part of a pack to check.");
+    const { examiner, pack } = this.#first ?? refute("There is no part of a pack to check.");
     const parts = partsOf(pack);
     if (this.#parts.size < parts) {
       let missing = 1;
@@ -70,6 +66,7 @@ export class PackReader {
       refute(
         `The ledger has ${describeCharges(pack.charges)}, but the parts list ${describeCharges(this.#charges)}.`,
       );
+    examiner.conclude();
 
     const { charges: lost, ids } = this.#lost;
     if (lost.count > 0)

@@ -13,7 +13,7 @@ const [JANUARY, FEBRUARY] = [`${YEAR}-01`, `${YEAR}-02`];
 const days = (from, to = from) => `from=${YEAR}-${from}&to=${YEAR}-${to}`;
 const tally = (count, pico) => ({ count, amount_pico: String(pico) });
 
-let gateway, trust, resign, cheap, dear, owner, app, calls, january, pack;
+let [gateway, trust, resign, cheap, dear, owner, app, calls, january, pack] = [];
 
 const run = (job) => gateway.admin.data("POST", `/admin/jobs/${job}/run`);
 const statementOf = (account, month) => account.data("GET", `/api/v1/statements/${month}`);
