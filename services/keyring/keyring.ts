@@ -43,7 +43,7 @@ export const keyring = new Refreshed("keyring_refresh", load);
 
 async function load(ctx: Context): Promise<Keyring> {
   let stored = await readKeyring(ctx.db);
-  if (stored.signing.length === 0) {
+  if (stored.service.length === 0) {
     await seedKeyring(ctx.db, await generate(ctx));
     stored = await readKeyring(ctx.db);
   }
