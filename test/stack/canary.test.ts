@@ -44,7 +44,8 @@ beforeAll(async () => {
 
 test("every route that reads content has a case here", () => {
   const readers = ROUTES.filter(({ access, reads }) => access === "call" || reads?.body?.class === "content");
-  const keepers = [
+  const others = [
+    "post /api/v1/receipts/verify",
     "post /v1/files",
     "post /v1/batches",
     "post /api/v1/batches",
@@ -52,7 +53,7 @@ test("every route that reads content has a case here", () => {
     "patch /api/v1/schedules/{id}",
   ];
   expect(new Set(readers.map(nameOf))).toEqual(
-    new Set([...CASES.map(({ path }) => `post ${path}`), ...keepers]),
+    new Set([...CASES.map(({ path }) => `post ${path}`), ...others]),
   );
 });
 
@@ -155,6 +156,19 @@ describe("content that a caller asks us to keep", () => {
     await world.account.data("PATCH", `/api/v1/schedules/${schedule.id}`, edit);
     expect((await runSchedule(world.account, schedule)).failure_message).toContain(STEM);
   });
+});
+
+test("a receipt is checked with its marked bodies, and a forged one with marked claims", async () => {
+  const { path, body } = CASES[0];
+  const request = JSON.stringify({ ...body, model: world.model });
+  const { receipt, text: response, headers } = await ask(world.account, "POST", path, request);
+  const isValid = async (sent) =>
+    (await ask(gateway.anonymous, "POST", "/api/v1/receipts/verify", sent)).json.data.valid;
+  expect(await isValid({ receipt, request, response, salt: headers.get("x-receipt-salt") })).toBe(true);
+  const claims = Buffer.from(JSON.stringify({ id: marker("claim") })).toString("base64url");
+  expect(await isValid({ receipt: receipt.split(".").with(1, claims).join(".") })).toBe(false);
+  const tagged = await ask(world.account, "POST", path, request, { "x-waybill-decision-tag": marker("tag") });
+  expect(tagged.status).toBe(400);
 });
 
 function plainParameter(path) {
