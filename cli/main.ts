@@ -8,10 +8,24 @@ import { migrate } from "./commands/migrate.ts";
 import { pack } from "./commands/pack.ts";
 import { retention } from "./commands/retention.ts";
 import { verify } from "./commands/verify.ts";
+import { witness } from "./commands/witness.ts";
 import { UserError } from "./user-error.ts";
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ dev, migrate, apply, sync, prices, promote, demote, retention, verify, batch, pack }),
+  Object.entries({
+    dev,
+    migrate,
+    apply,
+    sync,
+    prices,
+    promote,
+    demote,
+    retention,
+    verify,
+    witness,
+    batch,
+    pack,
+  }),
 );
 
 const OVERVIEW = [

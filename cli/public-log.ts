@@ -7,6 +7,8 @@ import { type Head, isSameHash, leafHash } from "../core/tlog/merkle.ts";
 import { TILE_WIDTH, TiledTree } from "../core/tlog/tiles.ts";
 import { Operator } from "./operator.ts";
 
+const utf8 = new TextDecoder();
+
 const Consistency = z.object({ data: z.object({ from: z.int(), hashes: z.array(Sha256).max(64) }) });
 
 /** A client of a gateway's transparency log, which takes no credentials. */
@@ -27,9 +29,9 @@ export class PublicLog {
     return String(await this.#read(witnesses.length > 0 ? `cosigned?${by}` : "checkpoint"));
   }
 
-  /** Null where the two sizes need no proof, or can have none. */
+  /** Nothing where the two sizes need no proof, or can have none. */
   async consistency(from: number, size: number) {
-    if (from === 0 || from >= size) return null;
+    if (from === 0 || from >= size) return undefined;
     const reply = await this.#gateway.request("GET", `/tlog/consistency/${from}?size=${size}`);
     return Consistency.safeParse(reply).data?.data ?? refute("The log's consistency proof is malformed.");
   }
@@ -46,7 +48,7 @@ export class PublicLog {
       if (entries.length !== Math.min(TILE_WIDTH, size - start))
         refute(`The log's bundle from entry ${start} has the wrong number of entries.`);
       tree.append(start, entries.map(leafHash));
-      yield* entries.map(String);
+      yield* entries.map((entry) => utf8.decode(entry));
     }
     if (!isSameHash(tree.hashOf([0, size]), root))
       refute(`The log's entries were CHANGED: they do not give its signed root, ${hex.encode(root)}.`);

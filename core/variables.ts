@@ -1,9 +1,11 @@
+import { base64 } from "@scure/base";
 import { z } from "zod";
 import { WaybillError } from "./errors.ts";
 import type { Lifetimes } from "./inventory/declarations.ts";
 import { firstFault } from "./json/validate.ts";
 import { DAY_MS, parseDuration } from "./time.ts";
 import { KEY_NAME } from "./tlog/note.ts";
+import { MAX_WITNESSES, parseWitnesses } from "./tlog/witnesses.ts";
 
 const MIN_SECRET_LENGTH = 32;
 const MIN_DISTINCT_CHARACTERS = 10;
@@ -34,6 +36,31 @@ const Lifetime = z
     });
     return z.NEVER;
   });
+
+const Witnesses = z
+  .string()
+  .default("")
+  .transform((text, context) => {
+    try {
+      return parseWitnesses(text);
+    } catch {
+      context.addIssue({
+        code: "custom",
+        message: `must list up to ${MAX_WITNESSES} witnesses' keys, of different names, as \`waybill witness key\` prints them; a URL may follow each`,
+      });
+      return z.NEVER;
+    }
+  });
+
+/** Every P-256 SubjectPublicKeyInfo starts alike. */
+const P256_KEY = /^MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE[A-Za-z0-9+/]{85}[AQgw]==$/;
+
+/** A PEM file, with or without its line breaks. */
+const P256Key = z
+  .string()
+  .transform((pem) => pem.replace(/-----(BEGIN|END) PUBLIC KEY-----|\\n|\s/g, ""))
+  .pipe(z.string().regex(P256_KEY, "must be an ECDSA P-256 public key in PEM"))
+  .transform((der) => base64.decode(der));
 
 /** The Worker's secrets and variables. docs/configuration.md describes each. */
 export const Variables = z.object({
@@ -66,6 +93,9 @@ export const Variables = z.object({
     .max(200)
     .regex(KEY_NAME, "must be like gateway.example.com/tlog, with no space or plus")
     .optional(),
+  LOG_WITNESSES: Witnesses,
+  REKOR_URL: z.url().optional(),
+  REKOR_PUBLIC_KEY: P256Key.optional(),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
 });
@@ -74,10 +104,15 @@ export type Config = z.output<typeof Variables>;
 const Checked = Variables.refine(({ APP_SECRET, ADMIN_TOKEN }) => APP_SECRET !== ADMIN_TOKEN, {
   path: ["ADMIN_TOKEN"],
   error: `must differ from APP_SECRET; ${MAKE_ONE}`,
-}).refine((set) => Boolean(set.UPSTASH_REDIS_REST_URL) === Boolean(set.UPSTASH_REDIS_REST_TOKEN), {
-  path: ["UPSTASH_REDIS_REST_URL"],
-  error: "and UPSTASH_REDIS_REST_TOKEN go together; set both, or neither",
-});
+})
+  .refine((set) => Boolean(set.UPSTASH_REDIS_REST_URL) === Boolean(set.UPSTASH_REDIS_REST_TOKEN), {
+    path: ["UPSTASH_REDIS_REST_URL"],
+    error: "and UPSTASH_REDIS_REST_TOKEN go together; set both, or neither",
+  })
+  .refine((set) => Boolean(set.REKOR_URL) === Boolean(set.REKOR_PUBLIC_KEY), {
+    path: ["REKOR_URL"],
+    error: "and REKOR_PUBLIC_KEY go together; set both, or neither",
+  });
 
 /** Throws if a secret is missing or weak. The message names it and never quotes it. */
 export function readConfig(env: object): Config {

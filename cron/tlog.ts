@@ -1,7 +1,12 @@
 import { publishChanges } from "../services/tlog/publish.ts";
+import { submitCheckpoint } from "../services/tlog/submit.ts";
 import type { Job } from "./job.ts";
 
 export const tlog: Job = {
   name: "tlog",
-  step: async (ctx) => ({ counts: await publishChanges(ctx), cursor: null }),
+  async step(ctx) {
+    const added = await publishChanges(ctx);
+    const { counts, failure } = await submitCheckpoint(ctx);
+    return { counts: { ...added, ...counts }, failure, cursor: null };
+  },
 };

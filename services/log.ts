@@ -68,6 +68,10 @@ export const LOG_EVENTS = {
   }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
+  checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {
+    party: field("identifier", "The witness's name, or the word rekor."),
+    code,
+  }),
   retention_applied: event("summed", "A retention rule deleted or emptied rows.", {
     rule,
     rows: field("count", "How many."),

@@ -3,7 +3,7 @@ import { refute } from "../proofs/report.ts";
 import { KEY_TYPES, type NoteKey, parseKey } from "./note.ts";
 
 /** A checkpoint with this many cosignatures is about 3 KB. */
-const MAX_WITNESSES = 20;
+export const MAX_WITNESSES = 20;
 
 export interface Witness {
   key: NoteKey;

@@ -1,6 +1,8 @@
 import type { Route } from "../route.ts";
 import { getCheckpoint, getLogKey } from "./checkpoint.ts";
+import { addCosignatures, getCosigned } from "./cosignatures.ts";
 import { getConsistency, getInclusion, lookUpEntry } from "./proofs.ts";
+import { getRekorEntry } from "./rekor.ts";
 import { getTile } from "./tile.ts";
 
 export const tlogRoutes: Route[] = [
@@ -10,4 +12,7 @@ export const tlogRoutes: Route[] = [
   lookUpEntry,
   getInclusion,
   getConsistency,
+  addCosignatures,
+  getCosigned,
+  getRekorEntry,
 ];

@@ -1,8 +1,9 @@
 import { fail } from "../../core/errors.ts";
 import { checkpointText } from "../../core/tlog/checkpoint.ts";
 import { EMPTY_ROOT, type Head } from "../../core/tlog/merkle.ts";
-import { signatureLine, signedMessage } from "../../core/tlog/note.ts";
+import { formatKey, signatureLine, signedMessage } from "../../core/tlog/note.ts";
 import { findCheckpoint } from "../../db/queries/tlog.ts";
+import { cosignatureLines } from "../../db/queries/witnesses.ts";
 import type { Context } from "../context.ts";
 import { logIdentity } from "./identity.ts";
 
@@ -28,8 +29,17 @@ export async function readHead(ctx: Context, size?: number): Promise<Head> {
 }
 
 /** Signed as it is read, so that an addition which lost a race never had a signature. Ed25519 gives the same one each time. */
-export async function signHead(ctx: Context, head: Head): Promise<string> {
+export async function ownSignature(ctx: Context, head: Head) {
   const { key, sign } = await logIdentity.get(ctx);
   const text = checkpointText({ ...head, origin: key.name });
-  return `${text}\n${signatureLine(key, await sign(signedMessage(text, null)), null)}`;
+  const signature = await sign(signedMessage(text, null));
+  return { key, text, signature, line: signatureLine(key, signature, null) };
+}
+
+/** The checkpoint as readers get it: with the log's signature, and then its witnesses'. */
+export async function signHead(ctx: Context, head: Head): Promise<string> {
+  const { text, line } = await ownSignature(ctx, head);
+  const witnesses = ctx.config.LOG_WITNESSES.map(({ key }) => formatKey(key));
+  const cosignatures = witnesses.length > 0 ? await cosignatureLines(ctx.db, head.size, witnesses) : [];
+  return `${text}\n${line}${cosignatures.join("")}`;
 }

@@ -1,0 +1,88 @@
+import { randomBytes } from "node:crypto";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { parseObject } from "../../core/json/types.ts";
+import { KEY_NAME } from "../../core/tlog/note.ts";
+import { reasonOf, UserError } from "../user-error.ts";
+
+const FILE = "witness.json";
+
+const State = z.object({
+  format: z.literal(1),
+  name: z.string().regex(KEY_NAME),
+  /** The Ed25519 private key. */
+  seed: z.string().regex(/^[0-9a-f]{64}$/),
+  /** The key of the one log that it witnesses, and the last checkpoint that it cosigned. */
+  log: z.object({ key: z.string(), checkpoint: z.string() }).nullable(),
+});
+export type State = z.infer<typeof State>;
+
+function readState(dir: string): State | null {
+  const file = join(dir, FILE);
+  if (!existsSync(file)) return null;
+  const { data } = State.safeParse(parseObject(readFileSync(file, "utf8")));
+  if (!data)
+    throw new UserError(`${file} is damaged. Restore it, or make a new witness with another --state.`);
+  return data;
+}
+
+export function openState(dir: string, name?: string): State {
+  const found = readState(dir);
+  if (found && name !== undefined && name !== found.name)
+    throw new UserError(`the witness in ${dir} is named ${found.name}. A new name needs another --state.`);
+  if (found) return found;
+  if (name !== undefined && !KEY_NAME.test(name))
+    throw new UserError("--name must be like witness.example.com/w1, with no space or plus.");
+  const random = (bytes: number) => randomBytes(bytes).toString("hex");
+  const state: State = { format: 1, name: name ?? `witness/${random(8)}`, seed: random(32), log: null };
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`cannot use ${dir} for the witness's state: ${reasonOf(error)}`);
+  }
+  replaceState(dir, null, state);
+  return state;
+}
+
+/** Two runs on one folder could each cosign a side of a fork, so this fails unless the state is still `before`. */
+export function replaceState(dir: string, before: State | null, after: State): void {
+  const lock = join(dir, "lock");
+  try {
+    mkdirSync(lock);
+  } catch (error) {
+    throw new UserError(
+      `cannot lock ${dir}: ${reasonOf(error)}. If no other witness uses it, remove ${lock}.`,
+    );
+  }
+  try {
+    if (!isDeepStrictEqual(readState(dir), before))
+      throw new UserError(`another witness is using ${dir}. Stop it, or give this one another --state.`);
+    writeDurably(dir, FILE, after);
+  } finally {
+    rmdirSync(lock);
+  }
+}
+
+export function writeDurably(dir: string, name: string, value: object): string {
+  const file = join(dir, name);
+  writeFileSync(`${file}.new`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+  // A rename lasts only once its folder is flushed, which Windows has no call for.
+  if (process.platform === "win32") return file;
+  const folder = openSync(dir, "r");
+  fsyncSync(folder);
+  closeSync(folder);
+  return file;
+}

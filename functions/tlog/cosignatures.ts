@@ -1,0 +1,77 @@
+import { Buffer } from "node:buffer";
+import { z } from "zod";
+import { fail } from "../../core/errors.ts";
+import type { Grant } from "../../core/inventory/declarations.ts";
+import { parseJsonBody } from "../../core/json/parse.ts";
+import { validate } from "../../core/json/validate.ts";
+import { ProofError } from "../../core/proofs/report.ts";
+import { readHead, signHead } from "../../services/tlog/checkpoint.ts";
+import { acceptCosignatures, cosignedSize } from "../../services/tlog/cosignatures.ts";
+import { route } from "../route.ts";
+import { TEXT, textReply } from "./shapes.ts";
+
+const MAX_BODY_BYTES = 16 * 1024;
+
+const Cosigned = z.strictObject({
+  checkpoint: z.string().describe("A checkpoint of this log, with a witness's line among its signatures."),
+});
+
+const COSIGNATURES: Grant = {
+  class: "setting",
+  use: "Its signatures are checked against the keys of the log's witnesses.",
+  kept: "The cosignatures that verify, which are public.",
+};
+
+/** Anyone can call the route, so it holds far less of a body than others do. */
+async function readSmall(body: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES)
+      fail(
+        "body_too_large",
+        `The body is over the limit of ${MAX_BODY_BYTES / 1024} KB. Send one checkpoint.`,
+      );
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export const addCosignatures = route({
+  method: "post",
+  path: "/tlog/cosignatures",
+  summary: "Add a witness's cosignature to a checkpoint",
+  access: "public",
+  reads: { body: COSIGNATURES, streamedAs: "application/json" },
+  body: Cosigned,
+  reply: z.object({ data: z.object({ size: z.int(), witnesses: z.array(z.string()) }) }),
+  async handle({ ctx, body }) {
+    const { checkpoint } = validate(Cosigned, parseJsonBody(await readSmall(body)));
+    try {
+      return { data: await acceptCosignatures(ctx, checkpoint) };
+    } catch (error) {
+      if (error instanceof ProofError) fail("invalid_request", error.message, { param: "checkpoint" });
+      throw error;
+    }
+  },
+});
+
+export const getCosigned = route({
+  method: "get",
+  path: "/tlog/cosigned",
+  summary: "Read the newest checkpoint that witnesses have cosigned",
+  access: "public",
+  query: z.object({
+    by: z
+      .string()
+      .optional()
+      .describe("The witnesses that must all have, by name, joined by +. Default: any one."),
+  }),
+  reply: z.string(),
+  replyType: TEXT,
+  async handle({ ctx, query }) {
+    const size = await cosignedSize(ctx, query.by?.match(/[^\s+]+/g) ?? []);
+    return textReply(await signHead(ctx, await readHead(ctx, size)));
+  },
+});
