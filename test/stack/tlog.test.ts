@@ -1,4 +1,7 @@
+import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { PublicLog } from "../../cli/public-log.ts";
+import { findHead } from "../../core/audit/heads.ts";
 import { checkCheckpoint, openEntry } from "../../core/proofs/log.ts";
 import { verdictOf } from "../../core/proofs/report.ts";
 import { openCheckpoint } from "../../core/tlog/checkpoint.ts";
@@ -82,6 +85,34 @@ test("its tiles and bundles give the checkpoint's root, which extends an earlier
   const { steps } = await verdictOf((report) => checkCheckpoint({ checkpoint, consistency }, trust, report));
   expect(steps.map(({ status }) => status)).toEqual(["proved", "proved"]);
   expect((await get(`checkpoint?size=${from}`)).text).toBe(earlier);
+});
+
+test("the inventory's hash is entered once, and /keep links to it", async () => {
+  const read = (path) => gateway.anonymous.request("GET", path);
+  const sha256 = createHash("sha256")
+    .update((await read("/keep/inventory.json")).bytes)
+    .digest("hex");
+  expect(await gateway.db.sql("select sha256 from tlog_entries where kind = 'inventory'")).toEqual([
+    { sha256 },
+  ]);
+  const [link] = /\/tlog\/lookup\/\w+/.exec((await read("/keep")).text);
+  expect(JSON.parse((await read(link)).json.data.entry)).toMatchObject({ kind: "inventory", sha256 });
+});
+
+test("the heads of many audit chains are each entered once, over several entries", async () => {
+  const event = { at: 7, body: '{"action":"a","actor":"b","details":{},"subject":"c"}' };
+  await gateway.db.sql(
+    "select audit_append('chain-' || n, $1::jsonb) from generate_series(1, 401) as n",
+    JSON.stringify([event]),
+  );
+  const { size } = await newest();
+  await Promise.all([publish(), publish()]);
+  const entries = [];
+  for await (const entry of new PublicLog(gateway.url).entries(await newest()))
+    entries.push(JSON.parse(entry));
+  const added = entries.slice(size);
+  expect(added.map(({ heads }) => heads.length)).toEqual([200, 200, 1]);
+  expect(added.flatMap((entry) => findHead(entry, "chain-77") ?? [])).toMatchObject([{ seq: 1, at: 7 }]);
 });
 
 describe("the database's owner", () => {
