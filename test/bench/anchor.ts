@@ -45,6 +45,8 @@ async function measure(account, admin) {
   let first = 0;
   for (const count of SIZES) {
     await database.run([{ query: copiesOf(id, first, count), params: [] }]);
+    // The embedded database blocks this process, which must now notice the connections that timed out.
+    await sleep(200);
     await watch(`${count} receipts, after ${first}`, () => anchor(count));
     console.log(`  a proof: ${(await medianProofMs(account, first, count)).toFixed(1)} ms`);
     first += count;
