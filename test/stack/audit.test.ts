@@ -148,8 +148,14 @@ describe("every route that changes something", () => {
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["delete /admin/providers/{id}", undefined, "provider.deleted"],
   ];
-  /** The first only reads, and a job audits its own changes. Calls have the ledger for their record. */
-  const EXEMPT = ["post /api/show", "post /admin/jobs/{name}/run", "post /api/v1/schedules/{id}/run"];
+  /** The first two only read, a cosignature is its own record, and a job audits its own changes. Calls have the ledger. */
+  const EXEMPT = [
+    "post /api/show",
+    "post /api/v1/receipts/verify",
+    "post /tlog/cosignatures",
+    "post /admin/jobs/{name}/run",
+    "post /api/v1/schedules/{id}/run",
+  ];
 
   test("has a case here", () => {
     const writers = ROUTES.filter(
