@@ -100,6 +100,8 @@ test("the inventory's hash is entered once, and /keep links to it", async () => 
 });
 
 test("the heads of many audit chains are each entered once, over several entries", async () => {
+  // Reconciling ships the earlier account's journal, whose head would otherwise arrive among these.
+  await gateway.expectReconciled().then(publish);
   const event = { at: 7, body: '{"action":"a","actor":"b","details":{},"subject":"c"}' };
   await gateway.db.sql(
     "select audit_append('chain-' || n, $1::jsonb) from generate_series(1, 401) as n",
