@@ -141,6 +141,7 @@ describe("every route that changes something", () => {
     ["post /api/v1/byok", { provider: "audited", key: PROVIDER_KEY }, "byok.created"],
     ["patch /api/v1/byok/{id}", { name: "edited" }, "byok.edited"],
     ["delete /api/v1/byok/{id}", undefined, "byok.deleted"],
+    ["put /api/v1/business-details", { name: "Example Ltd" }, "business.saved"],
     ["post /api/v1/schedules", { ...SCHEDULE, model }, "schedule.created"],
     ["patch /api/v1/schedules/{id}", { name: "edited" }, "schedule.edited"],
     ["delete /api/v1/schedules/{id}", undefined, "schedule.deleted"],
