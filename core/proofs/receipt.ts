@@ -1,9 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
-import { compactVerify, createLocalJWKSet, type JSONWebKeySet } from "jose";
+import { compactVerify, type JSONWebKeySet } from "jose";
 import { type JsonObject, parseObject } from "../json/types.ts";
 import { RECEIPT_TYPE, ReceiptClaims } from "../receipts/claims.ts";
-import { ProofError } from "./report.ts";
+import { ProofError, refute } from "./report.ts";
 import { addsNothing } from "./stream-end.ts";
 
 export class ReceiptError extends ProofError {
@@ -27,16 +27,22 @@ export interface ReceiptEvidence extends Bodies {
 /** Gives a JWS's payload and the public key that signed it. `what` names it in an error. */
 type Opener = (jws: string, typ: string, what: string) => Promise<{ payload: JsonObject; x: string }>;
 
-export function openerOf(keys: JSONWebKeySet): Opener {
-  const keySet = createLocalJWKSet(keys);
+export function openerOf({ keys }: JSONWebKeySet): Opener {
+  // One look-up gives both the key that verifies and the key that is named, or a set could offer one for each.
+  const byId = new Map(keys.map(({ kid, x = "" }) => [kid, { kty: "OKP", crv: "Ed25519", x }]));
   return async (jws, typ, what) => {
-    const { payload, protectedHeader } = await compactVerify(jws, keySet, { algorithms: ["EdDSA"] }).catch(
+    let x = "";
+    const keyOf = ({ kid }: { kid?: string }) => {
+      const key = byId.get(kid) ?? refute("No key has that id.");
+      x = key.x;
+      return key;
+    };
+    const { payload, protectedHeader } = await compactVerify(jws, keyOf, { algorithms: ["EdDSA"] }).catch(
       (cause) => {
         throw new ReceiptError(`${what} is not signed by any of these keys.`, { cause });
       },
     );
-    const x = keys.keys.find(({ kid }) => kid === protectedHeader.kid)?.x;
-    if (protectedHeader.typ !== typ || !x) throw new ReceiptError(`${what} is signed as something else.`);
+    if (protectedHeader.typ !== typ) throw new ReceiptError(`${what} is signed as something else.`);
     return { payload: parseObject(new TextDecoder().decode(payload)) ?? {}, x };
   };
 }
@@ -70,7 +76,7 @@ export function checkHash(
     throw new ReceiptError(`The receipt is not for this ${name}.`);
 }
 
-function bytesOf(body: Uint8Array | string): Uint8Array {
+export function bytesOf(body: Uint8Array | string): Uint8Array {
   return typeof body === "string" ? new TextEncoder().encode(body) : body;
 }
 
