@@ -1,13 +1,14 @@
 import { decodeProtectedHeader, type JSONWebKeySet } from "jose";
+import { parseObject } from "../core/json/types.ts";
 import { ReceiptError, verifyReceipt } from "../core/proofs/receipt.ts";
 import { receiptInStream } from "../core/proofs/stream-end.ts";
 import type { ReceiptClaims } from "../core/receipts/claims.ts";
 
 /** Known by their paths and not by their replies, so that a reply stripped of its receipt fails. */
 const MODEL_ROUTE = /(\/(completions|responses|embeddings|messages|rerank)|\/api\/(chat|generate|embed))\/?$/;
-/** The first line of a stream's end, in any dialect. */
+/** The first line of an event stream's end, in any dialect. */
 const ENDING =
-  /^(: receipt |data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete|failed))|\{.*"done":true)/m;
+  /^\ufeff?(: receipt |data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete|failed)))/;
 const LINE_FEED = 0x0a;
 
 const utf8 = new TextDecoder();
@@ -44,7 +45,7 @@ export function verifyingFetch({
     const sent = new Request(input, init);
     const request = new Uint8Array(await sent.arrayBuffer());
     const reply = await send(input, sent.method === "POST" ? { ...init, body: request } : init);
-    if (!reply.ok || !reply.body) return reply;
+    if (!reply.ok || !reply.body || isLoad(pathname, request)) return reply;
 
     const isStream = /event-stream|ndjson/.test(reply.headers.get("content-type") ?? "");
     const check = async (response: Uint8Array) => {
@@ -66,6 +67,23 @@ export function verifyingFetch({
   };
 }
 
+/** An SDK may stop reading at such a line, and would then never meet the check. */
+function isEnding(line: string): boolean {
+  if (ENDING.test(line)) return true;
+  if (!line.trimStart().startsWith("{")) return false;
+  const json = parseObject(line);
+  return json?.done !== false || "status" in json;
+}
+
+/** Ollama's apps load a model by sending it nothing to answer, which is free and has no receipt. */
+function isLoad(pathname: string, request: Uint8Array): boolean {
+  const body = /\/api\/(chat|generate)\/?$/.test(pathname) && parseObject(utf8.decode(request));
+  if (!body) return false;
+  return [body.messages, body.prompt, body.suffix, body.images].every((part) =>
+    Array.isArray(part) ? part.length === 0 : !part,
+  );
+}
+
 /** Lets a stream's lines through as they come, and holds its end, or all of a whole reply, until `check` has passed. */
 function heldUntil(
   check: (body: Uint8Array) => Promise<void>,
@@ -78,7 +96,12 @@ function heldUntil(
     transform(chunk, out) {
       const end = chunk.lastIndexOf(LINE_FEED) + 1;
       const lines = isFlowing && end > 0 ? joined([...held, chunk.subarray(0, end)]) : null;
-      isFlowing &&= !lines || !ENDING.test(utf8.decode(lines));
+      isFlowing &&=
+        !lines ||
+        !utf8
+          .decode(lines)
+          .split(/[\r\n]/)
+          .some(isEnding);
       if (!lines || !isFlowing) return void held.push(chunk);
       passed.push(lines);
       held = [chunk.subarray(end)];

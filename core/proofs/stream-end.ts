@@ -1,5 +1,12 @@
 import { SseDecoder } from "../dialects/sse.ts";
-import { type JsonObject, objectOrEmpty, objectsIn, parseObject } from "../json/types.ts";
+import {
+  isObject,
+  type JsonObject,
+  nonEmptyString,
+  objectOrEmpty,
+  objectsIn,
+  parseObject,
+} from "../json/types.ts";
 import type { ReceiptClaims } from "../receipts/claims.ts";
 
 // A stream's last events come after its receipt, so no hash covers them. They must add nothing.
@@ -15,10 +22,14 @@ export function addsNothing(body: Uint8Array, claims: ReceiptClaims): boolean {
   const [covered, rest] = [body.subarray(0, claims.response_bytes), body.subarray(claims.response_bytes)];
   const text = utf8.decode(rest).trim();
   if (text === "") return true;
-  if (text.startsWith("{")) return isLastLine(parseObject(text));
+  if (text.startsWith("{")) return isLastLine(parseObject(text) ?? {}, claims);
+  // Each line is accounted for, since one that our decoder skips may be an event to an SDK's.
+  const [comment = "", ...lines] = text.split(/[\r\n]+/);
   return (
-    text.startsWith(": receipt ") &&
-    eventsIn(rest).every((data) => data === "[DONE]" || isEnding(parseObject(data), covered, claims))
+    /^: receipt [\w.-]+$/.test(comment) &&
+    lines.every((line) =>
+      line.startsWith("data: ") ? isEnding(line.slice(6), covered, claims) : /^event: [a-z._]+$/.test(line),
+    )
   );
 }
 
@@ -30,17 +41,39 @@ function eventsIn(bytes: Uint8Array): string[] {
 const isBlank = (value: unknown) =>
   Object.entries(objectOrEmpty(value)).every(([field, part]) => field === "role" || !part);
 
+const hasOnly = (object: JsonObject, ...fields: string[]) =>
+  Object.keys(object).every((field) => fields.includes(field));
+
 /** Ollama's. */
-function isLastLine(line: JsonObject | null): boolean {
-  return typeof line?.receipt === "string" && isBlank(line.message) && !line.response && !line.thinking;
+function isLastLine(line: JsonObject, { complete, tokens, cost_pico }: ReceiptClaims): boolean {
+  if (typeof line.receipt !== "string") return false;
+  if (!complete) return "error" in line && hasOnly(line, "error", "type", "receipt");
+  return (
+    isBlank(line.message) &&
+    !line.response &&
+    !line.thinking &&
+    line.cost_pico === cost_pico &&
+    line.prompt_eval_count === tokens.prompt &&
+    line.eval_count === tokens.completion
+  );
 }
 
-function isEnding(event: JsonObject | null, covered: Uint8Array, claims: ReceiptClaims): boolean {
-  if (!event || objectsIn(event.choices).some(({ delta, text }) => text || !isBlank(delta))) return false;
-  if (event.type === "message_stop") return true;
-  if (/^response\.(completed|incomplete|failed)$/.test(String(event.type)))
-    return restates(objectOrEmpty(event.response), covered, claims);
-  return !claims.complete && event.error !== undefined && (event.type ?? "error") === "error";
+/** A stream that was cut short must end as one. */
+function isEnding(data: string, covered: Uint8Array, claims: ReceiptClaims): boolean {
+  if (data === "[DONE]" || data === '{"type":"message_stop"}') return claims.complete;
+  const event = parseObject(data) ?? {};
+  if (/^response\.(completed|incomplete|failed)$/.test(nonEmptyString(event.type) ?? ""))
+    return (
+      claims.complete === (event.type !== "response.failed") &&
+      hasOnly(event, "type", "response", "sequence_number") &&
+      restates(objectOrEmpty(event.response), covered, claims)
+    );
+  return (
+    !claims.complete &&
+    isObject(event.error) &&
+    (event.type ?? "error") === "error" &&
+    objectsIn(event.choices).every(({ delta, text, message }) => isBlank(delta) && !text && !message)
+  );
 }
 
 /** The Responses dialect repeats the whole answer at its end, and its SDKs read it from there. */
