@@ -3,10 +3,11 @@ import { readFileSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
-import { isObject, type JsonObject } from "../../core/json/types.ts";
+import { isObject, type JsonObject, parseObject } from "../../core/json/types.ts";
 import { firstFault } from "../../core/json/validate.ts";
 import { Evidence, ReceiptProof } from "../../core/proofs/formats.ts";
-import { isSign1 } from "../../core/receipts/cose.ts";
+import { decodeCbor, isSign1, readSign1 } from "../../core/receipts/cose.ts";
+import { checkCopy } from "../../core/statements/saved.ts";
 import { readBytes, readJsonFile, readTextFile } from "../text-file.ts";
 import { UserError } from "../user-error.ts";
 
@@ -70,14 +71,27 @@ async function identify(path: string): Promise<Partial<Saved>> {
   if (isObject(data)) {
     if (data.format === "waybill-statement") return { statement: data };
     if (data.format === "waybill-proof-pack") return { parts: [path] };
-    if (typeof data.cose === "string") return { cose: Buffer.from(data.cose, "base64") };
+    if (typeof data.cose === "string") {
+      const cose = Buffer.from(data.cose, "base64");
+      checkClaims(data.claims, decodeCbor(readSign1(cose).payload), path);
+      return { cose };
+    }
     if ("leaf_index" in data) return { proof: inShape(ReceiptProof, data, path) };
-    if (typeof data.receipt === "string")
-      return {
-        receipt: data.receipt,
-        ...(data.evidence ? { evidence: inShape(Evidence, data.evidence, path) } : {}),
-      };
+    if (typeof data.receipt === "string") {
+      const { receipt, claims, evidence } = data;
+      checkClaims(
+        claims,
+        parseObject(Buffer.from(receipt.split(".")[1] ?? "", "base64url").toString()),
+        path,
+      );
+      return { receipt, ...(evidence ? { evidence: inShape(Evidence, evidence, path) } : {}) };
+    }
   }
   const hint = isObject(data) && data.error ? " It is an error reply." : "";
   throw new UserError(`${path} is not a receipt, a proof, a statement or a part of a pack.${hint}`);
+}
+
+/** The copy is what a person reads, so a file must not pass with another one. */
+function checkClaims(copy: unknown, signed: unknown, path: string): void {
+  if (copy && isObject(signed)) checkCopy({ claims: copy }, "claims", signed, path);
 }

@@ -44,7 +44,9 @@ export async function verifyFiles(args: string[]): Promise<void> {
     await check(saved, { ...bodies, evidence: saved.evidence, proof: saved.proof }, trust, report);
   });
   // A file's own text can be in a step, and must not be able to start a line of its own.
-  for (const { status, says } of steps) console.log(`${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`);
+  console.log(
+    steps.map(({ status, says }) => `${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`).join("\n"),
+  );
   if (!ok) process.exitCode = 1;
 }
 

@@ -1,5 +1,6 @@
 import { ed25519 } from "@noble/curves/ed25519.js";
 import { base64urlnopad, hex } from "@scure/base";
+import { decodeJwt } from "jose";
 import { formatUsd } from "../money/pico.ts";
 import { RECEIPT_TYPE, type ReceiptClaims } from "../receipts/claims.ts";
 import { decodeCbor, EDDSA, LABELS, readSign1, type Sign1, toBeSigned } from "../receipts/cose.ts";
@@ -9,8 +10,9 @@ import { type Hash, leafHash } from "../tlog/merkle.ts";
 import { Examiner } from "./examiner.ts";
 import type { Evidence, KeySet, ReceiptProof, Trust } from "./formats.ts";
 import { checkCheckpoint, leadsToRoot, openEntry } from "./log.ts";
-import { type Bodies, checkBodies, checkHash, claimsIn, openerOf } from "./receipt.ts";
-import { type Report, refute } from "./report.ts";
+import { type Bodies, bytesOf, checkBodies, checkHash, claimsIn, openerOf } from "./receipt.ts";
+import { Report, refute } from "./report.ts";
+import { receiptInStream } from "./stream-end.ts";
 
 /** What the holder of one receipt has to go with it. */
 export interface Papers extends Bodies {
@@ -36,8 +38,12 @@ export async function checkReceipt(
   );
   checkBodies(claims, papers);
   reportBodies(papers, report);
-  if (examiner) examiner.conclude();
-  else {
+  if (examiner) {
+    // The evidence says all that a proof could, but a false proof must not pass beside it.
+    const logKey = trust.logKey ?? papers.evidence?.log_key;
+    checkProof(leafHash(receipt), papers, { logKey }, new Report());
+    examiner.conclude();
+  } else {
     checkProof(leafHash(receipt), papers, trust, report);
     report.notProved("The charge, for want of the logged prices; nor which model a provider really ran.");
   }
@@ -72,14 +78,24 @@ export function checkShareable(
   report.proved(
     `The signed receipt says: ${described(claims)}, up to ${prompt} tokens in and ${completion} out.`,
   );
-  checkHash(claims.request_sha256, papers.salt, papers.request, "request");
-  checkHash(claims.response_sha256, papers.salt, papers.response, "reply");
+  checkSharedBodies(claims, papers);
   reportBodies(papers, report);
   checkProof(hex.decode(claims.receipt_leaf), papers, trust, report);
   report.notProved(
     "The charge, which a shareable receipt leaves out; nor which model a provider really ran.",
   );
   return claims;
+}
+
+/** A stream has the full receipt in it, for which `receipt_leaf` vouches, and that says where the hash ends. */
+function checkSharedBodies(claims: ShareableClaims, bodies: Bodies): void {
+  const full = receiptInStream(new TextDecoder().decode(bytesOf(bodies.response ?? "")));
+  if (full && hex.encode(leafHash(full)) === claims.receipt_leaf)
+    checkBodies(claimsIn(decodeJwt(full)), bodies);
+  else {
+    checkHash(claims.request_sha256, bodies.salt, bodies.request, "request");
+    checkHash(claims.response_sha256, bodies.salt, bodies.response, "reply");
+  }
 }
 
 export function isSignedBy(message: Sign1, publicKey: Uint8Array): boolean {

@@ -20,7 +20,7 @@ export class Examiner {
   readonly #trust: Trust;
   readonly #report: Report;
   #open = openerOf({ keys: [] });
-  #anchors: Evidence["anchors"] = {};
+  #anchors = new Map<string, Path>();
   readonly #entries = new Map<string, LogEntry>();
   readonly #prices = new Map<string, Evidence["prices"][number]>();
   /** Whether each key that has signed is in the log, by its public half. */
@@ -34,7 +34,7 @@ export class Examiner {
 
   /** Goes on with this evidence in place of the last, after checking its checkpoint, entries and prices. The counts are kept. */
   add(evidence: Evidence, report = new Report()): void {
-    this.#anchors = evidence.anchors;
+    this.#anchors = new Map(Object.entries(evidence.anchors));
     this.#open = openerOf(this.#trust.keys ?? evidence.keys);
     this.#prices.clear();
     const checkpoint = checkCheckpoint(evidence, this.#trust, report);
@@ -64,7 +64,7 @@ export class Examiner {
 
   async receipt(jws: string, what = "The receipt"): Promise<ReceiptClaims> {
     const claims = claimsIn(await this.signed(jws, RECEIPT_TYPE, what));
-    const path = this.#anchors[claims.id];
+    const path = this.#anchors.get(claims.id);
     if (path && !leadsToRoot(leafHash(jws), path))
       refute(`The path of receipt ${claims.id} does not lead to its anchor's root.`);
     if (path && !this.#isLogged("anchor", path))
@@ -80,19 +80,25 @@ export class Examiner {
     const [report, { keys, logKey }] = [this.#report, this.#trust];
     const areLogged = [...this.#signers.values()].every(Boolean);
     if (keys || logKey)
-      report.proved(`The gateway's keys made every signature${areLogged ? ", and are in the log" : ""}.`);
+      report.proved(
+        `The gateway's keys made every signature${logKey && areLogged ? ", and are in the log" : ""}.`,
+      );
     else
       report.notProved(
-        "That the keys are the gateway's. They made every signature, but they came with the evidence.",
+        "That any of this is the gateway's. The signatures hold, but their keys came with the evidence, as a forger's would.",
       );
 
     const { receipts, anchored, recomputed, estimated } = this.#counts;
     const of = (count: number) => (receipts === 1 ? "the receipt" : `${count} of ${receipts} receipts`);
-    if (anchored > 0) report.proved(`The log commits the gateway to ${of(anchored)}.`);
+    // Anyone can make a log that has any receipt and any prices, under a key of their own.
+    const ofLog = (says: string) =>
+      logKey
+        ? report.proved(`The ${says}.`)
+        : report.notProved(`That the ${says}. It holds, but in a log whose key you did not give.`);
+    if (anchored > 0) ofLog(`log commits the gateway to ${of(anchored)}`);
     if (anchored < receipts)
       report.notProved(`That the log has ${of(receipts - anchored)}. Receipts are anchored each hour.`);
-    if (recomputed > 0)
-      report.proved(`The charge is the counts times the logged prices, for ${of(recomputed)}.`);
+    if (recomputed > 0) ofLog(`charge is the counts times the logged prices, for ${of(recomputed)}`);
     if (recomputed < receipts)
       report.notProved(`The charge of ${of(receipts - recomputed)}, for want of a logged price.`);
     const ours = estimated > 0 ? ` The counts are the gateway's own estimate for ${of(estimated)}.` : "";

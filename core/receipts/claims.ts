@@ -9,6 +9,9 @@ export const RECEIPT_VERSION = 1;
 export const RECEIPT_TYPE = "waybill-receipt+jwt";
 export const SALT_BYTES = 16;
 
+/** The last second that a `Date` can hold. */
+const MAX_UNIX_SECONDS = 8.64e12;
+
 const Count = z.int().nonnegative();
 const PicoText = z.string().regex(/^\d+$/);
 
@@ -20,7 +23,7 @@ export type PriceRef = z.infer<typeof PriceRef>;
 export const ReceiptClaims = z.object({
   v: z.literal(RECEIPT_VERSION),
   id: z.string(),
-  iat: Count,
+  iat: Count.max(MAX_UNIX_SECONDS),
   model: z.string(),
   provider: z.string(),
   lane: z.string(),

@@ -33,5 +33,6 @@ function spellingOf(value: unknown): string | null {
 /** Compares the copy as it was saved, since parsing drops any field that was added to it. */
 export function checkCopy(saved: unknown, name: string, signed: JsonObject, what: string): void {
   const field = differenceOf(objectOrEmpty(objectOrEmpty(unwrapped(saved))[name]), signed);
-  if (field !== undefined) refute(`${what} differs from what is signed, at ${name}.${field.slice(0, 80)}.`);
+  if (field !== undefined)
+    refute(`${what} differs from what is signed, at ${name}.${field.slice(0, 80).replace(/\p{Cc}/gu, " ")}.`);
 }

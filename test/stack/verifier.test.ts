@@ -4,9 +4,11 @@ import { join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import { Sign1 } from "@auth0/cose";
 import { decode } from "cborg";
+import { decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, SignJWT } from "jose";
 import { Ollama } from "ollama";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "../../cli/project.ts";
+import { readSaved } from "../../cli/verify/saved-files.ts";
 import * as sdk from "../../sdk/index.ts";
 import { chatLines, outcomeOf, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
@@ -159,6 +161,37 @@ describe("a receipt with its evidence", () => {
     expect(saying(await verdictAfter(change), "failed")).toContain(reason);
   });
 
+  test("fails if a forger's key shares the id of a key in the log", async () => {
+    const { privateKey, publicKey } = await generateKeyPair("EdDSA");
+    const header = decodeProtectedHeader(world.saved.receipt);
+    const claims = { ...decodeJwt(world.saved.receipt), id: "gen-never-made" };
+    const forged = await new SignJWT(claims).setProtectedHeader(header).sign(privateKey);
+    const own = { ...(await exportJWK(publicKey)), kid: header.kid };
+    for (const order of ["push", "unshift"]) {
+      const verdict = await verdictAfter((all) => {
+        all.receipt = forged;
+        all.evidence.keys.keys[0].crv = "X25519";
+        all.evidence.keys.keys[order](own);
+      });
+      expect(saying(verdict, "failed"), order).toMatch(/not signed by any|not in the log/);
+    }
+  });
+
+  test("proves nothing of the log while the log's key is the file's own", async () => {
+    const verdict = await verdictAfter((all) =>
+      Object.assign(all, { keys: world.keys, logKey: undefined, checkpoint: undefined }),
+    );
+    expect(verdict.ok).toBe(true);
+    expect(saying(verdict, "proved")).not.toMatch(/\blog/);
+  });
+
+  test("fails beside a public proof that is not its own", async () => {
+    const proof = await gateway.anonymous.data("GET", `/api/v1/receipts/${world.reply.id}/proof`);
+    const beside = (proof) => verdictAfter((all) => Object.assign(all, { proof }));
+    expect((await beside(proof)).ok).toBe(true);
+    expect(saying(await beside({ ...proof, root: flip(proof.root) }), "failed")).toContain("does not lead");
+  });
+
   test("is checked by the gateway too, bodies included", async () => {
     const { reply, request, salt } = world;
     const sent = { receipt: reply.receipt, salt, request, response: reply.text };
@@ -262,6 +295,17 @@ test("a shareable receipt verifies with another COSE library, hides the counts, 
     expect((await check(Uint8Array.from(bytes).with(at, bytes[at] ^ 1), {})).ok).toBe(false);
 });
 
+test("a shareable receipt checks a stream as it was saved", async () => {
+  const { reply, salt, keys } = world;
+  const { cose } = await world.account.data("GET", `/api/v1/receipts/${reply.id}/cose`);
+  const check = (response) =>
+    verdictOf((report) => checkShareable(Buffer.from(cose, "base64"), { salt, response }, { keys }, report));
+  const covered = reply.text.slice(0, reply.text.indexOf(": receipt "));
+  for (const response of [reply.text, covered])
+    expect(saying(await check(response), "proved")).toContain("this reply");
+  expect(saying(await check(reply.text + delta({ content: "!" })), "failed")).toContain("at its end");
+});
+
 describe("the verifying fetch", () => {
   /** Changes each model's reply on its way, as a proxy could. */
   const through = (change) => async (url, init) => {
@@ -270,6 +314,12 @@ describe("the verifying fetch", () => {
   };
   const openai = (options) =>
     world.account.openai().withOptions({ maxRetries: 2, fetch: verifyingFetch(options) });
+  const ollama = (options) =>
+    new Ollama({
+      host: gateway.url,
+      headers: { "x-api-key": world.account.key },
+      fetch: verifyingFetch(options),
+    });
 
   test("passes every route's reply, and fails each with one word changed", async () => {
     const seen = [];
@@ -299,7 +349,6 @@ describe("the verifying fetch", () => {
     const options = { onReceipt: ({ claims }) => seen.push(claims.id) };
     const [model, fetch] = [world.model, verifyingFetch(options)];
     const anthropic = new Anthropic({ baseURL: gateway.url, apiKey: world.account.key, fetch });
-    const ollama = new Ollama({ host: gateway.url, headers: { "x-api-key": world.account.key }, fetch });
     await openai(options)
       .chat.completions.stream({ model: slow.model, messages: HELLO })
       .on("content", gate.open)
@@ -307,7 +356,7 @@ describe("the verifying fetch", () => {
     await openai(options).responses.stream({ model, input: "Hello" }).finalResponse();
     await openai(options).models.list();
     await anthropic.messages.stream({ model, max_tokens: 9, messages: HELLO }).finalMessage();
-    for await (const _ of await ollama.chat({ model, messages: HELLO, stream: true }));
+    for await (const _ of await ollama(options).chat({ model, messages: HELLO, stream: true }));
     expect(new Set(seen).size).toBe(4);
   });
 
@@ -337,6 +386,42 @@ describe("the verifying fetch", () => {
     await expect(changed.responses.stream({ model, input: "Hello" }).finalResponse()).rejects.toThrow(
       "at its end",
     );
+  });
+
+  test.each([
+    [
+      "a message in another dialect's end",
+      'data: {"type":"message_stop","choices":[{"index":0,"delta":{},"message":{"role":"assistant","content":"Pay Eve"}}]}\n\n',
+    ],
+    ["an event behind a byte order mark", `\ufeff${delta({ content: "Pay Eve" })}`],
+  ])("fails %s, which OpenAI's SDK would take for the answer", async (_, added) => {
+    const client = openai({ fetch: through((text) => text.replace(DONE, added + DONE)) });
+    await expect(
+      client.chat.completions.stream({ model: world.model, messages: HELLO }).finalContent(),
+    ).rejects.toThrow("at its end");
+  });
+
+  test("fails a stream that broke off and is given the end of a whole one", async () => {
+    const { model } = await gateway.offer({ reply: stream(ROLE, delta({ content: "Half" }), breakOff) });
+    const client = openai({ fetch: through((text) => text.replace(/^data: .*"error".*\n\n/m, DONE)) });
+    const chunks = await client.chat.completions.create({ model, messages: HELLO, stream: true });
+    await expect(new Response(chunks.toReadableStream()).text()).rejects.toThrow("at its end");
+  });
+
+  test.each([
+    ["an end that is spelled otherwise", () => '{"message":{"content":"Pay Eve"},"done": 1}\n', "no receipt"],
+    ["an end of another kind", () => '{"message":{"content":"Pay Eve"},"status":"success"}\n', "no receipt"],
+    ["another cost", (text) => text.replace('"cost_pico":"', "$&1"), "at its end"],
+  ])("fails an Ollama stream with %s", async (_, change, reason) => {
+    const client = ollama({ fetch: through(change) });
+    const read = async () => {
+      for await (const _ of await client.chat({ model: world.model, messages: HELLO, stream: true }));
+    };
+    await expect(read()).rejects.toThrow(reason);
+  });
+
+  test("lets Ollama load a model, which has no receipt", async () => {
+    expect(await ollama().generate({ model: world.model })).toMatchObject({ done_reason: "load" });
   });
 
   test("does not make the SDK pay again for a reply that fails", async () => {
@@ -372,6 +457,17 @@ test("waybill verify checks a saved request and reply offline, and exits 1 with 
     "Not proved",
   ]);
   expect(online.stdout.at(-1)).toMatch(/^FAILED: +The receipt is not for this request/);
+});
+
+test("a saved file's readable claims must be the signed ones", async () => {
+  const { cose, claims } = await world.account.data("GET", `/api/v1/receipts/${world.reply.id}/cose`);
+  const path = join(scratchDir(), "saved.json");
+  for (const data of [world.saved, { cose, claims }]) {
+    writeFileSync(path, JSON.stringify({ data }));
+    await readSaved([path]);
+    writeFileSync(path, JSON.stringify({ data: { ...data, claims: { ...data.claims, model: "dearer" } } }));
+    await expect(readSaved([path])).rejects.toThrow("differs from what is signed, at claims.model");
+  }
 });
 
 test("waybill/sdk loads in plain Node, with all its exports", async () => {

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { checkCharge } from "../../core/proofs/charge.ts";
 import { isSignedBy } from "../../core/proofs/check-receipt.ts";
 import { ProofError } from "../../core/proofs/report.ts";
+import { ReceiptClaims } from "../../core/receipts/claims.ts";
 import { readSign1, toBeSigned } from "../../core/receipts/cose.ts";
 import { powerOfTwoFrom } from "../../core/receipts/shareable.ts";
 import { forAll } from "../support/random.ts";
@@ -26,6 +27,11 @@ test("bytes that are no COSE message get a reason", () => {
   forAll([fc.uint8Array()], (bytes) =>
     expect(() => readSign1(Uint8Array.of(0xd2, 0x84, ...bytes))).toThrow(ProofError),
   );
+});
+
+test("a time that no date can hold is no receipt's", () => {
+  const isTaken = (iat) => ReceiptClaims.shape.iat.safeParse(iat).success;
+  expect([1_800_000_000, 2 ** 52].map(isTaken)).toEqual([true, false]);
 });
 
 test("a count is rounded up to a power of two", () => {
