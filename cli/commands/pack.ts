@@ -53,7 +53,7 @@ A key of scope "inference" gets only its own calls, and no statement: use --from
       const { charges, key_hash, final, as_of } = manifest.pack;
       const notes = `${key_hash ? ", for this key alone" : ""}${final ? "" : `, up to ${as_of}`}`;
       console.log(`saved ${out}: ${describeCharges(charges)} in ${counted(manifest.parts, "part")}${notes}`);
-      console.log(`check it with: waybill verify ${join(out, "*.json")}`);
+      console.log(`check it with: waybill verify ${out} --url ${url}`);
     } catch (error) {
       if (existsSync(partial)) rmSync(partial, { recursive: true });
       throw error instanceof UserError ? error : new UserError(`cannot save ${out}: ${reasonOf(error)}`);

@@ -3,6 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { verdictOf } from "../../core/proofs/report.ts";
 import { checkPack, checkStatement } from "../../core/statements/check.ts";
 import { receiptHash } from "../../core/statements/pack-reader.ts";
+import { runCli } from "../support/cli.ts";
+import { scratchDir } from "../support/database.ts";
 import { startGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { addMovements, copyCall, fetchPack, newCallId, resignerOf } from "../support/statements.ts";
@@ -217,6 +219,20 @@ describe("a proof pack", () => {
         `The bill for ${JANUARY} is exactly its receipts: 3 charges of $0.00011.`,
       ]),
     );
+  });
+
+  test("is saved by waybill pack, in a folder that waybill verify takes", async () => {
+    const options = { cwd: scratchDir(), env: { WAYBILL_API_KEY: owner.key } };
+    const saved = await runCli(["pack", "--month", JANUARY, "--url", gateway.url], options);
+    expect(saved.stdout).toEqual([
+      `saved pack-${JANUARY}: 3 charges of $0.00011 in 1 part`,
+      `check it with: waybill verify pack-${JANUARY} --url ${gateway.url}`,
+    ]);
+    const checked = await runCli(["verify", `pack-${JANUARY}`, "--log-key", trust.logKey], options);
+    expect([checked.code, checked.stdout.at(-1)]).toEqual([
+      0,
+      `Proved:     The bill for ${JANUARY} is exactly its receipts: 3 charges of $0.00011.`,
+    ]);
   });
 
   test("says when it does not cover the statement", async () => {
