@@ -281,6 +281,8 @@ describe.each([false, true])("a receipt (stream: %s)", (stream) => {
       model: provider.model,
       provider: provider.id,
       lane: "public",
+      route: { reason: "only_offer" },
+      price: { list: expect.stringMatching(/^[0-9a-f]{64}$/), index: expect.any(Number) },
       tokens: { prompt: 10, completion: 5, reasoning: 0, cache_read: 0, cache_write: 0 },
       images: 0,
       estimated: false,
