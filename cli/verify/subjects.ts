@@ -4,7 +4,7 @@ import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
 import { type Report, type Step, verdictOf } from "../../core/proofs/report.ts";
 import { checkPack, checkStatement } from "../../core/statements/check.ts";
 import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
-import { parseNote } from "../../core/tlog/note.ts";
+import { KEY_TYPES, parseKey, parseNote } from "../../core/tlog/note.ts";
 import { Operator } from "../operator.ts";
 import { PublicLog } from "../public-log.ts";
 import { readBytes } from "../text-file.ts";
@@ -70,12 +70,19 @@ async function fetchMissing(url: string, saved: Saved, trust: Trust): Promise<vo
   const gateway = new Operator(url, "");
   if (!trust.logKey || !saved.receipt)
     trust.keys ??= inShape(KeySet, await gateway.request("GET", "/.well-known/jwks.json"), "its key set");
-  trust.logKey ??= await new PublicLog(url).key();
+  const log = new PublicLog(url);
+  trust.logKey ??= await log.key();
   if (!saved.receipt) return;
-  const since = trust.checkpoint ? `?since=${parseCheckpoint(parseNote(trust.checkpoint).text).size}` : "";
+  const sizeOf = (note: string) => String(parseCheckpoint(parseNote(note).text).size);
+  // The newest checkpoint is seldom cosigned yet.
+  const names = (trust.witnesses ?? []).map((key) => parseKey(key, KEY_TYPES.cosignature).name);
+  const query = new URLSearchParams({
+    ...(names.length > 0 && { size: sizeOf(await log.checkpoint(names)) }),
+    ...(trust.checkpoint && { since: sizeOf(trust.checkpoint) }),
+  });
   const { data } = await gateway.request<{ data: { evidence: unknown } }>(
     "POST",
-    `/api/v1/receipts/verify${since}`,
+    `/api/v1/receipts/verify?${query}`,
     { receipt: saved.receipt },
   );
   if (data.evidence) saved.evidence = inShape(Evidence, data.evidence, "its evidence");

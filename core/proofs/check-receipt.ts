@@ -144,10 +144,7 @@ function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report)
   }
   const log_key =
     trust.logKey ?? refute("A proof cannot be checked without the log's key. Give the gateway's /tlog/key.");
-  const entry = openEntry(
-    proof.log,
-    checkCheckpoint({ log_key, checkpoint: proof.log.checkpoint }, trust, report),
-  );
+  const entry = openEntry(proof.log, checkCheckpoint({ ...proof.log, log_key }, trust, report));
   if (!leadsToRoot(leaf, proof)) refute("The path does not lead from this receipt to its anchor's root.");
   if (entry.kind !== "anchor" || entry.sha256 !== proof.root || entry.size !== proof.tree_size)
     refute("The log's entry is not that of this anchor.");

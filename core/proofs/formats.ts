@@ -18,7 +18,15 @@ export const Logged = z.object({
 });
 export type Logged = z.infer<typeof Logged>;
 
-export const LogProof = Logged.extend({ checkpoint: z.string().describe("A signed note.") });
+const Consistency = z
+  .object({ from: Count, hashes: Hashes })
+  .optional()
+  .describe("From an earlier size of the log, if that was asked for.");
+
+export const LogProof = Logged.extend({
+  checkpoint: z.string().describe("A signed note."),
+  consistency: Consistency,
+});
 export type LogProof = z.infer<typeof LogProof>;
 
 export const ReceiptProof = Path.extend({ log: LogProof });
@@ -41,10 +49,7 @@ export const Evidence = z.object({
   keys: KeySet,
   log_key: z.string(),
   checkpoint: z.string(),
-  consistency: z
-    .object({ from: Count, hashes: Hashes })
-    .optional()
-    .describe("From an earlier size of the log, if that was asked for."),
+  consistency: Consistency,
   entries: z.array(Logged).describe("Those of the keys, anchors and price lists that the receipts rest on."),
   anchors: z.record(z.string(), Path).describe("By receipt id. One that is not anchored yet has none."),
   prices: z.array(Path.extend({ leaf: z.string() })),

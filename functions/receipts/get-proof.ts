@@ -4,10 +4,11 @@ import { fail } from "../../core/errors.ts";
 import { ReceiptProof } from "../../core/proofs/formats.ts";
 import { findEntries } from "../../db/queries/tlog.ts";
 import { anchorPaths } from "../../services/anchors/paths.ts";
-import { proveEntry } from "../../services/tlog/proofs.ts";
+import { readHead } from "../../services/tlog/checkpoint.ts";
+import { proveConsistency, proveEntry } from "../../services/tlog/proofs.ts";
 import { route } from "../route.ts";
 import { GenerationId } from "../shapes.ts";
-import { AtSize } from "../tlog/shapes.ts";
+import { EvidenceQuery } from "../tlog/shapes.ts";
 
 /** An unknown id gets the same answer as a call that is waiting for its anchor. */
 export const getProof = route({
@@ -16,14 +17,17 @@ export const getProof = route({
   summary: "Prove that a receipt is in the transparency log",
   access: "public",
   params: z.object({ id: GenerationId }),
-  query: AtSize,
+  query: EvidenceQuery,
   reply: z.object({ data: ReceiptProof }),
-  async handle({ ctx, params: { id }, query }) {
+  async handle({ ctx, params: { id }, query: { size, since } }) {
     // Anything else is the caller's own text, which must not reach the database.
     const path = GENERATION_ID.test(id) ? (await anchorPaths(ctx, [id])).get(id) : undefined;
     const [row] = path ? await findEntries(ctx.db, [path.root]) : [];
     if (!path || !row)
       fail("not_anchored", "No receipt with that id is anchored. Receipts are anchored each hour.");
-    return { data: { ...path, log: await proveEntry(ctx, row, query.size) } };
+    const head = await readHead(ctx, size);
+    const consistency =
+      since === undefined ? undefined : { from: since, hashes: await proveConsistency(ctx, since, head) };
+    return { data: { ...path, log: { ...(await proveEntry(ctx, row, head.size)), consistency } } };
   },
 });

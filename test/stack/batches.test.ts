@@ -386,7 +386,7 @@ describe("running", () => {
     ]) {
       const ended = await outcomeOf(payer, submitInline(payer, chatLines(model, 12, { max_tokens: 100 })));
       expect([ended.output.length, codesOf(ended)]).toEqual([10, [code, code]]);
-      expect(ended.failures[0].response.body.error.metadata).toMatchObject({ available_usd: "0.00015" });
+      expect(ended.cost_usd).toBe("0.00015");
     }
   });
 

@@ -287,6 +287,13 @@ test("a shareable receipt verifies with another COSE library, hides the counts, 
   const check = (bytes, papers) =>
     verdictOf((report) => checkShareable(bytes, papers, { keys: world.keys, logKey: world.logKey }, report));
   expect(saying(await check(bytes, { proof }), "proved")).toContain("commits the gateway");
+  const since = await gateway.anonymous.data(
+    "GET",
+    `/api/v1/receipts/${id}/proof?since=${world.earlier.split("\n")[1]}`,
+  );
+  const trust = { keys: world.keys, logKey: world.logKey, checkpoint: world.earlier };
+  const extended = await verdictOf((report) => checkShareable(bytes, { proof: since }, trust, report));
+  expect(saying(extended, "proved")).toContain("still contains");
   const another = await gateway.anonymous.data("GET", `/api/v1/receipts/${world.reply.id}/proof`);
   expect(saying(await check(bytes, { proof: another }), "failed")).toContain(
     "does not lead from this receipt",
