@@ -26,7 +26,8 @@ export const anchor: Job = {
     const published = await publishChanges(ctx);
     const { counts, backlog } = await anchorWaiting(ctx, throughTurn, startedAt + STEP_MS);
     return addSteps(shipping, {
-      counts: { ...published, ...counts },
+      counts: { ...published.counts, ...counts },
+      failure: published.failure,
       cursor: shipping.cursor ?? (backlog > 0 ? FIRST_ACCOUNT : null),
       backlog,
     });

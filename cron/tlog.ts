@@ -7,6 +7,6 @@ export const tlog: Job = {
   async step(ctx) {
     const added = await publishChanges(ctx);
     const { counts, failure } = await submitCheckpoint(ctx);
-    return { counts: { ...added, ...counts }, failure, cursor: null };
+    return { counts: { ...added.counts, ...counts }, failure: added.failure ?? failure, cursor: null };
   },
 };

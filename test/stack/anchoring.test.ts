@@ -129,6 +129,17 @@ describe("anchoring", () => {
     await expectProved(made);
   });
 
+  test("a part of the log that fails stops neither the other parts nor the anchor", async () => {
+    const made = await call();
+    await gateway.admin.data("PUT", "/admin/settings", {});
+    intercept("price_lists", () => Promise.reject(new Error("refused")));
+    expect(await gateway.admin.data("POST", "/admin/jobs/anchor/run")).toMatchObject({
+      counts: { audit_heads: 1, receipts: 1 },
+      failure: expect.stringMatching(/^prices:/),
+    });
+    await expectProved(made);
+  });
+
   test("a receipt that commits out of turn, while its neighbours are being anchored, gets the next anchor", async () => {
     const { id, receipt } = await call();
     await caller.generation(id);
@@ -257,5 +268,11 @@ describe("receipt keys", () => {
       false,
     ]);
     expect(kidOf(await (await next.account()).chat(caller.model))).toBe(before[2].kid);
+
+    const secretsOf = (table) =>
+      gateway.db.sql(`select distinct split_part(sealed_key, '.', 2) from ${table} where sealed_key > ''`);
+    expect(await secretsOf("tlog_identity")).toEqual(await secretsOf("signing_keys"));
+    const checkpointOf = async ({ anonymous }) => (await anonymous.request("GET", "/tlog/checkpoint")).text;
+    expect(await checkpointOf(next)).toBe(await checkpointOf(gateway));
   });
 });
