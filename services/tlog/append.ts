@@ -29,8 +29,11 @@ export async function appendToLog(
   gather: (index: number) => Promise<Addition>,
 ): Promise<NewEntry[]> {
   const { db } = ctx;
+  let takenPlace: number | null = null;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const head = await readHead(ctx);
+    // Whoever wins a race has committed a checkpoint. Without one, no retry could ever succeed.
+    if (head.size === takenPlace) logDamaged();
     const { entries, also = [] } = await gather(head.size);
     if (entries.length === 0) return [];
 
@@ -51,6 +54,7 @@ export async function appendToLog(
     const root = tree.hashOf([0, size]).toHex();
     const checkpoint = { size, root, mac: (await logIdentity.get(ctx)).mac(size, root), createdAt };
     if (await commitEntries(db, rows, checkpoint, [saveTiles(db, LOG_TREE, tiles), ...also])) return entries;
+    takenPlace = head.size;
     await scheduler.wait(Math.random() * RETRY_SPREAD_MS * tries);
   }
   return fail("conflict", "The log kept growing while this was being added. Run it again.");

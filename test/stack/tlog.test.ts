@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { PublicLog } from "../../cli/public-log.ts";
 import { findHead } from "../../core/audit/heads.ts";
 import { checkCheckpoint, openEntry } from "../../core/proofs/log.ts";
@@ -8,7 +8,7 @@ import { openCheckpoint } from "../../core/tlog/checkpoint.ts";
 import { leafHash } from "../../core/tlog/merkle.ts";
 import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
 import { buildTree } from "../../core/tlog/tiles.ts";
-import { useGateway } from "../support/gateway.ts";
+import { startGateway, useGateway } from "../support/gateway.ts";
 
 const gateway = useGateway({ variables: { LOG_ORIGIN: "gateway.example/tlog" } });
 
@@ -99,6 +99,23 @@ test("the inventory's hash is entered once, and /keep links to it", async () => 
   expect(JSON.parse((await read(link)).json.data.entry)).toMatchObject({ kind: "inventory", sha256 });
 });
 
+test("a change of the inventory is entered, and so is a return to an earlier one", async () => {
+  const variables = {
+    APP_SECRET_PREVIOUS: gateway.stack.data.secrets.app_secret,
+    GENERATION_RETENTION: "45d",
+  };
+  const changed = await startGateway({ database: gateway.db, variables });
+  onTestFinished(changed.stop);
+  await changed.admin.data("POST", "/admin/jobs/tlog/run");
+  await publish().then(publish);
+  const served = await Promise.all(
+    [gateway, changed, gateway].map(({ anonymous }) => anonymous.request("GET", "/keep/inventory.json")),
+  );
+  expect(
+    await gateway.db.sql("select sha256 from tlog_entries where kind = 'inventory' order by position"),
+  ).toEqual(served.map(({ bytes }) => ({ sha256: createHash("sha256").update(bytes).digest("hex") })));
+});
+
 test("the heads of many audit chains are each entered once, over several entries", async () => {
   // Reconciling ships the earlier account's journal, whose head would otherwise arrive among these.
   await gateway.expectReconciled().then(publish);
@@ -122,6 +139,18 @@ describe("the database's owner", () => {
     "is refused: %s",
     (statement) => expect(gateway.db.sql(statement)).rejects.toThrow("append-only"),
   );
+
+  test("cannot have an entry of the owner's pass for another run's, and stall anchoring unseen", async () => {
+    const { size } = await newest();
+    await gateway.db.sql("insert into tlog_entries values ($1, 'anchor', '', '', '')", String(size));
+    await gateway.db.sql("insert into anchor_queue (generation_id, leaf_hash) values ('a', repeat('0', 64))");
+    expect((await gateway.admin.request("POST", "/admin/jobs/anchor/run")).error.type).toBe("log_damaged");
+    await gateway.db.run(
+      ["set local session_replication_role = replica", "delete from tlog_entries where entry = ''"].map(
+        (query) => ({ query, params: [] }),
+      ),
+    );
+  });
 
   test("cannot have the gateway build on changed tiles, or sign a root of the owner's", async () => {
     await addLists(1);
