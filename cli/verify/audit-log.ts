@@ -3,7 +3,7 @@ import { contradiction, findHead, HeadsEntry } from "../../core/audit/heads.ts";
 import { parseObject } from "../../core/json/types.ts";
 import type { Trust } from "../../core/proofs/formats.ts";
 import { checkCheckpoint } from "../../core/proofs/log.ts";
-import { type Report, refute, verdictOf } from "../../core/proofs/report.ts";
+import { Report, refute, verdictOf } from "../../core/proofs/report.ts";
 import { DAY_MS, SECOND_MS } from "../../core/time.ts";
 import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
 import { LogEntry } from "../../core/tlog/entries.ts";
@@ -27,21 +27,38 @@ export async function openAuditLog(url: string, trust: Trust) {
     return null;
   });
   if (log_key === null) return null;
-  const names = trust.witnesses?.map((key) => parseKey(key, KEY_TYPES.cosignature).name);
-  const checkpoint = await log.checkpoint(names);
-  const consistency = await log.consistency(sizeOf(trust.checkpoint ?? checkpoint), sizeOf(checkpoint));
+  const { logKey, witnesses = [] } = trust;
+  const names = witnesses.map((key) => parseKey(key, KEY_TYPES.cosignature).name);
+  const cosigned = names.length > 0 ? await log.checkpoint(names) : undefined;
+  // The newest is read even so, since the database's owner could delete the cosignatures after a head.
+  const checkpoint = await log.checkpoint();
+  const checkNewest = async (earlier: string | undefined, report: Report) => {
+    const consistency = await log.consistency(sizeOf(earlier ?? checkpoint), sizeOf(checkpoint));
+    return checkCheckpoint({ log_key, checkpoint, consistency }, { logKey, checkpoint: earlier }, report);
+  };
 
   return async (pages: AuditPage[], wasPurged = false): Promise<string[]> => {
-    const { ok, steps } = await verdictOf((report) => {
-      const head = checkCheckpoint({ log_key, checkpoint, consistency }, trust, report);
-      return compare(log, head, pages, wasPurged, report);
+    const { ok, steps } = await verdictOf(async (report) => {
+      const witnessed = cosigned
+        ? checkCheckpoint({ log_key, checkpoint: cosigned }, { logKey, witnesses }, report)
+        : null;
+      if (witnessed && trust.checkpoint) await checkNewest(trust.checkpoint, report);
+      const head = await (witnessed
+        ? checkNewest(cosigned, new Report())
+        : checkNewest(trust.checkpoint, report));
+      await compare(log, { ...head, vouchedSize: (witnessed ?? head).size }, pages, wasPurged, report);
     });
     if (!ok) throw new UserError(steps.at(-1)?.says);
-    return steps.map(({ status, says }) => (status === "proved" ? says : `Not proved: ${says}`));
+    return [
+      ...new Set(steps.map(({ status, says }) => (status === "proved" ? says : `Not proved: ${says}`))),
+    ];
   };
 }
 
-async function compare(log: PublicLog, at: Head, pages: AuditPage[], wasPurged: boolean, report: Report) {
+/** Any entry of the log can refute a chain. Only the first `vouchedSize` prove one. */
+type Reach = Head & { vouchedSize: number };
+
+async function compare(log: PublicLog, at: Reach, pages: AuditPage[], wasPurged: boolean, report: Report) {
   const [first, last] = [pages[0], pages.at(-1)];
   if (!first || !last) return;
   const ends = { checkpoint: first.checkpoint, head: last.head };
@@ -55,7 +72,7 @@ async function compare(log: PublicLog, at: Head, pages: AuditPage[], wasPurged: 
     const logged = headIn(text, first.chain);
     const why = logged && contradiction(logged, ends, entries, purgedBefore);
     if (why) fault ??= `the audit chain is BROKEN: ${why}, as entry ${index} of the transparency log shows.`;
-    loggedSeq = Math.max(loggedSeq, logged?.seq ?? 0);
+    if (index < at.vouchedSize) loggedSeq = Math.max(loggedSeq, logged?.seq ?? 0);
     index++;
   }
   if (fault) refute(fault);
@@ -65,7 +82,7 @@ async function compare(log: PublicLog, at: Head, pages: AuditPage[], wasPurged: 
     report.proved(`Entries up to ${loggedSeq} are as they were when the log recorded them.`);
   if (loggedSeq < head.seq && checkpoint.seq < head.seq)
     report.notProved(
-      `That the entries after ${Math.max(loggedSeq, checkpoint.seq)} are unchanged. This checkpoint of the log does not have them; a new entry takes a minute or two.`,
+      `That the entries after ${Math.max(loggedSeq, checkpoint.seq)} are unchanged. ${at.vouchedSize < at.size ? "The cosigned checkpoint does not have them." : "This checkpoint of the log does not have them; a new entry takes a minute or two."}`,
     );
 }
 

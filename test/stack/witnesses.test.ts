@@ -161,6 +161,17 @@ describe("an audit chain, against the log", () => {
     });
   });
 
+  test("is held to the newest checkpoint, although a witness's is older", async () => {
+    await cosign();
+    const account = await loggedAccount();
+    const trust = { witnesses: [ourKey] };
+    expect(await verdict(account, { ...trust, checkpoint: await newest() })).toMatch(
+      /is sound.*cosigned.*still contains.*after 0 are unchanged/,
+    );
+    await cut(account);
+    expect(await verdict(account, trust)).toContain("CUT: it ends at entry 2, and once had 3");
+  });
+
   test("fails if it was purged early", async () => {
     const account = await loggedAccount();
     await asOwner(
