@@ -3,19 +3,11 @@ import type { Evidence } from "../../core/proofs/formats.ts";
 import type { PriceRef } from "../../core/receipts/claims.ts";
 import { leafHash } from "../../core/tlog/merkle.ts";
 import { buildTree } from "../../core/tlog/tiles.ts";
-import {
-  findPriceLists,
-  readPriceLeaves,
-  savePriceList,
-  unloggedPriceLists,
-} from "../../db/queries/prices.ts";
+import { findPriceLists, readPriceLeaves, savePriceList } from "../../db/queries/prices.ts";
 import type { Context } from "../context.ts";
-import { appendToLog } from "../tlog/append.ts";
 import { withPaths } from "../tlog/trees.ts";
 
 // The prices are a tree with a leaf for each offer, so that proving one price does not take them all.
-
-const LISTS_AN_ADDITION = 200;
 
 /** Most refreshes find the prices as they were, and need not hash them. */
 let last = { text: "", root: "" };
@@ -39,17 +31,6 @@ export async function listPrices({ db }: Context, catalogue: Catalogue): Promise
     last = { text, root };
   }
   for (const [index, offer] of offers.entries()) offer.price = { list: root, index };
-}
-
-export async function logPriceLists(ctx: Context): Promise<number> {
-  const added = await appendToLog(ctx, async () => ({
-    entries: (await unloggedPriceLists(ctx.db, LISTS_AN_ADDITION)).map(({ root, size }) => ({
-      kind: "prices",
-      sha256: root,
-      size,
-    })),
-  }));
-  return added.length;
 }
 
 /** Each of these prices that there is, once, with its path. */

@@ -1,9 +1,9 @@
-import { logPriceLists } from "../catalogue/price-list.ts";
 import type { Context } from "../context.ts";
 import { logReceiptKeys } from "../keyring/log-keys.ts";
 import { describeError, log } from "../log.ts";
 import { logAuditHeads } from "./audit-heads.ts";
 import { logInventory } from "./inventory.ts";
+import { logPriceLists } from "./prices.ts";
 
 const SOURCES = {
   receipt_key: logReceiptKeys,

@@ -99,6 +99,21 @@ test("the inventory's hash is entered once, and /keep links to it", async () => 
   expect(JSON.parse((await read(link)).json.data.entry)).toMatchObject({ kind: "inventory", sha256 });
 });
 
+test("a change of a price is entered, and so is a return to the earlier one", async () => {
+  const { id, model } = await gateway.offer();
+  const roots = [];
+  for (const prompt of ["0.1", "0.2", "0.1"]) {
+    await gateway.offer({ id, model, spec: { pricing: { prompt, completion: "0" } } });
+    await publish();
+    const [last] = await gateway.db.sql(
+      "select sha256 from tlog_entries where kind = 'prices' order by position desc limit 1",
+    );
+    roots.push(last.sha256);
+  }
+  expect(roots.map((root) => roots.indexOf(root))).toEqual([0, 1, 0]);
+  expect((await publish()).json.data.counts.prices).toBe(0);
+});
+
 test("a change of the inventory is entered, and so is a return to an earlier one", async () => {
   const variables = {
     APP_SECRET_PREVIOUS: gateway.stack.data.secrets.app_secret,

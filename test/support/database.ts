@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { inject } from "vitest";
 import { openEmbedded } from "../../cli/postgres/embedded.ts";
@@ -54,6 +55,8 @@ export async function openTestDatabase() {
     /** For the test itself. Every value comes as text. */
     async sql(query, ...params) {
       const [{ fields, rows }] = await real.run([{ query, params }]);
+      // The embedded database stops this process while it works. Let it see which idle connections closed meanwhile.
+      await sleep(1);
       return rows.map((row) => Object.fromEntries(row.map((value, index) => [fields[index].name, value])));
     },
   };
