@@ -66,7 +66,9 @@ export const getCosigned = route({
     by: z
       .string()
       .optional()
-      .describe("The witnesses that must all have, by name, joined by +. Default: any one."),
+      .describe(
+        "The witnesses that must all have cosigned it, by name, joined by +. Default: whichever has.",
+      ),
   }),
   reply: z.string(),
   replyType: TEXT,
