@@ -25,6 +25,10 @@ export function databaseFault(error: unknown): string | null {
   return error instanceof DrizzleQueryError ? "unreachable" : null;
 }
 
+export function isUniqueViolation(error: unknown): boolean {
+  return databaseFault(error) === "23505";
+}
+
 /** Undefined table or column: the Worker is newer than the database. */
 export function isUnmigrated(fault: string): boolean {
   return fault === "42P01" || fault === "42703";

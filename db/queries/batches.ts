@@ -24,7 +24,7 @@ import {
   RUNNING,
   UNUSED,
 } from "../../core/batches/batch.ts";
-import { type Database, databaseFault } from "../client.ts";
+import { type Database, isUniqueViolation } from "../client.ts";
 import { batches } from "../schema/batches.ts";
 import { type DataKeyRow, deleteDataKey, insertDataKey, setDataKeyExpiry } from "./data-keys.ts";
 
@@ -32,8 +32,6 @@ export type BatchRow = typeof batches.$inferSelect;
 
 /** Whose batches may be seen: one key's, or with no key the whole account's. */
 export type Viewer = Pick<Owner, "accountId"> & Partial<Owner>;
-
-const UNIQUE_VIOLATION = "23505";
 
 const hasContent = (now: number) => and(not(batches.isPurged), gt(batches.keptUntil, now));
 
@@ -140,7 +138,7 @@ export async function claimFor(db: Database, id: string, claim: Claim): Promise<
     .set(claim)
     .where(and(eq(batches.id, id), isNull(batches.claim), isNull(batches.createdAt)))
     .catch((error) => {
-      if (databaseFault(error) !== UNIQUE_VIOLATION) throw error;
+      if (!isUniqueViolation(error)) throw error;
     });
   const [row] = await db.select().from(batches).where(eq(batches.claim, claim.claim));
   return row ?? null;

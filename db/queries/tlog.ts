@@ -4,7 +4,7 @@ import type { BatchItem } from "drizzle-orm/batch";
 import type { NewEntry } from "../../core/tlog/entries.ts";
 import type { Tile, TileId } from "../../core/tlog/tiles.ts";
 import { newValues, rowsOf } from "../bulk.ts";
-import { type Database, databaseFault } from "../client.ts";
+import { type Database, isUniqueViolation } from "../client.ts";
 import { merkleTiles, tlogCheckpoints, tlogEntries, tlogIdentity } from "../schema/tlog.ts";
 
 export type EntryRow = typeof tlogEntries.$inferSelect;
@@ -13,8 +13,6 @@ export type Statement = BatchItem<"pg">;
 
 /** The log's name in `merkle_tiles`. Every other tree never changes, and is named by its root. */
 export const LOG_TREE = "log";
-
-const UNIQUE_VIOLATION = "23505";
 
 export async function readIdentity(db: Database) {
   return (await db.select().from(tlogIdentity))[0];
@@ -81,7 +79,7 @@ export async function commitEntries(
     ]);
     return true;
   } catch (error) {
-    if (databaseFault(error) === UNIQUE_VIOLATION) return false;
+    if (isUniqueViolation(error)) return false;
     throw error;
   }
 }
