@@ -4,6 +4,11 @@ export function randomHex(bytes: number): string {
   return crypto.getRandomValues(new Uint8Array(bytes)).toHex();
 }
 
+/** Time first, so that ids sort oldest first and new rows land together in an index; then 80 random bits. */
+export function timeOrderedHex(now: number): string {
+  return now.toString(16).padStart(12, "0") + randomHex(10);
+}
+
 /** A whole body, or null as soon as it proves larger than the limit. */
 export async function readWithin(message: Request | Response, limit: number): Promise<Uint8Array | null> {
   // A declared length binds the sender, unless it is the length of a compressed body.

@@ -5,15 +5,13 @@ import type { Trust } from "../../core/proofs/formats.ts";
 import { checkCheckpoint } from "../../core/proofs/log.ts";
 import { Report, refute, verdictOf } from "../../core/proofs/report.ts";
 import { DAY_MS, SECOND_MS } from "../../core/time.ts";
-import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
+import { checkpointSize } from "../../core/tlog/checkpoint.ts";
 import { LogEntry } from "../../core/tlog/entries.ts";
 import type { Head } from "../../core/tlog/merkle.ts";
-import { KEY_TYPES, parseKey, parseNote } from "../../core/tlog/note.ts";
+import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
 import { Outage } from "../operator.ts";
 import { PublicLog } from "../public-log.ts";
 import { UserError } from "../user-error.ts";
-
-const sizeOf = (checkpoint: string) => parseCheckpoint(parseNote(checkpoint).text).size;
 
 /**
  * Reads the log's checkpoint, and gives a function that compares an export with it. The export must be
@@ -33,7 +31,10 @@ export async function openAuditLog(url: string, trust: Trust) {
   // The newest is read even so, since the database's owner could delete the cosignatures after a head.
   const checkpoint = await log.checkpoint();
   const checkNewest = async (earlier: string | undefined, report: Report) => {
-    const consistency = await log.consistency(sizeOf(earlier ?? checkpoint), sizeOf(checkpoint));
+    const consistency = await log.consistency(
+      checkpointSize(earlier ?? checkpoint),
+      checkpointSize(checkpoint),
+    );
     return checkCheckpoint({ log_key, checkpoint, consistency }, { logKey, checkpoint: earlier }, report);
   };
 

@@ -3,8 +3,8 @@ import { checkReceipt, checkShareable, type Papers } from "../../core/proofs/che
 import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
 import { type Report, type Step, verdictOf } from "../../core/proofs/report.ts";
 import { checkPack, checkStatement } from "../../core/statements/check.ts";
-import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
-import { KEY_TYPES, parseKey, parseNote } from "../../core/tlog/note.ts";
+import { checkpointSize } from "../../core/tlog/checkpoint.ts";
+import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
 import { Operator } from "../operator.ts";
 import { PublicLog } from "../public-log.ts";
 import { readBytes } from "../text-file.ts";
@@ -73,7 +73,7 @@ async function fetchMissing(url: string, saved: Saved, trust: Trust): Promise<vo
   const log = new PublicLog(url);
   trust.logKey ??= await log.key();
   if (!saved.receipt) return;
-  const sizeOf = (note: string) => String(parseCheckpoint(parseNote(note).text).size);
+  const sizeOf = (note: string) => String(checkpointSize(note));
   // The newest checkpoint is seldom cosigned yet.
   const names = (trust.witnesses ?? []).map((key) => parseKey(key, KEY_TYPES.cosignature).name);
   const query = new URLSearchParams({

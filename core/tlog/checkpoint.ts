@@ -22,6 +22,11 @@ export function parseCheckpoint(text: string): Checkpoint {
   );
 }
 
+/** The size that a signed checkpoint states. Nothing is verified. */
+export function checkpointSize(signed: string): number {
+  return parseCheckpoint(parseNote(signed).text).size;
+}
+
 /** A checkpoint that this log's key has signed. */
 export function openCheckpoint(signed: string, logKey: NoteKey): Checkpoint & { note: Note } {
   const note = parseNote(signed);

@@ -3,6 +3,7 @@ import { nextLine } from "../../core/batches/lines.ts";
 import { MAX_BATCH_LINE_BYTES } from "../../core/limits.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { describeError, log } from "../../services/log.ts";
+import { within } from "../../services/within.ts";
 import { advance, canReadInputs, type Workshop } from "./line.ts";
 import type { OpenLine } from "./store.ts";
 
@@ -134,11 +135,4 @@ class Signal {
     this.#pending.resolve();
     this.#pending = Promise.withResolvers();
   }
-}
-
-function within(ms: number, event: Promise<void>): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
-    void event.then(() => clearTimeout(timer)).then(resolve);
-  });
 }

@@ -1,3 +1,4 @@
+import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import type { Batch } from "../../core/batches/batch.ts";
 import { type Line, type Place, START } from "../../core/batches/lines.ts";
 import type { Setbacks } from "../../core/batches/setbacks.ts";
@@ -30,9 +31,7 @@ export class BatchStore {
     this.#storage = storage;
     this.tables = new ObjectTables(storage, BATCH_TABLES, STORAGE_FORMAT);
     const [row] = this.tables.read<{ record: string }>("select record from state");
-    this.#state = row
-      ? JSON.parse(row.record, (name, value) => (name === "costPico" ? BigInt(value) : value))
-      : null;
+    this.#state = row ? decodeRecord<State>(row.record) : null;
     const columns =
       'number, first_byte as "offset", end_byte as "end", tries, waits, not_before as notBefore, call_id as callId';
     for (const line of this.tables.read<{ [Name in keyof OpenLine]: OpenLine[Name] }>(
@@ -99,10 +98,7 @@ export class BatchStore {
   }
 
   #save(state: State): void {
-    const record = JSON.stringify(state, (_name, value) =>
-      typeof value === "bigint" ? String(value) : value,
-    );
-    this.tables.write("replace into state values (1, ?)", record);
+    this.tables.write("replace into state values (1, ?)", encodeRecord(state));
     this.#state = state;
   }
 }

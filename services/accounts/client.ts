@@ -2,7 +2,7 @@ import { fail, WaybillError } from "../../core/errors.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
 import { withRetries } from "../objects.ts";
-import type { AccountApi, Answer } from "./api.ts";
+import type { AccountApi, Answer, Shipped } from "./api.ts";
 
 export function accountStub(ctx: Context, accountId: string): AccountApi {
   return ctx.env.ACCOUNTS.getByName(accountId);
@@ -15,6 +15,11 @@ export function askAccount<Value>(
   question: (account: AccountApi) => Promise<Answer<Value>>,
 ): Promise<Value> {
   return untilAnswered(accountId, () => question(accountStub(ctx, accountId)));
+}
+
+/** Returns once Postgres has all that the account has done so far. */
+export function shipJournal(ctx: Context, accountId: string): Promise<Shipped> {
+  return askAccount(ctx, accountId, (account) => account.ship());
 }
 
 export async function untilAnswered<Value>(

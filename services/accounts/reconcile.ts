@@ -2,7 +2,7 @@ import { formatUsd } from "../../core/money/pico.ts";
 import { type CallFault, checkLedger } from "../../db/queries/reconcile.ts";
 import type { Context } from "../context.ts";
 import { problemOf } from "../problems.ts";
-import { askAccount } from "./client.ts";
+import { shipJournal } from "./client.ts";
 import { sweepAccounts } from "./sweep.ts";
 
 export interface Mismatch {
@@ -36,7 +36,7 @@ export async function reconcile(ctx: Context): Promise<{ accounts: number; misma
 
 async function reconcileAccount(ctx: Context, account_id: string): Promise<Mismatch[]> {
   // Both sides are read as of one journal entry, so this holds while calls go on.
-  const { totals } = await askAccount(ctx, account_id, (account) => account.ship());
+  const { totals } = await shipJournal(ctx, account_id);
   const ledger = await checkLedger(ctx.db, account_id, totals.seq);
   const mismatches = ledger.calls.map(
     ({ generationId, fault }): Mismatch => ({

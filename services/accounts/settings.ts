@@ -10,7 +10,7 @@ import {
 } from "../../db/queries/settings.ts";
 import type { Context } from "../context.ts";
 import { unseal } from "../keyring/envelope.ts";
-import { askAccount } from "./client.ts";
+import { askAccount, shipJournal } from "./client.ts";
 import { SettingsCache } from "./settings-cache.ts";
 
 // A change commits in Postgres with the next version, and the Account object is then told of it.
@@ -65,7 +65,7 @@ export async function reviseSettings<Value>(
   revise: (stored: StoredSettings) => SettingsRevision<Value>,
 ): Promise<Value> {
   // Earlier changes may still be in the journal, and must come first in the audit chain.
-  await askAccount(ctx, accountId, (account) => account.ship());
+  await shipJournal(ctx, accountId);
   for (let tries = 1; tries <= MAX_TRIES; tries++) {
     const stored = await storedSettings(ctx, accountId);
     const { value, change } = revise(stored);

@@ -8,7 +8,7 @@ import {
 import { OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import { isoTime, SECOND_MS, unixSeconds } from "../../core/time.ts";
 import { readAudit } from "../../db/queries/audit.ts";
-import { askAccount } from "../accounts/client.ts";
+import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
@@ -21,7 +21,7 @@ export async function exportAudit(
   limit: number,
 ): Promise<AuditPage> {
   // The account's last change may still be in its journal.
-  if (chain !== OPERATOR_CHAIN) await askAccount(ctx, chain, (account) => account.ship());
+  if (chain !== OPERATOR_CHAIN) await shipJournal(ctx, chain);
   const { ends: row, entries, hasMore } = await readAudit(ctx.db, chain, afterSeq, limit);
   const retentionMs = ctx.config.AUDIT_RETENTION;
   const ends: ChainEnds = {

@@ -4,7 +4,7 @@ import type { Unpacker } from "../../core/batches/unpack.ts";
 import { fail } from "../../core/errors.ts";
 import { MAX_BATCH_BYTES, MAX_OPEN_BATCHES } from "../../core/limits.ts";
 import { countOpenBatches } from "../../db/queries/batches.ts";
-import { newCallId } from "../calls/keeper.ts";
+import { timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { PART_BYTES, type View } from "./api.ts";
 import { askBatch } from "./client.ts";
@@ -33,7 +33,7 @@ export async function upload<Fields>(
     const message = `The account has ${MAX_OPEN_BATCHES} unused files and running batches. Delete a file, or wait for a batch to end.`;
     fail("conflict", message);
   }
-  const id = newCallId().slice("gen-".length);
+  const id = timeOrderedHex(Date.now());
   try {
     await askBatch(ctx, id, (batch) => batch.begin(id, { accountId, keyHash }));
     const hash = createHash("sha256");

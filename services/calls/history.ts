@@ -3,7 +3,7 @@ import { fail } from "../../core/errors.ts";
 import { allows, type KeySettings } from "../../core/keys/settings.ts";
 import { formatDuration } from "../../core/time.ts";
 import { findGeneration, type GenerationRow } from "../../db/queries/calls.ts";
-import { askAccount } from "../accounts/client.ts";
+import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
 export async function readReceipt(...call: Parameters<typeof readGeneration>): Promise<string> {
@@ -19,7 +19,7 @@ export async function readGeneration(
   id: string,
 ): Promise<GenerationRow> {
   // The caller's last call may still be in the journal.
-  await askAccount(ctx, accountId, (account) => account.ship());
+  await shipJournal(ctx, accountId);
   // Anything else is the caller's own text, which could end up in the database's logs.
   const row = GENERATION_ID.test(id) ? await findGeneration(ctx.db, accountId, id) : null;
   if (row && (row.keyHash === reader.hash || allows(reader.scope, "read_account"))) return row;

@@ -1,7 +1,7 @@
 import type { Pico } from "../../core/money/pico.ts";
 import { findGeneration } from "../../db/queries/calls.ts";
-import { askAccount } from "../accounts/client.ts";
-import { randomHex } from "../bytes.ts";
+import { askAccount, shipJournal } from "../accounts/client.ts";
+import { timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 
 // A reply and its charge are in two objects, and no transaction spans them. So whoever keeps a reply
@@ -28,9 +28,8 @@ export interface Keeper {
   keep(reply: SignedReply): Promise<void> | void;
 }
 
-/** Time first, so that new rows land together in the index; then 80 random bits. */
 export function newCallId(now = Date.now()): string {
-  return `gen-${now.toString(16).padStart(12, "0")}${randomHex(10)}`;
+  return `gen-${timeOrderedHex(now)}`;
 }
 
 export type Fate =
@@ -45,7 +44,7 @@ export type Fate =
 export async function fateOf(ctx: Context, accountId: string, callId: string, isDead = false): Promise<Fate> {
   const hold = await askAccount(ctx, accountId, (account) => account.abandon(callId, isDead));
   if (hold !== "no_hold") return { kind: hold };
-  await askAccount(ctx, accountId, (account) => account.ship());
+  await shipJournal(ctx, accountId);
   const row = await findGeneration(ctx.db, accountId, callId);
   return row?.receipt
     ? { kind: "charged", receipt: row.receipt, costPico: row.costPico }

@@ -7,6 +7,7 @@ import { formatUsd, type Pico } from "../../core/money/pico.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { describeError, log } from "../log.ts";
 import { problemOf } from "../problems.ts";
+import { within } from "../within.ts";
 import { type Call, crossingOf, labelOf, replyHeaders } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
 import { firstToAnswer } from "./fallback.ts";
@@ -33,13 +34,6 @@ export async function serveStream(call: Call): Promise<Response> {
   const headers = replyHeaders(call, call.client.streamType, dropped);
   call.ctx.background("stream", relay(call, opening, outlet, headers));
   return new Response(outlet.body, { headers });
-}
-
-function within<Value>(ms: number, work: Promise<Value>): Promise<Value | null> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(null), ms);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 /** For headers that must go out before we know which provider will serve. */

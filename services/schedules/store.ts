@@ -7,8 +7,8 @@ import {
   type ScheduleChange,
   writeSchedule,
 } from "../../db/queries/schedules.ts";
-import { askAccount } from "../accounts/client.ts";
-import { randomHex } from "../bytes.ts";
+import { shipJournal } from "../accounts/client.ts";
+import { timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { sealerOf } from "../keyring/data-keys.ts";
 import type { Sealer } from "../keyring/sealer.ts";
@@ -18,9 +18,8 @@ export const SCHEDULE_ID = /^sched-[0-9a-f]{32}$/;
 const MAX_TRIES = 12;
 const RETRY_SPREAD_MS = 20;
 
-/** Time first, so that a list by id is oldest first. */
 export function newScheduleId(now: number): string {
-  return `sched-${now.toString(16).padStart(12, "0")}${randomHex(10)}`;
+  return `sched-${timeOrderedHex(now)}`;
 }
 
 export function noSuchSchedule(): never {
@@ -53,7 +52,7 @@ export function openColumn(sealer: Sealer, place: string, column: string): Buffe
 
 /** Earlier changes may still be in the account's journal, and must come first in its audit chain. */
 export async function beforeAudit(ctx: Context, accountId: string): Promise<void> {
-  await askAccount(ctx, accountId, (account) => account.ship());
+  await shipJournal(ctx, accountId);
 }
 
 /**

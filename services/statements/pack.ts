@@ -9,8 +9,7 @@ import {
 import { receiptHash } from "../../core/statements/pack-reader.ts";
 import type { Period } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
-import { parseCheckpoint } from "../../core/tlog/checkpoint.ts";
-import { parseNote } from "../../core/tlog/note.ts";
+import { checkpointSize } from "../../core/tlog/checkpoint.ts";
 import { listCharges, sumCharges } from "../../db/queries/statements.ts";
 import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
@@ -53,7 +52,7 @@ export async function readPart(
     part: part + 1,
     after: { at: last.at, seq: last.seq },
     // Every part rests on the first one's checkpoint.
-    size: parseCheckpoint(parseNote(evidence.checkpoint).text).size,
+    size: checkpointSize(evidence.checkpoint),
   };
   return { data, next_cursor: await sealCursor(ctx, reader, next) };
 }

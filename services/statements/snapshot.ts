@@ -2,7 +2,7 @@ import { allows, type KeySettings } from "../../core/keys/settings.ts";
 import { checkPeriod, isFinal, type Period } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Selection } from "../../db/queries/statements.ts";
-import { askAccount } from "../accounts/client.ts";
+import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
 export interface Reader {
@@ -21,7 +21,7 @@ export async function takeSnapshot(ctx: Context, reader: Reader, { from, to }: P
   // Read before the journal ships, so that nothing earlier is left out.
   const now = Date.now();
   checkPeriod({ from, to }, now);
-  const { totals } = await askAccount(ctx, accountId, (account) => account.ship());
+  const { totals } = await shipJournal(ctx, accountId);
   const selection: Selection = { accountId, keyHash: onlyKeyOf(reader), from, to, throughSeq: totals.seq };
   const moment = { as_of: isoTime(now), final: isFinal(selection, now) };
   return { selection, scope: { account_id: accountId, key_hash: selection.keyHash, from, to, ...moment } };

@@ -7,7 +7,7 @@ import {
 import { checkPeriod, periodOfMonth } from "../../core/statements/period.ts";
 import { statementOf } from "../../core/statements/statement.ts";
 import { sumMonth } from "../../db/queries/statements.ts";
-import { askAccount } from "../accounts/client.ts";
+import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
@@ -20,7 +20,7 @@ export async function readStatement(ctx: Context, accountId: string, month: stri
   const now = Date.now();
   const period = periodOfMonth(month);
   checkPeriod(period, now, "month");
-  await askAccount(ctx, accountId, (account) => account.ship());
+  await shipJournal(ctx, accountId);
   return statementOf(accountId, month, await sumMonth(ctx.db, accountId, period), now);
 }
 
