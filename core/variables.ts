@@ -96,6 +96,11 @@ export const Variables = z.object({
   LOG_WITNESSES: Witnesses,
   REKOR_URL: z.url().optional(),
   REKOR_PUBLIC_KEY: P256Key.optional(),
+  OHTTP: z.stringbool().default(true),
+  OHTTP_ADDRESS_RPM: z.coerce.number().int().positive().default(600),
+  ONION_SECRET: Secret.optional(),
+  BLIND_TOKENS: z.stringbool().default(true),
+  SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
 });

@@ -1,21 +1,25 @@
 import { anchor } from "./anchor.ts";
+import { attestation } from "./attestation.ts";
 import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
 import { holdExpiry } from "./hold-expiry.ts";
 import type { Job } from "./job.ts";
 import { journalBackstop } from "./journal-backstop.ts";
 import { keyRotation } from "./key-rotation.ts";
+import { laneCounts } from "./lane-counts.ts";
+import { ohttpKeys } from "./ohttp-keys.ts";
 import { probes } from "./probes.ts";
 import { reseal } from "./reseal.ts";
 import { retention } from "./retention.ts";
 import { schedules } from "./schedules.ts";
 import { tlog } from "./tlog.ts";
+import { tokenKeys } from "./token-keys.ts";
 
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
   "* * * * *": [schedules, retention, probes, tlog],
-  "*/10 * * * *": [holdExpiry, journalBackstop, batchBackstop],
-  "17 * * * *": [keyRotation, anchor, catalogueRefresh, reseal],
+  "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop],
+  "17 * * * *": [keyRotation, ohttpKeys, tokenKeys, anchor, laneCounts, catalogueRefresh, reseal],
 };
 
 export const JOBS: Job[] = Object.values(SCHEDULE).flat();

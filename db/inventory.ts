@@ -3,6 +3,7 @@ import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
 import { ANCHOR_TABLES } from "./schema/anchors.ts";
+import { ATTESTATION_TABLES } from "./schema/attestation.ts";
 import { auditChainsDeclaration, auditDeclaration } from "./schema/audit.ts";
 import { BATCH_TABLES } from "./schema/batches.ts";
 import { byokKeysDeclaration } from "./schema/byok.ts";
@@ -17,11 +18,14 @@ import { dataKeysDeclaration } from "./schema/data-keys.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
 import { apiKeysDeclaration } from "./schema/keys.ts";
+import { LANE_TABLES } from "./schema/lanes.ts";
+import { OHTTP_TABLES } from "./schema/ohttp.ts";
 import { PRICE_TABLES } from "./schema/prices.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
 import { TLOG_TABLES } from "./schema/tlog.ts";
+import { TOKEN_TABLES } from "./schema/tokens.ts";
 import { WITNESS_TABLES } from "./schema/witnesses.ts";
 
 /** The migrator makes this table itself, so it is defined here, where no migration is generated for it. */
@@ -59,6 +63,10 @@ export const TABLES: DeclaredTable[] = [
   ...WITNESS_TABLES,
   ...STATEMENT_TABLES,
   ...PRICE_TABLES,
+  ...LANE_TABLES,
+  ...OHTTP_TABLES,
+  ...TOKEN_TABLES,
+  ...ATTESTATION_TABLES,
   providersDeclaration,
   offersDeclaration,
   offerHealthDeclaration,

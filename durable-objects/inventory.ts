@@ -3,6 +3,8 @@ import { BATCH_TABLES } from "./batch/schema.ts";
 import { CACHE_TABLES } from "./cache/schema.ts";
 import type { ObjectTable } from "./declare.ts";
 import { GUARD_TABLES } from "./guard/schema.ts";
+import { LIMITER_TABLES } from "./limiter/schema.ts";
+import { TILL_TABLES } from "./till/schema.ts";
 
 /** Every table of every kind of object, by its binding. A test compares this with live objects, both ways. */
 export const OBJECT_TABLES: Record<string, ObjectTable[]> = {
@@ -10,4 +12,6 @@ export const OBJECT_TABLES: Record<string, ObjectTable[]> = {
   GUARDS: GUARD_TABLES,
   CACHES: CACHE_TABLES,
   BATCHES: BATCH_TABLES,
+  LIMITERS: LIMITER_TABLES,
+  TILLS: TILL_TABLES,
 };

@@ -50,6 +50,7 @@ async function serve(route: Route, { req, env, executionCtx }: Request): Promise
     body,
     address,
     headers,
+    arrival: "direct",
     signal: req.raw.signal,
   });
   if (result instanceof Response) return result;

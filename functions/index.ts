@@ -10,6 +10,8 @@ export { Account } from "../durable-objects/account/account.ts";
 export { Batch } from "../durable-objects/batch/batch.ts";
 export { Cache } from "../durable-objects/cache/cache.ts";
 export { Guard } from "../durable-objects/guard/guard.ts";
+export { Limiter } from "../durable-objects/limiter/limiter.ts";
+export { Till } from "../durable-objects/till/till.ts";
 
 provideInventoryHash((ctx) => publish(ctx, ROUTES).sha256);
 

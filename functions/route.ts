@@ -3,6 +3,7 @@ import type { KeyState } from "../core/account/book.ts";
 import type { ErrorStyle } from "../core/dialects/codec.ts";
 import type { Grant } from "../core/inventory/declarations.ts";
 import type { Permission } from "../core/keys/settings.ts";
+import type { Arrival } from "../core/lanes/lanes.ts";
 import type { Context } from "../services/context.ts";
 import type { KeyBearer } from "../services/keys/api-keys.ts";
 
@@ -40,6 +41,7 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
   address: Granted extends { address: Grant } ? () => string | null : undefined;
   /** Those of the declared headers that were sent. */
   headers: Record<string, string>;
+  arrival: Arrival;
   signal: AbortSignal;
 }
 

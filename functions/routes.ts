@@ -4,6 +4,7 @@ import { getAccount } from "./accounts/get-account.ts";
 import { listAccounts } from "./accounts/list-accounts.ts";
 import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
+import { attestationRoutes } from "./attestation/routes.ts";
 import { accountAudit, operatorAudit } from "./audit/export-audit.ts";
 import { batchRoutes } from "./batches/routes.ts";
 import { createByok } from "./byok/create-byok.ts";
@@ -41,6 +42,8 @@ import { editKey } from "./keys/edit-key.ts";
 import { getKey } from "./keys/get-key.ts";
 import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
+import { laneRoutes } from "./lanes/routes.ts";
+import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
 import { getProof } from "./receipts/get-proof.ts";
@@ -56,6 +59,7 @@ import { health } from "./status/health.ts";
 import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
 import { tlogRoutes } from "./tlog/routes.ts";
+import { tokenRoutes } from "./tokens/routes.ts";
 
 /** Every route. Where two paths could match, the earlier wins. */
 export const ROUTES: Route[] = [
@@ -77,6 +81,10 @@ export const ROUTES: Route[] = [
   ...statementRoutes,
   ...batchRoutes,
   ...scheduleRoutes,
+  ...laneRoutes,
+  ...ohttpRoutes(() => ROUTES),
+  ...tokenRoutes,
+  ...attestationRoutes,
 
   listModels,
   ...openRouterModels,

@@ -2,6 +2,8 @@ import type { AccountApi } from "./accounts/api.ts";
 import type { BatchApi } from "./batches/api.ts";
 import type { CacheApi } from "./cache/api.ts";
 import type { GuardApi } from "./idempotency/api.ts";
+import type { LimiterApi } from "./limiter/api.ts";
+import type { TillApi } from "./tokens/api.ts";
 
 /** The Worker's bindings. Its variables and secrets are read only through `readConfig`. */
 export interface Env {
@@ -9,5 +11,7 @@ export interface Env {
   GUARDS: DurableObjectNamespace<GuardApi & Rpc.DurableObjectBranded>;
   CACHES: DurableObjectNamespace<CacheApi & Rpc.DurableObjectBranded>;
   BATCHES: DurableObjectNamespace<BatchApi & Rpc.DurableObjectBranded>;
+  LIMITERS: DurableObjectNamespace<LimiterApi & Rpc.DurableObjectBranded>;
+  TILLS: DurableObjectNamespace<TillApi & Rpc.DurableObjectBranded>;
   ASSETS: Fetcher;
 }

@@ -1,4 +1,5 @@
 import type { OwnKeyUse } from "../byok/own-key.ts";
+import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Usage } from "../money/cost.ts";
 import type { Pico } from "../money/pico.ts";
 import type { Attempt } from "./attempt.ts";
@@ -33,6 +34,8 @@ export interface Generation {
   durationMs: number;
   /** Absent for a call that a request made. */
   source?: Source;
+  /** Absent on the public lane. */
+  lane?: PrivateLane;
   /** Absent unless the response cache served it. */
   cached?: true;
 }

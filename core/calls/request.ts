@@ -1,6 +1,7 @@
 import type { CacheWish } from "../cache/wish.ts";
 import type { Task } from "../dialects/neutral/task.ts";
 import type { JsonObject } from "../json/types.ts";
+import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Preferences } from "../routing/preferences.ts";
 
 export const OPERATIONS = ["chat", "completion", "embedding", "rerank"] as const;
@@ -16,6 +17,8 @@ export interface ModelRequest {
   /** The model, then its fallbacks, as the caller wrote them. */
   models: string[];
   preferences: Preferences;
+  /** Absent on the public lane. */
+  lane?: { name: PrivateLane; askedAt: number };
   /** What its body asks of the response cache. */
   cache?: CacheWish;
   stream: boolean;

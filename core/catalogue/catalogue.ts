@@ -1,3 +1,4 @@
+import type { Attested } from "../attestation/attested.ts";
 import { fail } from "../errors.ts";
 import { groupBy } from "../group.ts";
 import { type Pricing, type RateCard, rateCard, withMargin } from "../money/prices.ts";
@@ -39,6 +40,7 @@ export interface Offer {
   providerRates: RateCard;
   /** Where those prices are in the public price list. */
   price?: PriceRef;
+  attestation?: Attested;
   /** Set on the copy of an offer that is called with the customer's own key. */
   byok?: { keyId: string; isFallback: boolean; marginRates: RateCard };
   /** The customer's own key whose settings forbid calling this offer with the operator's. */

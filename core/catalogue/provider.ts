@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { Enclave } from "../attestation/enclave.ts";
 import { MODALITIES, OPERATIONS } from "../calls/request.ts";
+import { Disclosure } from "../lanes/disclosure.ts";
 import { Pricing } from "../money/prices.ts";
 import { redactIdentifier } from "../redaction/text.ts";
 import { storedLine } from "../text.ts";
@@ -123,6 +125,8 @@ export const ProviderOptions = z.strictObject({
   margin_bps: z.int().min(0).max(100_000).optional().describe("Replaces the deployment's margin."),
   data_collection: z.enum(["allow", "deny"]).default("allow").describe("deny: it does not train on calls."),
   zdr: z.boolean().default(false).describe("It retains nothing."),
+  disclosure: Disclosure.optional(),
+  attestation: Enclave.optional(),
   byok: z
     .boolean()
     .optional()

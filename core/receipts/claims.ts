@@ -28,6 +28,7 @@ export const ReceiptClaims = z.object({
   provider: z.string(),
   lane: z.string(),
   route: z.object({ reason: z.string(), failed: z.array(z.string()).optional() }).optional(),
+  attestation: z.object({ sha256: Sha256, simulated: z.literal(true).optional() }).optional(),
   decision_tag: Sha256.optional(),
   tokens: z.object({
     prompt: Count,
@@ -58,7 +59,7 @@ export type ReceiptClaims = z.infer<typeof ReceiptClaims>;
 /** A receipt says what was served and what it cost. It never says who paid. */
 export function claimsOf(
   generation: Generation,
-  particulars: Pick<ReceiptClaims, "request_sha256" | "price" | "route" | "decision_tag">,
+  particulars: Pick<ReceiptClaims, "request_sha256" | "price" | "route" | "attestation" | "decision_tag">,
   response: { sha256: string; bytes: number },
   now: number,
 ): ReceiptClaims {
@@ -69,7 +70,7 @@ export function claimsOf(
     iat: unixSeconds(now),
     model: generation.model,
     provider: generation.provider ?? "",
-    lane: "public",
+    lane: generation.lane ?? "public",
     tokens: {
       prompt,
       completion,

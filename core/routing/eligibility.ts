@@ -4,6 +4,7 @@ import { PROVIDER_CODECS } from "../dialects/providers.ts";
 import { unsupportedParameters } from "../dialects/support.ts";
 import { isTranslated, upstreamRequest } from "../dialects/translate-request.ts";
 import { WaybillError } from "../errors.ts";
+import { belowLane } from "../lanes/request.ts";
 import type { Ceiling } from "../money/cost.ts";
 import { indexIn } from "./preferences.ts";
 
@@ -43,7 +44,11 @@ export function exclusion(request: ModelRequest, offer: Offer): string | null {
 /** The part of that which is quick to tell, whatever the request's size. */
 export function mismatch(request: ModelRequest, offer: Offer): string | null {
   return (
-    withheld(offer) ?? inability(request, offer) ?? unwanted(request, offer) ?? overMaxPrice(request, offer)
+    withheld(offer) ??
+    belowLane(request, offer) ??
+    inability(request, offer) ??
+    unwanted(request, offer) ??
+    overMaxPrice(request, offer)
   );
 }
 

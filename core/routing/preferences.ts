@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LANES } from "../lanes/lanes.ts";
 import { Usd } from "../money/pico.ts";
 
 const Names = z.array(z.string().max(100)).max(200).nullish();
@@ -16,6 +17,7 @@ const Threshold = z
 
 /** OpenRouter's `provider` object. Strict, since a misspelt restriction must not be ignored. */
 export const Preferences = z.strictObject({
+  lane: z.enum(LANES).nullish().describe("The least privacy that the call may have."),
   order: Names,
   only: Names,
   ignore: Names,

@@ -4,7 +4,16 @@ export const ENTRY_VERSION = 1;
 /** A bundle gives each entry's length in two bytes. */
 export const MAX_ENTRY_BYTES = 65_535;
 
-export const ENTRY_KINDS = ["anchor", "receipt_key", "inventory", "prices", "audit_heads"] as const;
+export const ENTRY_KINDS = [
+  "anchor",
+  "receipt_key",
+  "inventory",
+  "prices",
+  "audit_heads",
+  "ohttp_key",
+  "token_keys",
+  "measurements",
+] as const;
 
 export const Sha256 = z.string().regex(/^[0-9a-f]{64}$/, "must be a SHA-256 in lower-case hex");
 

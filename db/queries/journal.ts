@@ -101,7 +101,7 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
 }
 
 function generationRow(
-  { usage, byok, source, cached, ...generation }: Generation,
+  { usage, byok, source, cached, lane, ...generation }: Generation,
   accountId: string,
   keyHash: string,
   createdAt: number,
@@ -115,6 +115,7 @@ function generationRow(
     sourceId: source?.id ?? null,
     discountBps: source?.discountBps ?? 0,
     cached: cached ?? false,
+    lane: lane ?? ("public" as const),
     promptTokens: usage.prompt,
     completionTokens: usage.completion,
     reasoningTokens: usage.reasoning,

@@ -5,7 +5,9 @@ import { byokKeys } from "../schema/byok.ts";
 import { providers } from "../schema/catalogue.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
+import { OHTTP_SEALED } from "../schema/ohttp.ts";
 import { tlogIdentity } from "../schema/tlog.ts";
+import { TOKEN_SEALED } from "../schema/tokens.ts";
 import { appendAudit } from "./audit.ts";
 import { OWN_KEY_PLACE } from "./byok.ts";
 import type { Statement } from "./tlog.ts";
@@ -52,6 +54,8 @@ const SEALED = {
   byok_key: { column: byokKeys.sealedKey, row: byokKeys.id, id: OWN_KEY_PLACE },
   data_key: { column: dataKeys.sealedKey, row: dataKeys.id, id: dataKeys.id },
   log_key: { column: tlogIdentity.sealedKey, row: tlogIdentity.id, id: tlogIdentity.id },
+  ...OHTTP_SEALED,
+  ...TOKEN_SEALED,
 };
 export type SealedKind = keyof typeof SEALED;
 

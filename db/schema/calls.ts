@@ -3,6 +3,7 @@ import type { Attempt } from "../../core/calls/attempt.ts";
 import { FINISH_REASONS } from "../../core/calls/meter.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
 import { field } from "../../core/inventory/declarations.ts";
+import { LANES } from "../../core/lanes/lanes.ts";
 import { declareTable } from "../declare.ts";
 import { instant, pico, wholeNumber } from "./columns.ts";
 
@@ -42,6 +43,7 @@ export const generations = pgTable(
     sourceId: text("source_id"),
     discountBps: wholeNumber("discount_bps").notNull().default(0),
     cached: boolean("cached").notNull().default(false),
+    lane: text("lane", { enum: LANES }).notNull().default("public"),
   },
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
@@ -97,5 +99,6 @@ export const generationsDeclaration = declareTable(generations, {
     sourceId: field("identifier", "The batch or the schedule that made the call, if one did."),
     discountBps: field("count", "The discount on its prices, in hundredths of a percent."),
     cached: field("code", "Whether the response cache served it."),
+    lane: field("code", "Public, attested or unlinkable."),
   },
 });

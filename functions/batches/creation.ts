@@ -1,6 +1,7 @@
+import { fail } from "../../core/errors.ts";
 import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
-import { checkLane } from "../../core/routing/lanes.ts";
-import { LANE } from "../calls/model-route.ts";
+import { readLane, stricter } from "../../core/lanes/lanes.ts";
+import { LANE } from "../lanes/approach.ts";
 import type { HeaderGrant } from "../route.ts";
 
 // What the two routes that make a batch have in common.
@@ -16,7 +17,10 @@ export const CREATION_HEADERS = [IDEMPOTENCY_KEY, LANE];
 
 /** Gives the Idempotency-Key, if there is one. */
 export function checkHeaders(headers: Record<string, string>): string | undefined {
-  checkLane(headers["x-waybill-lane"]);
+  if (stricter(readLane(headers["x-waybill-lane"])) !== "public") {
+    const message = "X-Waybill-Lane: a batch has no lane of its own. Give each line a provider.lane.";
+    fail("unsupported_request", message, { param: "X-Waybill-Lane" });
+  }
   const idempotencyKey = headers["idempotency-key"];
   if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
   return idempotencyKey;

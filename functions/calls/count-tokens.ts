@@ -2,12 +2,12 @@ import { anthropicErrors } from "../../core/dialects/anthropic/errors.ts";
 import { parseCount } from "../../core/dialects/anthropic/parse.ts";
 import { CountReply, CountRequest } from "../../core/dialects/anthropic/schemas.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
-import { checkLane } from "../../core/routing/lanes.ts";
+import { onLane } from "../../core/lanes/request.ts";
 import { countPrompt } from "../../services/calls/count-tokens.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
+import { approachOf, LANE } from "../lanes/approach.ts";
 import { route } from "../route.ts";
 import { ANTHROPIC_HEADERS } from "./messages.ts";
-import { LANE } from "./model-route.ts";
 
 export const countTokens = route({
   method: "post",
@@ -25,10 +25,11 @@ export const countTokens = route({
       kept: "Nothing.",
     },
   },
-  async handle({ ctx, caller, body, headers, signal }) {
-    checkLane(headers["x-waybill-lane"]);
-    const request = parseCount(parseJsonBody(body), headers);
-    const { tokens, source } = await countPrompt(ctx, request, keyPayer(ctx, caller), signal);
+  async handle({ ctx, caller, body, headers, arrival, signal }) {
+    const payer = keyPayer(ctx, caller);
+    const parsed = parseCount(parseJsonBody(body), headers);
+    const request = onLane(parsed, approachOf(headers, arrival), payer, Date.now());
+    const { tokens, source } = await countPrompt(ctx, request, payer, signal);
     return Response.json(
       { input_tokens: tokens },
       { headers: { "cache-control": "no-store", "x-waybill-count": source } },

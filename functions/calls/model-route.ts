@@ -4,11 +4,11 @@ import { openAiClient } from "../../core/dialects/openai/client.ts";
 import type { OpenAiOperation } from "../../core/dialects/openai/parse.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
-import { checkLane } from "../../core/routing/lanes.ts";
 import { lookUp } from "../../services/cache/look-up.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { type Order, runCall } from "../../services/calls/pipeline.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
+import { approachOf, LANE, PROJECT } from "../lanes/approach.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
 
 interface ModelRoute
@@ -38,13 +38,6 @@ const CACHE: HeaderGrant = {
   kept: "For the ttl, in a Cache object or Redis: a digest of the request, and the provider's reply, both under a key derived from the caller's API key.",
 };
 
-export const LANE: HeaderGrant = {
-  names: ["x-waybill-lane"],
-  class: "setting",
-  use: "The least privacy that the call may have. Anything but public is refused.",
-  kept: "Nothing.",
-};
-
 const DECISION_TAG: HeaderGrant = {
   names: ["x-waybill-decision-tag"],
   class: "setting",
@@ -61,15 +54,22 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     method: "post",
     access: "call",
     streamType: client.streamType,
-    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, DECISION_TAG] },
-    handle({ ctx, caller, body, headers: { "idempotency-key": idempotencyKey, ...headers }, signal }) {
-      checkLane(headers["x-waybill-lane"]);
+    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG] },
+    handle({
+      ctx,
+      caller,
+      body,
+      headers: { "idempotency-key": idempotencyKey, ...headers },
+      arrival,
+      signal,
+    }) {
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
       const order: Order = {
         client,
         body,
         headers,
         signal,
+        approach: approachOf(headers, arrival),
         decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
         payer: keyPayer(ctx, caller),
         lookUp(request) {

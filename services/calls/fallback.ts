@@ -1,6 +1,7 @@
 import { exhausted, type Failure, failure } from "../../core/calls/attempt.ts";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
 import { WaybillError } from "../../core/errors.ts";
+import { belowLane } from "../../core/lanes/request.ts";
 import { wouldAlsoReject } from "../../core/routing/eligibility.ts";
 import type { Call } from "./call.ts";
 import { Exchange } from "./exchange.ts";
@@ -19,6 +20,8 @@ export async function firstToAnswer<Content extends { kind: "reply" | "stream" }
   try {
     for (const offer of call.plan.offers) {
       if (rejecter && wouldAlsoReject(call.request, rejecter, offer)) continue;
+      // An attestation can lapse while earlier attempts run.
+      if (call.attempts.length > 0 && belowLane(call.request, offer, Date.now())) continue;
       const exchange = new Exchange(call, offer);
       const sent = await exchange.send();
       const outcome = sent.kind === "failure" ? sent : await read(exchange, sent.response);

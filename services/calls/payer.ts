@@ -10,6 +10,8 @@ import type { Witness } from "../routing/health.ts";
 
 /** Whoever pays for a call. The pipeline admits once, and then either settles or releases. */
 export interface Payer extends Witness {
+  /** True if nothing joins it to an account. */
+  isAnonymous?: boolean;
   admit(application: Omit<Application, "keyHash">): Promise<Admission>;
   /** What `admit` would check a plan against. Like `admit`, it refuses a payer that may not call. */
   settingsVersion(): Promise<number>;

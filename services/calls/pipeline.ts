@@ -2,6 +2,8 @@ import type { Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
+import { type Approach, UNATTENDED } from "../../core/lanes/lanes.ts";
+import { onLane } from "../../core/lanes/request.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
@@ -23,6 +25,7 @@ export interface Order {
   body: Uint8Array;
   headers?: Record<string, string>;
   payer: Payer;
+  approach?: Approach;
   /** Aborts when the caller leaves. */
   signal: AbortSignal;
   /** A SHA-256 of the caller's, to sign into the receipt. */
@@ -30,7 +33,7 @@ export interface Order {
   keeper?: Keeper;
   /** For a call that no request is waiting for: what it is a part of, and its discount. */
   source?: Source;
-  /** Looks in the response cache. Null for a request that does not ask for it. */
+  /** Looks in the response cache. Null for a request that does not ask for it. Never asked on a private lane. */
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
 }
 
@@ -48,12 +51,22 @@ export function runCall(ctx: Context, order: Order): Promise<Response> {
 }
 
 async function admit(ctx: Context, order: Order): Promise<Call> {
-  const { client, body, headers = {}, payer, signal, decisionTag, keeper, source } = order;
+  const {
+    client,
+    body,
+    headers = {},
+    payer,
+    approach = UNATTENDED,
+    signal,
+    decisionTag,
+    keeper,
+    source,
+  } = order;
   const startedAt = Date.now();
-  const request = client.parse(parseJsonBody(body), headers);
+  const request = onLane(client.parse(parseJsonBody(body), headers), approach, payer, startedAt);
   // The catalogue is for planning. Asking here lets a new isolate load everything at once.
   const [lookup, board, { signer }] = await Promise.all([
-    order.lookUp?.(request),
+    request.lane ? null : order.lookUp?.(request),
     health.get(ctx),
     keyring.get(ctx),
     catalogue.get(ctx),

@@ -37,6 +37,7 @@ export async function settleCall(
     const priced = servedGeneration(call, exchange, cut);
     const particulars = {
       route: routeOf(call),
+      attestation: evidenceOf(call, exchange),
       decision_tag: call.decisionTag,
       price: exchange.offer.price,
       request_sha256: call.requestSha256,
@@ -83,6 +84,10 @@ function routeOf({ plan, attempts }: Call): ReceiptClaims["route"] {
   return failed.length > 0 ? { reason: "fallback", failed } : { reason: plan.choice };
 }
 
+function evidenceOf({ request }: Call, { offer: { attestation } }: Exchange): ReceiptClaims["attestation"] {
+  return request.lane && attestation && { sha256: attestation.sha256, simulated: attestation.simulated };
+}
+
 function unservedGeneration(call: Call): Generation {
   return {
     id: call.id,
@@ -105,6 +110,7 @@ function unservedGeneration(call: Call): Generation {
     firstTokenMs: null,
     durationMs: Date.now() - call.startedAt,
     source: call.source,
+    lane: call.request.lane?.name,
   };
 }
 

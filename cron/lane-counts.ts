@@ -1,0 +1,3 @@
+import type { Job } from "./job.ts";
+
+export const laneCounts: Job = { name: "lane-counts", step: async () => ({ counts: {}, cursor: null }) };

@@ -1,0 +1,3 @@
+import type { Job } from "./job.ts";
+
+export const tokenKeys: Job = { name: "token-keys", step: async () => ({ counts: {}, cursor: null }) };

@@ -1,0 +1,1 @@
+ALTER TABLE "generations" ADD COLUMN "lane" text DEFAULT 'public' NOT NULL;

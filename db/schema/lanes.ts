@@ -1,0 +1,3 @@
+import type { DeclaredTable } from "../declare.ts";
+
+export const LANE_TABLES: DeclaredTable[] = [];

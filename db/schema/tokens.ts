@@ -1,0 +1,5 @@
+import type { DeclaredTable } from "../declare.ts";
+
+export const TOKEN_TABLES: DeclaredTable[] = [];
+
+export const TOKEN_SEALED = {};

@@ -1,0 +1,3 @@
+import { formatTable } from "../tables.ts";
+
+export const LIMITER_TABLES = [formatTable("Limiter")];

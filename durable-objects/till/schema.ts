@@ -1,0 +1,3 @@
+import { formatTable } from "../tables.ts";
+
+export const TILL_TABLES = [formatTable("Till")];

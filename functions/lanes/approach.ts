@@ -1,0 +1,23 @@
+import { type Approach, type Arrival, readLane } from "../../core/lanes/lanes.ts";
+import type { HeaderGrant } from "../route.ts";
+
+export const LANE: HeaderGrant = {
+  names: ["x-waybill-lane"],
+  class: "setting",
+  use: "The least privacy that the call may have: public, attested or unlinkable.",
+  kept: "The lane, in generations and in the receipt.",
+};
+
+export const PROJECT: HeaderGrant = {
+  names: ["x-waybill-project"],
+  class: "setting",
+  use: "Only its presence is read, since the unlinkable lane refuses a label.",
+  kept: "Nothing.",
+};
+
+const LABELS = ["X-Waybill-Project", "X-Waybill-Decision-Tag"];
+
+export function approachOf(headers: Record<string, string>, arrival: Arrival): Approach {
+  const labels = LABELS.filter((name) => name.toLowerCase() in headers);
+  return { lane: readLane(headers["x-waybill-lane"]), arrival, labels };
+}
