@@ -1,0 +1,8 @@
+/** docs/tokens.md lists these for users. */
+
+/** With the change requests, a call's headers stay under 24 KB and its reply's under 16 KB. */
+export const MAX_TOKENS_A_CALL = 16;
+/** Enough for any remainder of the most valuable set. */
+export const MAX_CHANGE_REQUESTS = 40;
+/** The tokens, and the blinded requests, in one JSON body. */
+export const MAX_TOKENS_A_BODY = 64;
