@@ -42,7 +42,7 @@ import { editKey } from "./keys/edit-key.ts";
 import { getKey } from "./keys/get-key.ts";
 import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
-import { laneRoutes } from "./lanes/routes.ts";
+import { listLaneCounts } from "./lanes/list-counts.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
@@ -81,7 +81,7 @@ export const ROUTES: Route[] = [
   ...statementRoutes,
   ...batchRoutes,
   ...scheduleRoutes,
-  ...laneRoutes,
+  listLaneCounts,
   ...ohttpRoutes(() => ROUTES),
   ...tokenRoutes,
   ...attestationRoutes,

@@ -1,10 +1,12 @@
 import { fail } from "../errors.ts";
 import { quoted } from "../text.ts";
 
+export const PRIVATE_LANES = ["attested", "unlinkable"] as const;
+export type PrivateLane = (typeof PRIVATE_LANES)[number];
+
 /** From the least private to the most. A lane is a minimum, so a call is never served on a lower one. */
-export const LANES = ["public", "attested", "unlinkable"] as const;
+export const LANES = ["public", ...PRIVATE_LANES] as const;
 export type Lane = (typeof LANES)[number];
-export type PrivateLane = Exclude<Lane, "public">;
 
 /** `ohttp` is Oblivious HTTP from anyone but an authenticated relay. */
 export type Arrival = "direct" | "ohttp" | "relay" | "onion";

@@ -1,7 +1,7 @@
 import { isFresh } from "../attestation/attested.ts";
 import type { ModelRequest } from "../calls/request.ts";
 import type { Offer } from "../catalogue/catalogue.ts";
-import { type Approach, checkUnlinkable, stricter } from "./lanes.ts";
+import { type Approach, checkUnlinkable, LANES, type Lane, stricter } from "./lanes.ts";
 
 /** Puts a request on the stricter of its header's lane and its body's. */
 export function onLane(
@@ -20,4 +20,9 @@ export function onLane(
 export function belowLane({ lane }: ModelRequest, { attestation }: Offer, now?: number): string | null {
   if (!lane || isFresh(attestation, now ?? lane.askedAt)) return null;
   return `has no attestation from the last 30 minutes, which the ${lane.name} lane needs`;
+}
+
+/** The lanes on which any of these offers can serve. */
+export function lanesOf(offers: Offer[], now: number): Lane[] {
+  return offers.some(({ attestation }) => isFresh(attestation, now)) ? [...LANES] : ["public"];
 }

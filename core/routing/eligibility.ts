@@ -4,6 +4,7 @@ import { PROVIDER_CODECS } from "../dialects/providers.ts";
 import { unsupportedParameters } from "../dialects/support.ts";
 import { isTranslated, upstreamRequest } from "../dialects/translate-request.ts";
 import { WaybillError } from "../errors.ts";
+import { aboveCeiling } from "../lanes/disclosure.ts";
 import { belowLane } from "../lanes/request.ts";
 import type { Ceiling } from "../money/cost.ts";
 import { indexIn } from "./preferences.ts";
@@ -104,6 +105,8 @@ function unwanted({ preferences }: ModelRequest, { provider, spec }: Offer): str
   if (preferences.data_collection === "deny" && provider.data_collection !== "deny" && !provider.zdr) {
     return 'may collect data, and provider.data_collection is "deny"';
   }
+  const undisclosed = preferences.disclosure && aboveCeiling(preferences.disclosure, provider.disclosure);
+  if (undisclosed) return undisclosed;
   const quantization = spec.quantization ?? "unknown";
   if (quantizations?.length && !quantizations.includes(quantization)) {
     return `its quantization (${quantization}) is not in provider.quantizations`;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DisclosureCeiling } from "../lanes/disclosure.ts";
 import { LANES } from "../lanes/lanes.ts";
 import { Usd } from "../money/pico.ts";
 
@@ -18,6 +19,7 @@ const Threshold = z
 /** OpenRouter's `provider` object. Strict, since a misspelt restriction must not be ignored. */
 export const Preferences = z.strictObject({
   lane: z.enum(LANES).nullish().describe("The least privacy that the call may have."),
+  disclosure: DisclosureCeiling.nullish().describe("A ceiling on how a provider may handle the call."),
   order: Names,
   only: Names,
   ignore: Names,

@@ -7,9 +7,18 @@ import type { Statement } from "./tlog.ts";
 // The queue swings between empty and millions of rows, so the planner's statistics are often wrong.
 // Each statement is written so that its work is bounded whatever they say.
 
+/** Starts the id of a leaf that is no receipt's. */
+const DECOY = "decoy-";
+
 export interface Waiting {
   turn: number;
   leafHash: string;
+  isDecoy: boolean;
+}
+
+export async function queueDecoys(db: Database, leafHashes: string[]): Promise<void> {
+  const rows = leafHashes.map((leafHash) => ({ generationId: DECOY + leafHash, leafHash }));
+  if (rows.length > 0) await db.insert(anchorQueue).values(rows);
 }
 
 /** Zero if nothing is waiting. */
@@ -22,27 +31,32 @@ export function countWaiting(db: Database, throughTurn: number): Promise<number>
   return db.$count(anchorQueue, lte(anchorQueue.turn, throughTurn));
 }
 
-/** Up to `most`, oldest first. It reads a range of turns, since a limit could sort the whole queue. */
+/**
+ * The oldest, up to `most`. It reads a range of turns, since a limit could sort the whole queue. They
+ * are given in the order of their hashes, so that two places do not show how many calls came between.
+ */
 export function readWaiting(db: Database, throughTurn: number, most: number): Promise<Waiting[]> {
-  const { turn, leafHash } = anchorQueue;
+  const { turn, leafHash, generationId } = anchorQueue;
   const first = sql`(select min(turn) from anchor_queue)`;
   return db
-    .select({ turn, leafHash })
+    .select({ turn, leafHash, isDecoy: sql<boolean>`starts_with(${generationId}, ${DECOY})` })
     .from(anchorQueue)
     .where(sql`${turn} between ${first} and least(${first} + ${most - 1}, ${throughTurn})`)
-    .orderBy(turn);
+    .orderBy(sql`${leafHash} collate "C"`, turn);
 }
 
 /** Moves exactly these from the queue to an anchor. A slow shipment may since have filled a gap between them. */
 export function placeLeaves(db: Database, anchor: number, leaves: Waiting[]): Statement {
-  const turns = leaves.map(({ turn }) => turn);
+  const turns = leaves.map(({ turn }) => turn).sort((a, b) => a - b);
   return db.execute(sql`
     with taken as (
       delete from anchor_queue
       where turn between ${turns[0]} and ${turns.at(-1)} and turn = any(${`{${turns.join()}}`}::bigint[])
-      returning turn, generation_id)
+      returning turn, generation_id, leaf_hash),
+    placed as (
+      select generation_id, row_number() over (order by leaf_hash collate "C", turn) - 1 as leaf_index from taken)
     insert into anchor_leaves (generation_id, anchor, leaf_index)
-    select generation_id, ${anchor}, row_number() over (order by turn) - 1 from taken`);
+    select generation_id, ${anchor}, leaf_index from placed where not starts_with(generation_id, ${DECOY})`);
 }
 
 export type Place = Omit<Path, "hashes"> & { id: string };

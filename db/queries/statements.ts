@@ -89,13 +89,11 @@ export function listCharges(db: Database, selection: Selection, after: Place | n
     .orderBy(asc(page.createdAt), asc(page.seq));
 }
 
-/** The lane is the one that each receipt states. All three names are null where a receipt is gone. */
+/** All three names are null where a call's record is gone. */
 export function sumByLane(db: Database, selection: Selection) {
-  const payload = sql`translate(split_part(${generations.receipt}, '.', 2), '-_', '+/')`;
-  const padded = sql`${payload} || repeat('=', (4 - length(split_part(${generations.receipt}, '.', 2)) % 4) % 4)`;
-  const lane = sql<string | null>`convert_from(decode(${padded}, 'base64'), 'UTF8')::json ->> 'lane'`;
+  const { lane, provider, model } = generations;
   return db
-    .select({ lane, provider: generations.provider, model: generations.model, ...CHARGES })
+    .select({ lane, provider, model, ...CHARGES })
     .from(ledger)
     .leftJoin(generations, eq(generations.id, ledger.generationId))
     .where(selected(selection))

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
+import { Disclosure } from "../../core/lanes/disclosure.ts";
+import { lanesOf } from "../../core/lanes/request.ts";
 import { Pricing } from "../../core/money/prices.ts";
 import type { Standing } from "../../core/routing/order.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
@@ -37,6 +39,8 @@ const Endpoint = z.object({
   }),
   data_collection: z.enum(["allow", "deny"]),
   zdr: z.boolean(),
+  lanes: Model.shape.lanes,
+  disclosure: Disclosure,
   health: z.object({
     status: z.enum(["up", "down"]),
     first_token_ms: z.number().nullable().describe("A moving average."),
@@ -96,6 +100,8 @@ function present(offer: Offer, standing: Standing): z.input<typeof Endpoint> {
     },
     data_collection: provider.data_collection,
     zdr: provider.zdr,
+    lanes: lanesOf([offer], Date.now()),
+    disclosure: provider.disclosure ?? {},
     health: {
       status: standing.failing ? "down" : "up",
       first_token_ms: standing.firstTokenMs,

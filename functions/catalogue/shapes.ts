@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
 import { ProviderId } from "../../core/catalogue/provider.ts";
+import { LANES } from "../../core/lanes/lanes.ts";
+import { lanesOf } from "../../core/lanes/request.ts";
 import { Pricing } from "../../core/money/prices.ts";
 import { blendedPrice } from "../../core/routing/order.ts";
 import { unixSeconds } from "../../core/time.ts";
@@ -34,6 +36,7 @@ export const Model = z.object({
   supported_parameters: z
     .array(z.string())
     .describe("Those that an offer has declared. Others may work too."),
+  lanes: z.array(z.enum(LANES)).describe("Those on which an offer can serve it now."),
   links: z.object({ details: z.string() }),
   ...NOT_KNOWN.shape,
 });
@@ -67,6 +70,7 @@ export function presentModel(offers: Offer[]): z.input<typeof Model> {
       is_moderated: false,
     },
     supported_parameters: [...new Set(offers.flatMap((offer) => offer.spec.supported_parameters ?? []))],
+    lanes: lanesOf(offers, Date.now()),
     links: { details: `/api/v1/models/${id}/endpoints` },
     ...NOT_KNOWN.values,
   };

@@ -1,6 +1,6 @@
 import { WaybillError } from "../../core/errors.ts";
 import { buildTree } from "../../core/tlog/tiles.ts";
-import { countWaiting, placeLeaves, readWaiting } from "../../db/queries/anchors.ts";
+import { countWaiting, placeLeaves, readWaiting, type Waiting } from "../../db/queries/anchors.ts";
 import { saveTiles } from "../../db/queries/tlog.ts";
 import type { Context } from "../context.ts";
 import { appendToLog } from "../tlog/append.ts";
@@ -14,20 +14,21 @@ const ANCHORS_A_RUN = 500;
 export async function anchorWaiting(ctx: Context, throughTurn: number, deadline: number) {
   const counts = { anchors: 0, receipts: 0 };
   for (let tries = 0; tries < ANCHORS_A_RUN && Date.now() < deadline; tries++) {
-    const size = await addAnchor(ctx, throughTurn).catch(ifOvertaken);
-    if (size === 0) return { counts, backlog: 0 };
-    if (size === null) continue;
+    const leaves = await addAnchor(ctx, throughTurn).catch(ifOvertaken);
+    if (leaves === null) continue;
+    if (leaves.length === 0) return { counts, backlog: 0 };
     counts.anchors++;
-    counts.receipts += size;
+    counts.receipts += leaves.filter(({ isDecoy }) => !isDecoy).length;
   }
   return { counts, backlog: await countWaiting(ctx.db, throughTurn) };
 }
 
-/** Gives its size, which is zero if nothing was waiting. */
-async function addAnchor(ctx: Context, throughTurn: number): Promise<number> {
+/** Gives its leaves, which are none if nothing was waiting. */
+async function addAnchor(ctx: Context, throughTurn: number): Promise<Waiting[]> {
   const { db } = ctx;
-  const [entry] = await appendToLog(ctx, async (index) => {
-    const leaves = await readWaiting(db, throughTurn, RECEIPTS_AN_ANCHOR);
+  let leaves: Waiting[] = [];
+  await appendToLog(ctx, async (index) => {
+    leaves = await readWaiting(db, throughTurn, RECEIPTS_AN_ANCHOR);
     if (leaves.length === 0) return { entries: [] };
     const { root, tiles } = buildTree(leaves.map(({ leafHash }) => Uint8Array.fromHex(leafHash)));
     return {
@@ -35,7 +36,7 @@ async function addAnchor(ctx: Context, throughTurn: number): Promise<number> {
       also: [saveTiles(db, root.toHex(), tiles), placeLeaves(db, index, leaves)],
     };
   });
-  return entry?.size ?? 0;
+  return leaves;
 }
 
 /** A run that overlaps this one can stay ahead for many anchors. The work is being done, so that is no failure. */

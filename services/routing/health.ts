@@ -23,6 +23,8 @@ export interface Witness {
   accountId: string;
   /** The key, or whatever else tells one caller from another within the account. */
   callerId: string;
+  /** True if nothing joins it to an account. */
+  isAnonymous?: boolean;
 }
 
 /**
@@ -58,14 +60,16 @@ class HealthBoard {
     if (!offer.byok) this.#update(offer, afterSuccess(this.#healthOf(offer), timing, Date.now()));
   }
 
-  noteFailure(ctx: Context, offer: Offer, { accountId, callerId }: Witness, code: AttemptCode): void {
+  noteFailure(ctx: Context, offer: Offer, witness: Witness, code: AttemptCode): void {
+    const { accountId, callerId, isAnonymous } = witness;
     if (offer.byok) {
       this.#avoid(offer, callerId);
     } else if (code === "out_of_credit") {
       this.#noteOutOfCredit(ctx, offer);
     } else {
       this.#avoid(offer, callerId);
-      this.#suspect(ctx, offer, accountId);
+      // An account could be its own second witness, with tokens that it has bought.
+      if (!isAnonymous) this.#suspect(ctx, offer, accountId);
     }
   }
 

@@ -378,18 +378,18 @@ describe("a proof pack", () => {
 test("the lane report groups by the lane that each receipt states", async () => {
   const account = await gateway.account();
   const key = await account.newKey();
-  await copyCall(gateway, account, await account.chat(cheap), 2, { lane: "other" });
+  await copyCall(gateway, account, await account.chat(cheap), 2, { lane: "attested" });
   await key.chat(dear);
   const path = `/api/v1/lane-report?${days("02-01")}`;
   expect(await account.data("GET", path)).toMatchObject({
     key_hash: null,
     charges: tally(4, 130e6),
     by_lane: [
-      { lane: "other", ...tally(2, 40e6) },
+      { lane: "attested", ...tally(2, 40e6) },
       { lane: "public", ...tally(2, 90e6) },
     ],
     by_model: [
-      { lane: "other", provider: "one", model: cheap, ...tally(2, 40e6) },
+      { lane: "attested", provider: "one", model: cheap, ...tally(2, 40e6) },
       { lane: "public", provider: "one", model: cheap, ...tally(1, 20e6) },
       { lane: "public", provider: "two", model: dear, ...tally(1, 70e6) },
     ],

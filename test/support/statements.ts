@@ -54,6 +54,7 @@ export async function copyCall(gateway, account, call, count, claims = {}) {
   const [charge] = await gateway.db.sql("select * from ledger where generation_id = $1", call.id);
   const copies = Array.from({ length: count }, newCallId).map((id) => ({
     id,
+    lane: claims.lane,
     receipt: resign(call.receipt, { ...claims, id }),
   }));
   await gateway.db.sql(
