@@ -1,10 +1,12 @@
 import { and, eq, isNull, sql } from "drizzle-orm";
+import { ATTESTATION_VALID_MS } from "../../core/attestation/attested.ts";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Offers, StoredOffer } from "../../core/catalogue/offers.ts";
 import type { Settings } from "../../core/catalogue/provider.ts";
 import { newValues, rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { offers, providers, settings } from "../schema/catalogue.ts";
+import { type CheckRow, latestFindings } from "./attestation.ts";
 import { appendAudit } from "./audit.ts";
 
 export type ProviderRow = typeof providers.$inferSelect;
@@ -14,18 +16,21 @@ export interface StoredCatalogue {
   providers: ProviderRow[];
   offers: OfferRow[];
   settings: Settings;
+  findings: CheckRow[];
 }
 
 export async function readCatalogue(db: Database): Promise<StoredCatalogue> {
-  const [providerRows, offerRows, [settingsRow]] = await db.batch([
+  const [providerRows, offerRows, [settingsRow], findings] = await db.batch([
     db.select().from(providers).orderBy(providers.id),
     db.select().from(offers).where(isNull(offers.delistedAt)).orderBy(offers.model, offers.providerId),
     db.select().from(settings),
+    latestFindings(db, Date.now() - ATTESTATION_VALID_MS),
   ]);
   return {
     providers: providerRows,
     offers: offerRows,
     settings: { margin_bps: settingsRow?.marginBps ?? 0 },
+    findings,
   };
 }
 

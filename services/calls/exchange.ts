@@ -20,6 +20,9 @@ import type { Call } from "./call.ts";
 /** Shorter replies say more about the network than about how fast a model writes. */
 const MIN_TOKENS_FOR_SPEED = 16;
 
+/** An attested service may be a router, which could otherwise pass the call to any host (aci/1, section 5.3). */
+const ENCLAVES_ONLY = { provider: { aci_verified: true } };
+
 /** One attempt at one offer: its request, its clocks and its meter. */
 export class Exchange {
   readonly offer: Offer;
@@ -71,7 +74,7 @@ export class Exchange {
         url: providerUrl(provider, path),
         chosenBy: "operator",
         headers: { accept, "content-type": "application/json", ...providerHeaders(provider), ...headers },
-        body: JSON.stringify(body),
+        body: JSON.stringify(request.lane ? { ...body, ...ENCLAVES_ONLY } : body),
         signal: this.signal,
       });
       this.#status = response.status;

@@ -1,3 +1,4 @@
+import { allowsSimulated, markAttested } from "../../core/attestation/standing.ts";
 import { buildCatalogue, type Catalogue, type Provider } from "../../core/catalogue/catalogue.ts";
 import { effectiveSpec } from "../../core/catalogue/offers.ts";
 import { type ProviderRow, readCatalogue } from "../../db/queries/catalogue.ts";
@@ -13,6 +14,7 @@ async function load(ctx: Context): Promise<Catalogue> {
   const providers = stored.providers.map((row) => openProvider(ctx, row));
   const offers = stored.offers.map((row) => ({ ...row, spec: effectiveSpec(row) }));
   const built = buildCatalogue(providers, offers, stored.settings);
+  markAttested(built, stored.findings, allowsSimulated(ctx.config));
   await listPrices(ctx, built);
   return built;
 }
