@@ -29,6 +29,8 @@ export const AUDIT_ACTIONS = [
   "settings.saved",
   "secret.resealed",
   "receipt_key.rotated",
+  "relay.created",
+  "relay.revoked",
 ] as const;
 
 /** Ids, codes and numbers only: never text that someone typed. */

@@ -1,3 +1,11 @@
 import type { Route } from "../route.ts";
+import { gateway, getKeyConfigs } from "./gateway.ts";
+import { createRelay, listRelays, revokeRelay } from "./relays.ts";
 
-export const ohttpRoutes = (_all: () => Route[]): Route[] => [];
+export const ohttpRoutes = (all: () => Route[]): Route[] => [
+  getKeyConfigs,
+  gateway(all),
+  createRelay,
+  listRelays,
+  revokeRelay,
+];

@@ -73,13 +73,13 @@ function operation(route: Route): JsonObject {
     ],
     requestBody: body && {
       required: true,
-      content: { [route.reads?.streamedAs ?? "application/json"]: { schema: jsonSchema(body) } },
+      content: contentOf(route.reads?.streamedAs, body),
     },
     responses: {
       [status ?? 200]: {
         description: "Success.",
         headers: access === "call" ? CALL_HEADERS : undefined,
-        content: { [replyType ?? "application/json"]: { schema: jsonSchema(reply) }, ...events },
+        content: { ...contentOf(replyType, reply), ...events },
       },
       default: {
         description: "An error.",
@@ -87,6 +87,12 @@ function operation(route: Route): JsonObject {
       },
     },
   };
+}
+
+/** `types` may list several, with commas. */
+function contentOf(types: string | undefined, schema: z.ZodType): JsonObject {
+  const each = (types ?? "application/json").split(", ");
+  return Object.fromEntries(each.map((type) => [type, { schema: jsonSchema(schema) }]));
 }
 
 function parameters(schema: z.ZodObject | undefined, place: "path" | "query"): JsonObject[] {

@@ -12,6 +12,7 @@ import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { Refreshed } from "../refreshed.ts";
 import { seal, unseal } from "./envelope.ts";
+import { Sealer } from "./sealer.ts";
 
 const ED25519 = { kty: "OKP", crv: "Ed25519" } as const;
 const SERVICE_KEYS: ServiceKeyRow["name"][] = ["api_key_mac", "digest"];
@@ -33,6 +34,8 @@ export interface PublicJwk {
 export interface Keyring {
   /** Authenticates API keys at the edge. */
   macKey: Buffer;
+  /** A keyed digest in hex, the same in every isolate. Its first part says what it is for. */
+  digest(...parts: (string | Uint8Array)[]): string;
   /** Chosen by the clock at each reading, so a change of key needs no query. */
   readonly signer: Signer;
   /** Every key that has ever signed, and the next one. */
@@ -47,12 +50,17 @@ async function load(ctx: Context): Promise<Keyring> {
     await seedKeyring(ctx.db, await generate(ctx));
     stored = await readKeyring(ctx.db);
   }
-  const mac = stored.service.find(({ name }) => name === "api_key_mac");
-  if (!mac) throw new Error("keyring is incomplete");
+  const serviceKey = (id: ServiceKeyRow["name"]) => {
+    const row = stored.service.find(({ name }) => name === id);
+    if (!row) throw new Error("keyring is incomplete");
+    return Buffer.from(unseal(ctx.config, { kind: "service_key", id }, row.sealedKey), "hex");
+  };
+  const namer = new Sealer(serviceKey("digest"), "digest");
 
   const signers = await Promise.all(unretired(stored.signing, Date.now()).map((key) => open(ctx, key)));
   return {
-    macKey: Buffer.from(unseal(ctx.config, { kind: "service_key", id: mac.name }, mac.sealedKey), "hex"),
+    macKey: serviceKey("api_key_mac"),
+    digest: (...parts) => namer.digest(...parts),
     get signer() {
       const [current] = unretired(signers, Date.now());
       if (!current) throw new Error("keyring is incomplete");

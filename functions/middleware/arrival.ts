@@ -1,0 +1,27 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { fail } from "../../core/errors.ts";
+import type { Context } from "../../services/context.ts";
+import type { HeaderGrant } from "../route.ts";
+import type { Visit } from "../serve.ts";
+
+const ONION_HEADER = "x-waybill-onion-secret";
+
+/** Read on every route. */
+export const ONION: HeaderGrant = {
+  names: [ONION_HEADER],
+  class: "setting",
+  use: "Compared with ONION_SECRET, to know that the operator's onion proxy sent the request. No address is read then.",
+  kept: "Nothing.",
+};
+
+const sha256 = (text: string) => createHash("sha256").update(text).digest();
+
+export function arrivalOf({ config }: Context, headers: Headers): Pick<Visit, "arrival" | "address"> {
+  const presented = headers.get(ONION_HEADER);
+  if (presented === null) return { arrival: "direct", address: () => headers.get("cf-connecting-ip") };
+  if (config.ONION_SECRET && timingSafeEqual(sha256(presented), sha256(config.ONION_SECRET)))
+    return { arrival: "onion", address: () => null };
+  const message =
+    "X-Waybill-Onion-Secret is not this gateway's ONION_SECRET. The operator must set the same in both.";
+  return fail("invalid_relay_key", message);
+}

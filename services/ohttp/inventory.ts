@@ -1,0 +1,43 @@
+import { field, type Store } from "../../core/inventory/declarations.ts";
+
+/** What Oblivious HTTP and its limits hold in memory only. */
+export const OHTTP_STORES: Store[] = [
+  {
+    kind: "memory",
+    name: "oblivious http keys",
+    holds: "An isolate's copies of the gateway's Oblivious HTTP keys.",
+    grain: "unrelated",
+    retention: [
+      { kind: "keep", until: "the isolate's first request a day after ends_at, or the isolate's end" },
+    ],
+    fields: {
+      pair: {
+        type: "CryptoKey",
+        ...field("sealed_secret", "The private key, in a form that cannot be exported."),
+      },
+      ends_at: { type: "number", ...field("time", "The end of its day, in UTC.") },
+    },
+  },
+  {
+    kind: "memory",
+    name: "rate counts",
+    holds:
+      "A Limiter's count of the requests of each caller without an API key, and an isolate's note of those that are over their limit.",
+    grain: "summed",
+    retention: [
+      {
+        kind: "keep",
+        until:
+          "a minute after ends_at in a Limiter, and an isolate's first refusal after ends_at, or its end",
+      },
+    ],
+    fields: {
+      caller: {
+        type: "string",
+        ...field("hash", "A keyed digest of the day and of a relay's id, an IPv4 address or an IPv6 /64."),
+      },
+      count: { type: "number", ...field("count", "Its requests in this minute.") },
+      ends_at: { type: "number", ...field("time", "The end of that minute.") },
+    },
+  },
+];
