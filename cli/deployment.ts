@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { httpUrlOf } from "./flags.ts";
 import { readRunningStack } from "./local/data-dir.ts";
 import { UserError } from "./user-error.ts";
 
@@ -13,12 +14,21 @@ export interface Deployment {
   token: string;
 }
 
+type Flags = { url?: string; data?: string };
+
+function givenUrl({ url, data }: Flags): string | undefined {
+  return url ?? (data ? undefined : process.env.WAYBILL_URL);
+}
+
+/** For a command that needs no token. */
+export function findGateway(flags: Flags): string {
+  const url = givenUrl(flags);
+  return url === undefined ? findDeployment(flags, "ADMIN_TOKEN").url : httpUrlOf(url, "the gateway's URL");
+}
+
 /** A token is never a flag, which `ps` would show. The local stack's own are sent only to the local stack. */
-export function findDeployment(
-  flags: { url?: string; data?: string },
-  variable: "ADMIN_TOKEN" | "WAYBILL_API_KEY",
-): Deployment {
-  const url = flags.url ?? (flags.data ? undefined : process.env.WAYBILL_URL);
+export function findDeployment(flags: Flags, variable: "ADMIN_TOKEN" | "WAYBILL_API_KEY"): Deployment {
+  const url = givenUrl(flags);
   const given = process.env[variable]?.trim();
   if (url === undefined) {
     const dir = flags.data ?? ".waybill";
@@ -32,8 +42,7 @@ export function findDeployment(
       token: variable === "ADMIN_TOKEN" ? local.secrets.admin_token : given || (local.secrets.api_key ?? ""),
     };
   }
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new UserError("the gateway's URL must start with http:// or https://.");
+  httpUrlOf(url, "the gateway's URL");
   if (!given) throw new UserError(`set ${variable} for that gateway.`);
   return { url, token: given };
 }

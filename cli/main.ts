@@ -6,6 +6,8 @@ import { demote, prices, promote, sync } from "./commands/catalogue.ts";
 import { dev } from "./commands/dev.ts";
 import { migrate } from "./commands/migrate.ts";
 import { pack } from "./commands/pack.ts";
+import { proxy } from "./commands/proxy.ts";
+import { relay } from "./commands/relay.ts";
 import { retention } from "./commands/retention.ts";
 import { verify } from "./commands/verify.ts";
 import { witness } from "./commands/witness.ts";
@@ -25,6 +27,8 @@ const COMMANDS = new Map<string, Command>(
     witness,
     batch,
     pack,
+    proxy,
+    relay,
   }),
 );
 

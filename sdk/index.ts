@@ -1,7 +1,12 @@
 export { checkReceipt, checkShareable, type Papers } from "../core/proofs/check-receipt.ts";
 export type { Trust } from "../core/proofs/formats.ts";
 export { ReceiptError, type ReceiptEvidence as Evidence, verifyReceipt } from "../core/proofs/receipt.ts";
-export { type Step, type Verdict, verdictOf } from "../core/proofs/report.ts";
+export { ProofError, type Step, type Verdict, verdictOf } from "../core/proofs/report.ts";
 export type { ReceiptClaims } from "../core/receipts/claims.ts";
 export { checkPack, checkStatement } from "../core/statements/check.ts";
+export { GatewayError } from "./gateway-client.ts";
+export { ObliviousError, type ObliviousOptions, obliviousFetch } from "./oblivious-fetch.ts";
+export { type PrivateClient, type PrivateOptions, privateClient } from "./private-client.ts";
 export { type VerifyingOptions, verifyingFetch } from "./verifying-fetch.ts";
+export { WalletError, type WalletStore } from "./wallet/contents.ts";
+export type { Wallet } from "./wallet/wallet.ts";

@@ -3,9 +3,8 @@ import { parseObject } from "../core/json/types.ts";
 import { ReceiptError, verifyReceipt } from "../core/proofs/receipt.ts";
 import { receiptInStream } from "../core/proofs/stream-end.ts";
 import type { ReceiptClaims } from "../core/receipts/claims.ts";
+import { MODEL_ROUTE } from "./model-routes.ts";
 
-/** Known by their paths and not by their replies, so that a reply stripped of its receipt fails. */
-const MODEL_ROUTE = /(\/(completions|responses|embeddings|messages|rerank)|\/api\/(chat|generate|embed))\/?$/;
 /** The first line of an event stream's end, in any dialect. */
 const ENDING =
   /^\ufeff?(: receipt |data: ?\[DONE\]|event: ?(message_stop|response\.(completed|incomplete|failed)))/;
@@ -41,6 +40,7 @@ export function verifyingFetch({
 
   return async (input, init) => {
     const { origin, pathname } = new URL(input instanceof Request ? input.url : input);
+    // Known by its path and not by its reply, so that a reply stripped of its receipt fails.
     if (!MODEL_ROUTE.test(pathname)) return send(input, init);
     const sent = new Request(input, init);
     const request = new Uint8Array(await sent.arrayBuffer());

@@ -51,7 +51,7 @@ export const LOG_EVENTS = {
   }),
   object_failed: event(
     "per_call",
-    "A Guard, Cache or Batch object, or Redis, could not be reached or could not answer.",
+    "An object other than an Account, or Redis, could not be reached or could not answer.",
     {
       object: field("code", "Which kind."),
       ...ERROR,

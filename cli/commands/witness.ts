@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { DAY_MS, parseDuration, SECOND_MS } from "../../core/time.ts";
 import { formatKey } from "../../core/tlog/note.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findGateway } from "../deployment.ts";
 import { Outage } from "../operator.ts";
 import { PublicLog } from "../public-log.ts";
 import { UserError } from "../user-error.ts";
@@ -24,14 +24,6 @@ function intervalOf(text: string): number {
   return ms;
 }
 
-/** A witness needs no token, so only the local stack is found as other commands find it. */
-function gatewayUrl(flags: { url?: string; data?: string }): string {
-  const url = flags.url ?? (flags.data ? undefined : process.env.WAYBILL_URL);
-  if (url === undefined) return findDeployment(flags, "ADMIN_TOKEN").url;
-  if (/^https?:\/\//.test(url) && URL.canParse(url)) return url;
-  throw new UserError("the gateway's URL must start with http:// or https://.");
-}
-
 export const witness: Command = {
   summary: "Cosign a transparency log, if it has only grown",
   usage: `[key]
@@ -48,7 +40,7 @@ ${DEPLOYMENT_USAGE}`,
     if (!["", "key"].includes(positionals.join(" ")))
       throw new UserError("use `waybill witness`, or `waybill witness key`. Give a gateway with --url.");
     const everyMs = values.every === undefined ? null : intervalOf(values.every);
-    const log = positionals.length > 0 ? null : new PublicLog(gatewayUrl(values));
+    const log = positionals.length > 0 ? null : new PublicLog(findGateway(values));
     console.log(formatKey(keyOf(openState(values.state, values.name))));
 
     while (log) {

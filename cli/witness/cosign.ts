@@ -6,7 +6,7 @@ import { isConsistent } from "../../core/tlog/merkle.ts";
 import { KEY_TYPES, type NoteKey, parseKey, signatureLine, signedMessage } from "../../core/tlog/note.ts";
 import type { PublicLog } from "../public-log.ts";
 import { UserError } from "../user-error.ts";
-import { openState, replaceState, type State, writeDurably } from "./state.ts";
+import { openState, replaceState, type State, saveJson } from "./state.ts";
 
 export function keyOf({ name, seed }: State): NoteKey {
   return { name, type: KEY_TYPES.cosignature, publicKey: ed25519.getPublicKey(hex.decode(seed)) };
@@ -36,7 +36,7 @@ export async function cosignNewest(log: PublicLog, dir: string, givenKey?: strin
         hashes,
       };
       const name = `refused-${newer.size}-${hex.encode(newer.root).slice(0, 16)}.json`;
-      const file = writeDurably(dir, name, evidence);
+      const file = saveJson(dir, name, evidence);
       throw new UserError(`REFUSED: ${faultOf(older, newer)}. Both signed checkpoints are in ${file}.`);
     }
   }

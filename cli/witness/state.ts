@@ -1,20 +1,11 @@
 import { randomBytes } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { KEY_NAME } from "../../core/tlog/note.ts";
+import { writeDurably } from "../durable-file.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const FILE = "witness.json";
@@ -69,20 +60,14 @@ export function replaceState(dir: string, before: State | null, after: State): v
   try {
     if (!isDeepStrictEqual(readState(dir), before))
       throw new UserError(`another witness is using ${dir}. Stop it, or give this one another --state.`);
-    writeDurably(dir, FILE, after);
+    saveJson(dir, FILE, after);
   } finally {
     rmdirSync(lock);
   }
 }
 
-export function writeDurably(dir: string, name: string, value: object): string {
+export function saveJson(dir: string, name: string, value: object): string {
   const file = join(dir, name);
-  writeFileSync(`${file}.new`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
-  renameSync(`${file}.new`, file);
-  // A rename lasts only once its folder is flushed, which Windows has no call for.
-  if (process.platform === "win32") return file;
-  const folder = openSync(dir, "r");
-  fsyncSync(folder);
-  closeSync(folder);
+  writeDurably(file, `${JSON.stringify(value, null, 2)}\n`);
   return file;
 }

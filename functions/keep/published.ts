@@ -10,6 +10,8 @@ import { OBJECT_TABLES } from "../../durable-objects/inventory.ts";
 import { CACHE_STORES } from "../../services/cache/inventory.ts";
 import type { Context } from "../../services/context.ts";
 import { LOG_EVENTS } from "../../services/log.ts";
+import { OHTTP_STORES } from "../../services/ohttp/inventory.ts";
+import { ONION } from "../middleware/arrival.ts";
 import type { HeaderGrant, Route } from "../route.ts";
 
 export interface Published {
@@ -39,8 +41,11 @@ function gather(config: Context["config"], routes: Route[]): Published {
   const inventory = buildInventory({
     build,
     lifetimes: lifetimesOf(config),
-    stores: [...tables.map(({ store }) => store), ...CACHE_STORES, ...BROWSER_STORES],
-    readers: routes.flatMap(readersOf),
+    stores: [...tables.map(({ store }) => store), ...CACHE_STORES, ...OHTTP_STORES, ...BROWSER_STORES],
+    readers: [
+      ...routes.flatMap(readersOf),
+      { route: "Every route", reads: "headers", ...withoutNames(ONION) },
+    ],
     logs: LOG_EVENTS,
   });
   const json = canonicalJson(inventory);

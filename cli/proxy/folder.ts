@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { WalletStore } from "../../sdk/index.ts";
+import { writeDurably } from "../durable-file.ts";
+import { lockFolder } from "../folder-lock.ts";
+import { readJsonFile, readTextFile } from "../text-file.ts";
+import { reasonOf, UserError } from "../user-error.ts";
+import { inShape } from "../verify/saved-files.ts";
+
+/** The gateway's log as it was last seen. */
+const Pinned = z.object({ format: z.literal(1), key: z.string(), checkpoint: z.string().optional() });
+type Pinned = z.infer<typeof Pinned>;
+
+export interface WalletFolder {
+  store: WalletStore;
+  pinned: Pinned | null;
+  pin(key: string, checkpoint: string): void;
+  release(): Promise<void>;
+}
+
+/** Two proxies on one wallet would spend the same tokens, and each overwrite the other's change. */
+export async function openWalletFolder(dir: string): Promise<WalletFolder> {
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new UserError(`cannot use ${dir} for the wallet: ${reasonOf(error)}`);
+  }
+  const [walletFile, logFile] = [join(dir, "wallet.json"), join(dir, "log.json")];
+  const release = await lockFolder(dir);
+  if (!release)
+    throw new UserError(`another proxy is using ${dir}. Stop it, or give this one another --wallet.`);
+  return {
+    store: {
+      load: () => (existsSync(walletFile) ? readTextFile(walletFile) : null),
+      save: (text) => writeDurably(walletFile, text),
+    },
+    pinned: existsSync(logFile) ? inShape(Pinned, await readJsonFile(logFile), logFile) : null,
+    pin: (key, checkpoint) =>
+      writeDurably(logFile, JSON.stringify({ format: 1, key, checkpoint } satisfies Pinned)),
+    release,
+  };
+}

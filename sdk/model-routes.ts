@@ -1,0 +1,3 @@
+/** The paths that call a model, in every dialect. */
+export const MODEL_ROUTE =
+  /(\/(completions|responses|embeddings|messages|rerank)|\/api\/(chat|generate|embed))\/?$/;

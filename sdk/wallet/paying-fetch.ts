@@ -1,0 +1,106 @@
+import { parseObject } from "../../core/json/types.ts";
+import { formatUsd, maxPico, type Pico } from "../../core/money/pico.ts";
+import { SMALLEST_PICO } from "../../core/tokens/denominations.ts";
+import {
+  CHANGE_HEADER,
+  NEEDED_HEADER,
+  readChange,
+  writeAuthorization,
+  writeChangeRequests,
+} from "../../core/tokens/headers.ts";
+import { MODEL_ROUTE } from "../model-routes.ts";
+import type { Order } from "./contents.ts";
+import type { Issuer } from "./issuer.ts";
+import { requestsOf } from "./orders.ts";
+import type { TokenWallet } from "./wallet.ts";
+
+/** It is free, but asks to see a token. */
+const COUNT_ROUTE = /\/count_tokens\/?$/;
+
+/** Refusals that come before any provider is called, and that other tokens can mend. */
+const MENDABLE = ["insufficient_tokens", "token_key_retired", "token_spent", "token_expired"];
+const MAX_TRIES = 5;
+
+type Sending = RequestInit & { headers: Headers; signal: AbortSignal };
+
+/** A `fetch` that pays for each model call from the wallet, and collects its change. */
+export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fetch): typeof fetch {
+  /** The last hold of each model that was too much for the tokens first shown. It saves sending a prompt twice. */
+  const holds = new Map<unknown, Pico>();
+
+  // Whatever fails here stays in the wallet as an order, and is tried again after the next call.
+  const finish = (order: Order, change?: (string | null)[]) => wallet.finish(order, change).catch(() => null);
+  const tidy = () => void wallet.tidy().catch(() => null);
+
+  async function pay(url: string, init: Sending, model: unknown): Promise<Response> {
+    let neededPico = SMALLEST_PICO;
+    for (let tries = 1; ; tries++) {
+      const hold = holds.get(model);
+      const order = await wallet.take(neededPico, hold && maxPico(hold, neededPico), init.signal);
+      if (!order) return tooLittle(wallet, neededPico);
+      init.headers.set("authorization", writeAuthorization(order.tokens.map(({ token }) => token)));
+      init.headers.set(CHANGE_HEADER, writeChangeRequests(order.epoch, requestsOf(order)));
+      const reply = await send(url, init).catch((error) => {
+        void finish(order);
+        throw error;
+      });
+
+      const refusal = reply.headers.get("x-waybill-error") ?? "";
+      if (!MENDABLE.includes(refusal) || tries === MAX_TRIES) return collecting(order, reply, init.signal);
+      if (refusal === "token_key_retired") issuer.forgetKeys();
+      const needed = /^\d{1,24}$/.exec(reply.headers.get(NEEDED_HEADER) ?? "")?.[0];
+      if (needed) {
+        neededPico = BigInt(needed);
+        holds.set(model, neededPico);
+      }
+      await Promise.all([reply.body?.cancel(), finish(order)]);
+    }
+  }
+
+  async function collecting(order: Order, reply: Response, signal: AbortSignal): Promise<Response> {
+    const change = reply.headers.get(CHANGE_HEADER);
+    if (
+      change === null &&
+      reply.body &&
+      /event-stream|ndjson/.test(reply.headers.get("content-type") ?? "")
+    ) {
+      const { readable, writable } = new TransformStream();
+      const ended = reply.body.pipeTo(writable, { signal }).catch(() => null);
+      void ended.then(() => finish(order)).then(tidy);
+      return new Response(readable, reply);
+    }
+    const finished = finish(order, change === null ? undefined : readChange(change));
+    void finished.then(tidy);
+    if (change !== null) await finished;
+    return reply;
+  }
+
+  return async (input, init) => {
+    const request = new Request(input, init);
+    const { pathname } = new URL(request.url);
+    if (request.method !== "POST" || !(MODEL_ROUTE.test(pathname) || COUNT_ROUTE.test(pathname)))
+      return send(request, { signal: init?.signal });
+    const body = new Uint8Array(await request.arrayBuffer());
+    const model = COUNT_ROUTE.test(pathname) ? null : parseObject(new TextDecoder().decode(body))?.model;
+    const sending = {
+      method: "POST",
+      headers: request.headers,
+      body,
+      signal: init?.signal ?? request.signal,
+    };
+    return pay(request.url, sending, model);
+  };
+}
+
+/** A reply and not an exception, which an SDK would report as a broken connection, and retry. */
+function tooLittle(wallet: TokenWallet, neededPico: Pico): Response {
+  const type = "insufficient_tokens";
+  const { usd, pending_usd } = wallet.balance();
+  const cost = neededPico > SMALLEST_PICO ? `, and this call could cost up to $${formatUsd(neededPico)}` : "";
+  const pending = pending_usd === "0" ? "" : ` Another $${pending_usd} is in calls that have not ended.`;
+  const message = `The wallet has $${usd}${cost}.${pending} Buy tokens, or lower max_tokens. Nothing was charged.`;
+  return Response.json(
+    { type: "error", error: { type, message } },
+    { status: 402, headers: { "x-waybill-error": type } },
+  );
+}

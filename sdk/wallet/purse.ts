@@ -1,0 +1,51 @@
+import type { Contents, Held, Order, WalletStore } from "./contents.ts";
+
+/** A wallet's contents, and the only writer of its store. Each change is made at once, and then saved in turn. */
+export class Purse {
+  readonly #store: WalletStore;
+  #contents: Contents;
+  #saving: Promise<unknown> = Promise.resolve();
+
+  constructor(store: WalletStore, contents: Contents) {
+    this.#store = store;
+    this.#contents = contents;
+  }
+
+  get tokens(): Held[] {
+    return this.#contents.tokens;
+  }
+
+  get orders(): Order[] {
+    return this.#contents.orders;
+  }
+
+  /** Nothing of an order may be sent before this returns. */
+  async open(order: Order): Promise<void> {
+    const taken = new Set(order.tokens);
+    try {
+      await this.#change({
+        tokens: this.tokens.filter((held) => !taken.has(held)),
+        orders: [...this.orders, order],
+      });
+    } catch (error) {
+      await this.close(order, order.tokens).catch(() => null);
+      throw error;
+    }
+  }
+
+  /** If this is not saved, the store still has the order, and the gateway gives the same answer again. */
+  async close(order: Order, gained: Held[]): Promise<void> {
+    if (!this.orders.includes(order)) return;
+    await this.#change({
+      tokens: [...this.tokens, ...gained],
+      orders: this.orders.filter((one) => one !== order),
+    });
+  }
+
+  async #change(change: Pick<Contents, "tokens" | "orders">): Promise<void> {
+    this.#contents = { ...this.#contents, ...change };
+    const saved = this.#saving.then(() => this.#store.save(JSON.stringify(this.#contents)));
+    this.#saving = saved.catch(() => null);
+    await saved;
+  }
+}
