@@ -1,9 +1,10 @@
+import { E2EE_HEADERS } from "../core/e2ee/protocol.ts";
 import { fail } from "../core/errors.ts";
 import { whyNotPublic } from "../core/net/public-url.ts";
 import type { Config } from "../core/variables.ts";
 import { readWithin } from "./bytes.ts";
 
-/** The only headers that we send. Of a caller's own, only the last two are ever passed on. */
+/** The only headers that we send. Of a caller's own, only those from `anthropic-version` on are ever passed on. */
 const ALLOWED_HEADERS = [
   "accept",
   "content-type",
@@ -13,6 +14,7 @@ const ALLOWED_HEADERS = [
   "x-goog-api-key",
   "anthropic-version",
   "anthropic-beta",
+  ...E2EE_HEADERS,
 ];
 
 /** An address from the range for documentation (RFC 5737), which belongs to nobody. */

@@ -10,6 +10,7 @@ const OPTIONS = {
   config: { type: "string" },
   "database-url": { type: "string" },
   "allow-loopback": { type: "boolean", default: false },
+  "simulated-attestation": { type: "boolean", default: false },
   json: { type: "boolean", default: false },
 } as const;
 
@@ -24,6 +25,8 @@ export const dev: Command = {
   --config FILE        providers and settings; default ${DEFAULT_CONFIG_FILE}, if it exists
   --database-url URL   a Postgres server to use instead of the embedded one
   --allow-loopback     let URLs that customers supply be loopback HTTP
+  --simulated-attestation
+                       count evidence that proves nothing, and let the demo provider give it
   --json               when ready, print one line of JSON`,
 
   async run(args) {
@@ -42,7 +45,11 @@ export const dev: Command = {
       port,
       dataDir: values.data,
       database: values["database-url"],
-      variables: { ...process.env, ALLOW_LOOPBACK: String(values["allow-loopback"]) },
+      variables: {
+        ...process.env,
+        ALLOW_LOOPBACK: String(values["allow-loopback"]),
+        SIMULATED_ATTESTATION: String(values["simulated-attestation"]),
+      },
       onProgress: (line) => console.error(line),
       // Standard output is for the one line of --json.
       onLog: (line) => console.error(line),
@@ -54,7 +61,7 @@ export const dev: Command = {
     }
 
     try {
-      const furnished = await furnish(stack, config, process.env);
+      const furnished = await furnish(stack, config, process.env, values["simulated-attestation"]);
       stack.startCron();
       const ready = { url: stack.url, admin_token: stack.adminToken, api_key: furnished.apiKey };
       console.log(values.json ? JSON.stringify(ready) : welcome(stack, furnished));

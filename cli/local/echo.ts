@@ -4,6 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { WrittenProvider } from "../../core/catalogue/provider-spec.ts";
 import { sseData } from "../../core/dialects/sse.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../core/json/types.ts";
+import { type KeyPair, newKeyPair } from "../../sdk/encrypted-fields.ts";
+import { DEMO_BUILD, openCall, simulatedReport } from "./enclave.ts";
 import { type Listener, listen, sendJson } from "./http.ts";
 
 export const ECHO_PROVIDER = "waybill-demo";
@@ -12,11 +14,12 @@ export const ECHO_MODEL = "waybill/echo";
 const MAX_OUTPUT_TOKENS = 1024;
 const WORD_DELAY_MS = 15;
 
-export function echoSpec(url: string): WrittenProvider {
+export function echoSpec(url: string, isEnclave = false): WrittenProvider {
   return {
     dialect: "openai",
     name: "Waybill demo",
     base_url: `${url}/v1`,
+    attestation: isEnclave ? { measurements: [DEMO_BUILD] } : undefined,
     models: [
       {
         id: ECHO_MODEL,
@@ -32,16 +35,20 @@ export function echoSpec(url: string): WrittenProvider {
 }
 
 /** An OpenAI-style server that repeats what it is told, a word to a token. */
-export function startEcho(): Promise<Listener> {
+export async function startEcho(): Promise<Listener> {
+  const keys = await newKeyPair();
   return listen(async (request, response) => {
+    const nonce = request.url?.match(/^\/v1\/aci\/attestation\?nonce=(\w+)/)?.[1];
+    if (nonce) return sendJson(response, 200, simulatedReport(keys, nonce));
     if (request.method === "GET")
       return sendJson(response, 200, { object: "list", data: [{ id: ECHO_MODEL }] });
-    await answer(request, response);
+    await answer(request, response, keys);
   });
 }
 
-async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function answer(request: IncomingMessage, response: ServerResponse, keys: KeyPair): Promise<void> {
   const body = objectOrEmpty(await json(request));
+  const seal = await openCall(keys, request.headers, body);
   const texts = body.messages ? objectsIn(body.messages).map(textOf) : [String(body.prompt)];
   const all = words(`[demo] You said: ${texts.at(-1)}`);
   const said = all.slice(0, Number(body.max_completion_tokens ?? body.max_tokens ?? MAX_OUTPUT_TOKENS));
@@ -59,11 +66,15 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
     }));
 
   if (!body.stream)
-    return sendJson(response, 200, { choices: choices("message", said.join(""), { finish_reason }), usage });
+    return sendJson(
+      response,
+      200,
+      await seal({ choices: choices("message", said.join(""), { finish_reason }), usage }),
+    );
   response.setHeader("content-type", "text/event-stream");
   for (const word of said) {
     if (response.destroyed) return;
-    response.write(sseData({ choices: choices("delta", word) }));
+    response.write(sseData(await seal({ choices: choices("delta", word) })));
     await sleep(WORD_DELAY_MS);
   }
   response.end(`${sseData({ choices: choices("delta", "", { finish_reason }), usage })}data: [DONE]\n\n`);

@@ -25,6 +25,7 @@ export async function furnish(
   stack: Stack,
   config: ConfigFile,
   variables: NodeJS.ProcessEnv,
+  isSimulating = false,
 ): Promise<Furnished> {
   const operator = new Operator(stack.url, stack.adminToken);
   await operator.request("GET", "/ready");
@@ -37,10 +38,13 @@ export async function furnish(
   if (stored.every(({ id }) => id === ECHO_PROVIDER)) {
     const echo = await startEcho();
     stack.onStop(echo.close);
-    providers.push(await operator.putProvider(ECHO_PROVIDER, echoSpec(echo.url)));
+    providers.push(await operator.putProvider(ECHO_PROVIDER, echoSpec(echo.url, isSimulating)));
   } else if (stored.some(({ id }) => id === ECHO_PROVIDER)) {
     await operator.request("DELETE", `/admin/providers/${ECHO_PROVIDER}`);
   }
+  // Otherwise the private lanes would stay shut until the job's next turn.
+  if (isSimulating || Object.values(config.providers).some(({ attestation }) => attestation))
+    await operator.request("POST", "/admin/jobs/attestation/run");
 
   const { data: models } = await operator.request<{ data: ListedModel[] }>("GET", "/v1/models");
   return { apiKey: await firstKey(stack, operator), providers, model: firstModel(models) };

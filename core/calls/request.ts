@@ -1,5 +1,6 @@
 import type { CacheWish } from "../cache/wish.ts";
 import type { Task } from "../dialects/neutral/task.ts";
+import type { E2eeHeaders } from "../e2ee/protocol.ts";
 import type { JsonObject } from "../json/types.ts";
 import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Preferences } from "../routing/preferences.ts";
@@ -19,6 +20,8 @@ export interface ModelRequest {
   preferences: Preferences;
   /** Absent on the public lane. */
   lane?: { name: PrivateLane; askedAt: number };
+  /** Set if its content is encrypted to the enclave that has this key. */
+  encryption?: { key: string; headers: E2eeHeaders };
   /** What its body asks of the response cache. */
   cache?: CacheWish;
   stream: boolean;

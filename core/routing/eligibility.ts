@@ -14,11 +14,13 @@ const MAX_NAMED = 32;
 const MILLION = 1_000_000n;
 
 /** The most that a request can use at an offer: no tokenizer makes more tokens than there are bytes. */
-export function ceilingAt({ operation, size }: ModelRequest, offer: Offer): Ceiling {
+export function ceilingAt({ operation, size, encryption }: ModelRequest, offer: Offer): Ceiling {
   const context = offer.spec.context_length * size.prompts;
   const tokens = size.promptBytes + size.images * (offer.spec.image_tokens ?? DEFAULT_IMAGE_TOKENS);
+  // Ciphertext can hide media.
+  const mayHaveMedia = encryption && offer.spec.input_modalities?.some((modality) => modality !== "text");
   return {
-    promptTokens: size.hasOpaqueMedia ? context : Math.min(tokens, context),
+    promptTokens: size.hasOpaqueMedia || mayHaveMedia ? context : Math.min(tokens, context),
     outputTokens:
       operation === "embedding" || operation === "rerank"
         ? 0
@@ -47,6 +49,7 @@ export function mismatch(request: ModelRequest, offer: Offer): string | null {
   return (
     withheld(offer) ??
     belowLane(request, offer) ??
+    lacksKey(request, offer) ??
     inability(request, offer) ??
     unwanted(request, offer) ??
     overMaxPrice(request, offer)
@@ -56,6 +59,15 @@ export function mismatch(request: ModelRequest, offer: Offer): string | null {
 function withheld({ barredBy, provider }: Offer): string | null {
   if (barredBy) return `your own key ${barredBy} forbids using the shared one`;
   return provider.byok && !provider.apiKey ? "takes only your own key, which /api/v1/byok adds" : null;
+}
+
+function lacksKey(request: ModelRequest, offer: Offer): string | null {
+  if (!request.encryption) return null;
+  if (isTranslated(request, offer))
+    return "does not speak OpenAI's chat, and ciphertext cannot be translated";
+  return offer.attestation?.e2eeKey === request.encryption.key
+    ? null
+    : "its attested key is not X-Model-Pub-Key";
 }
 
 function translationFault(request: ModelRequest, offer: Offer): string | null {

@@ -10,6 +10,7 @@ import type { Offer } from "../../core/catalogue/catalogue.ts";
 import type { ProviderCodec, Reading } from "../../core/dialects/codec.ts";
 import { PROVIDER_CODECS, providerHeaders } from "../../core/dialects/providers.ts";
 import { upstreamRequest } from "../../core/dialects/translate-request.ts";
+import { encryptedProvider } from "../../core/e2ee/provider.ts";
 import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
 import { providerUrl } from "../catalogue/listing.ts";
@@ -43,7 +44,7 @@ export class Exchange {
     const { provider } = offer;
     this.#call = call;
     this.offer = offer;
-    this.codec = PROVIDER_CODECS[provider.dialect];
+    this.codec = call.request.encryption ? encryptedProvider : PROVIDER_CODECS[provider.dialect];
     this.reading = { callId: call.id, request: call.request, meter: new Meter() };
     this.#timer = setTimeout(() => this.#stop("timeout"), provider.timeout_ms);
     // A whole reply has no first token to wait for: it comes when it is done.
@@ -73,7 +74,13 @@ export class Exchange {
       const response = await upstream.send(ctx.config, {
         url: providerUrl(provider, path),
         chosenBy: "operator",
-        headers: { accept, "content-type": "application/json", ...providerHeaders(provider), ...headers },
+        headers: {
+          accept,
+          "content-type": "application/json",
+          ...providerHeaders(provider),
+          ...headers,
+          ...request.encryption?.headers,
+        },
         body: JSON.stringify(request.lane ? { ...body, ...ENCLAVES_ONLY } : body),
         signal: this.signal,
       });

@@ -209,3 +209,14 @@ export async function offerEnclave(gateway, { attestation = SIMULATED, enclave: 
   const closeModel = provider.close;
   return Object.assign(provider, { enclave, models, save, close: () => enclave.close().then(closeModel) });
 }
+
+/** The body and headers of an encrypted call, for `request("POST", E2EE_PATH, body, { headers })`. */
+export function encryptedCall({ model, enclave, models }, content, more = {}) {
+  const [nonce, ts] = [crypto.randomBytes(32).toString("hex"), Math.floor(Date.now() / 1000)];
+  const place = { purpose: "aci.e2ee.request.v2", model: models[0].upstream_id, field: "messages.0.content", nonce, ts };
+  const values = ["2", newKeys().hex, enclave.keys.hex, nonce, String(ts)];
+  return {
+    body: { model, messages: [{ role: "user", content: encryptField(content, enclave.keys.hex, place) }], ...more },
+    headers: Object.fromEntries(E2EE_HEADERS.map((name, index) => [name, values[index]])),
+  };
+}
