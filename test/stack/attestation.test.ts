@@ -8,12 +8,35 @@ import { encryptingFetch } from "../../sdk/encrypted-fetch.ts";
 import { verifyAttestation } from "../../sdk/encrypted-trust.ts";
 import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { HELLO } from "../support/client.ts";
-import { attest, encryptedCall, newKeys, offerEnclave, reportOf, SIMULATED, SIMULATING, simulatedQuote, startEnclave } from "../support/enclave.ts";
+import {
+  attest,
+  encryptedCall,
+  newKeys,
+  offerEnclave,
+  reportOf,
+  SIMULATED,
+  SIMULATING,
+  simulatedQuote,
+  startEnclave,
+} from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { realCollateral, realSnp, realTdx, startPccs, VALID_AT } from "../support/real-evidence.ts";
-import { answer, breakOff, chunk, DONE, delta, error, ROLE, STOP, stream, until, usage, whole } from "../support/replies.ts";
+import {
+  answer,
+  breakOff,
+  chunk,
+  DONE,
+  delta,
+  error,
+  ROLE,
+  STOP,
+  stream,
+  until,
+  usage,
+  whole,
+} from "../support/replies.ts";
 import { hasVectors } from "../support/vectors.ts";
 
 const gateway = useGateway({ variables: SIMULATING, wrapper: PROBE_WRAPPER });
@@ -45,9 +68,16 @@ describe("the job", () => {
     const { evidence } = await read(`/api/v1/attestation/evidence/${attestation.sha256}`);
     expect(createHash("sha256").update(evidence).digest("hex")).toBe(attestation.sha256);
     expect(JSON.parse(evidence).nonce).toBe(provider.enclave.challenges[0].nonce);
-    const trust = { logKey: (await gateway.anonymous.request("GET", "/tlog/key")).text.trim(), allowSimulated: true };
+    const trust = {
+      logKey: (await gateway.anonymous.request("GET", "/tlog/key")).text.trim(),
+      allowSimulated: true,
+    };
     const verify = (now) => verifyAttestation(gateway.url, attestation.sha256, trust, now);
-    expect(await verify()).toMatchObject({ provider: provider.id, e2eeKey: provider.enclave.keys.hex, simulated: true });
+    expect(await verify()).toMatchObject({
+      provider: provider.id,
+      e2eeKey: provider.enclave.keys.hex,
+      simulated: true,
+    });
     await expect(verify(Date.now() + 31 * MINUTE_MS)).rejects.toThrow("more than 30 minutes old");
   });
 
@@ -57,12 +87,21 @@ describe("the job", () => {
     expect(await attest(gateway)).toMatchObject({ counts: { unreachable: 1 }, failure: `${id}:unreachable` });
     expect(new Set(enclave.challenges.map(({ nonce }) => nonce)).size).toBe(2);
     const page = async (cursor) =>
-      (await gateway.anonymous.request("GET", `/api/v1/attestation/providers/${id}/history?limit=1&cursor=${cursor}`)).json;
+      (
+        await gateway.anonymous.request(
+          "GET",
+          `/api/v1/attestation/providers/${id}/history?limit=1&cursor=${cursor}`,
+        )
+      ).json;
     const first = await page("");
-    expect(first.data).toMatchObject([{ outcome: "unreachable", reason: "The provider answered with status 503." }]);
+    expect(first.data).toMatchObject([
+      { outcome: "unreachable", reason: "The provider answered with status 503." },
+    ]);
     expect(await page(first.next_cursor)).toMatchObject({ data: [{ outcome: "passed" }], next_cursor: null });
     const entries = await gateway.db.sql(`select entry from tlog_entries where entry like '%"${id}"%'`);
-    expect(entries.map(({ entry }) => JSON.parse(entry))).toMatchObject([{ kind: "measurements", ...SIMULATED }]);
+    expect(entries.map(({ entry }) => JSON.parse(entry))).toMatchObject([
+      { kind: "measurements", ...SIMULATED },
+    ]);
   });
 
   test("silence lets an attestation lapse after 30 minutes", async () => {
@@ -77,7 +116,9 @@ describe("the job", () => {
   });
 
   test("an attestation ends with the enclave's keys", async () => {
-    const provider = await offerEnclave(gateway, { enclave: { notAfter: Math.floor(Date.now() / 1000) + 300 } });
+    const provider = await offerEnclave(gateway, {
+      enclave: { notAfter: Math.floor(Date.now() / 1000) + 300 },
+    });
     expect(await isServed(provider)).toBe(true);
     await skip(6 * MINUTE_MS);
     expect(await isServed(provider)).toBe(false);
@@ -87,7 +128,10 @@ describe("the job", () => {
     ["not_bound", { report: (response) => sendJson(response, 200, reportOf("00".repeat(32))) }],
     ["malformed", { report: (response) => response.end("<html>\0") }],
     ["keys_expired", { notAfter: 1 }],
-    ["not_allowed", { quote: (data) => ({ ...simulatedQuote(data), evidence: { ...OTHER_BUILD, report_data: data } }) }],
+    [
+      "not_allowed",
+      { quote: (data) => ({ ...simulatedQuote(data), evidence: { ...OTHER_BUILD, report_data: data } }) },
+    ],
   ])("evidence that is %s withdraws the attestation at once", async (outcome, change) => {
     const provider = await offerEnclave(gateway);
     Object.assign(provider.enclave, change);
@@ -101,17 +145,27 @@ describe("the job", () => {
     const provider = await offerEnclave(gateway);
     const twin = await startEnclave(provider.origin);
     onTestFinished(twin.close);
-    const changes = [{ name: "Renamed" }, { base_url: twin.url }, { attestation: { measurements: [OTHER_BUILD] } }];
+    const changes = [
+      { name: "Renamed" },
+      { base_url: twin.url },
+      { attestation: { measurements: [OTHER_BUILD] } },
+    ];
     const served = [];
     for (const change of changes) served.push(await provider.save(change).then(() => isServed(provider)));
     expect(served).toEqual([true, false, false]);
     await attest(gateway);
-    expect(await lastCheck(provider)).toMatchObject({ outcome: "not_allowed", measurements: SIMULATED.measurements[0] });
+    expect(await lastCheck(provider)).toMatchObject({
+      outcome: "not_allowed",
+      measurements: SIMULATED.measurements[0],
+    });
   });
 
   test("with per_model, each model stands on its own report", async () => {
     const provider = await offerEnclave(gateway);
-    const models = [provider.models[0], { ...provider.models[0], id: "test/stale", upstream_id: "stale name" }];
+    const models = [
+      provider.models[0],
+      { ...provider.models[0], id: "test/stale", upstream_id: "stale name" },
+    ];
     provider.enclave.report = (response, { nonce, model }) =>
       sendJson(response, 200, reportOf(nonce, model === "stale name" ? { notAfter: 1 } : {}));
     await provider.save({ models, attestation: { ...SIMULATED, per_model: true } });
@@ -127,7 +181,9 @@ describe("the job", () => {
     const waiting = await asked;
     await eventually(async () => {
       expect(await isServed(quick)).toBe(false);
-      expect(await gateway.db.sql("select from jobs where name = 'batch-backstop' and last_run_at is not null")).toHaveLength(1);
+      expect(
+        await gateway.db.sql("select from jobs where name = 'batch-backstop' and last_run_at is not null"),
+      ).toHaveLength(1);
     });
     sendJson(waiting, 200, reportOf(slow.enclave.challenges.at(-1).nonce));
     await trigger;
@@ -158,9 +214,14 @@ describe.skipIf(!hasVectors)("the published vectors, in workerd", () => {
     expect(await check(realTdx({ collateral }))).toMatchObject({ outcome: "not_bound", simulated: false });
     expect((await check(realTdx({ collateral, flip: 600 }))).reason).toMatch(/signature is invalid/);
     expect((await check(realTdx())).reason).toMatch(/no collateral/);
-    expect(await check(realTdx(), { pccs_url: `${pccs.url}/elsewhere` })).toMatchObject({ outcome: "unreachable" });
+    expect(await check(realTdx(), { pccs_url: `${pccs.url}/elsewhere` })).toMatchObject({
+      outcome: "unreachable",
+    });
     await skip(19 * DAY_MS);
-    expect(await check(realTdx({ collateral }))).toMatchObject({ outcome: "invalid_evidence", reason: expect.stringMatching(/expired/) });
+    expect(await check(realTdx({ collateral }))).toMatchObject({
+      outcome: "invalid_evidence",
+      reason: expect.stringMatching(/expired/),
+    });
   });
 
   test("the SEV-SNP report leads to AMD's root, unless a bit is flipped or its VCEK has expired", async () => {
@@ -168,7 +229,10 @@ describe.skipIf(!hasVectors)("the published vectors, in workerd", () => {
     const provider = await offerEnclave(gateway);
     const measurement = realSnp()().evidence.report.slice(0x90 * 2, 0xc0 * 2);
     const minimum_tcb = { bootloader: 3, tee: 0, snp: 8, microcode: 115 };
-    const check = (quote) => checkOf(provider, quote, { measurements: [{ tee: "sev_snp", product: "Milan", measurement, minimum_tcb }] });
+    const check = (quote) =>
+      checkOf(provider, quote, {
+        measurements: [{ tee: "sev_snp", product: "Milan", measurement, minimum_tcb }],
+      });
     expect(await check(realSnp())).toMatchObject({ outcome: "not_bound", measurements: { minimum_tcb } });
     expect((await check(realSnp({ flip: 0x50 }))).reason).toMatch(/signature is invalid/);
     await skip(5 * 365 * DAY_MS);
@@ -184,7 +248,8 @@ describe("encrypted chat", () => {
       maxRetries: 0,
       fetch: encryptingFetch({ ...SIMULATED, allowSimulated: true, ...options }),
     });
-  const ask = ({ model }, more, client = openai()) => client.chat.completions.create({ model, messages: HELLO, ...more });
+  const ask = ({ model }, more, client = openai()) =>
+    client.chat.completions.create({ model, messages: HELLO, ...more });
   const post = ({ body, headers }, client = caller) => client.request("POST", E2EE_PATH, body, { headers });
   const textOf = async (chunks) => {
     let text = "";
@@ -194,7 +259,11 @@ describe("encrypted chat", () => {
   /** A gateway that changes what it says. */
   const altering = (pattern, change) => async (url, init) => {
     const reply = await fetch(url, init);
-    return pattern.test(url) ? new Response(change(await reply.text()), { headers: { "content-type": reply.headers.get("content-type") } }) : reply;
+    return pattern.test(url)
+      ? new Response(change(await reply.text()), {
+          headers: { "content-type": reply.headers.get("content-type") },
+        })
+      : reply;
   };
 
   test("the gateway meters and signs a chat, whole and streamed, and never has its plaintext", async () => {
@@ -205,26 +274,46 @@ describe("encrypted chat", () => {
       wire.push(Promise.all([new Response(init?.body).text(), reply.clone().text()]));
       return reply;
     };
-    const client = openai({ fetch: verifyingFetch({ fetch: tapped, onReceipt: ({ claims }) => receipts.push(claims) }) });
+    const client = openai({
+      fetch: verifyingFetch({ fetch: tapped, onReceipt: ({ claims }) => receipts.push(claims) }),
+    });
     const messages = [
       { role: "system", content: [{ type: "text", text: marker("system") }] },
       { role: "user", content: `["${marker("prompt")}"]` },
     ];
     const said = { content: marker("answer"), reasoning_content: marker("thought") };
     provider.reply = whole(said, usage(10, 5));
-    expect((await ask(provider, { messages }, client)).choices[0].message).toEqual({ role: "assistant", ...said });
-    expect(provider.calls[0].body.messages).toEqual([messages[0], { role: "user", content: [{ type: "text", text: messages[1].content }] }]);
+    expect((await ask(provider, { messages }, client)).choices[0].message).toEqual({
+      role: "assistant",
+      ...said,
+    });
+    expect(provider.calls[0].body.messages).toEqual([
+      messages[0],
+      { role: "user", content: [{ type: "text", text: messages[1].content }] },
+    ]);
 
     // The second piece is sent only once the caller has read the first.
     const pieces = [];
     const firstIsRead = eventually(() => expect(pieces).toContain(marker("first")));
     const end = [STOP, chunk({ usage: usage(10, 5) }), DONE];
-    provider.reply = stream(ROLE, delta({ content: marker("first") }), until(firstIsRead), delta({ content: "é" }), ...end);
-    for await (const { choices } of await ask(provider, { messages, stream: true }, client)) pieces.push(choices[0].delta.content);
+    provider.reply = stream(
+      ROLE,
+      delta({ content: marker("first") }),
+      until(firstIsRead),
+      delta({ content: "é" }),
+      ...end,
+    );
+    for await (const { choices } of await ask(provider, { messages, stream: true }, client))
+      pieces.push(choices[0].delta.content);
     expect(pieces.join("")).toBe(`${marker("first")}é`);
 
-    expect(receipts).toMatchObject(Array(2).fill({ lane: "attested", cost_pico: "20000000", complete: true }));
-    const heard = { wire: JSON.stringify(await Promise.all(wire)), sent: JSON.stringify(provider.enclave.received) };
+    expect(receipts).toMatchObject(
+      Array(2).fill({ lane: "attested", cost_pico: "20000000", complete: true }),
+    );
+    const heard = {
+      wire: JSON.stringify(await Promise.all(wire)),
+      sent: JSON.stringify(provider.enclave.received),
+    };
     const places = { ...(await everythingKept(gateway)), ...heard, model: JSON.stringify(provider.calls) };
     expect(placesWith(places, [STEM])).toEqual(["model"]);
   });
@@ -234,7 +323,9 @@ describe("encrypted chat", () => {
     const other = await offerEnclave(gateway, { model: chosen.model });
     const plain = await gateway.offer({ model: chosen.model });
     const before = await caller.credits();
-    const call = encryptedCall(chosen, "Hi", { provider: { lane: "public", order: [plain.id, other.id, chosen.id] } });
+    const call = encryptedCall(chosen, "Hi", {
+      provider: { lane: "public", order: [plain.id, other.id, chosen.id] },
+    });
     expect((await post(call)).error.type).toBe("provider_error");
     expect(chosen.enclave.received.map(({ body }) => body.messages)).toEqual([call.body.messages]);
     const stale = await post({ ...call, headers: { ...call.headers, "x-model-pub-key": newKeys().hex } });
@@ -245,14 +336,32 @@ describe("encrypted chat", () => {
   test("the gateway refuses what is in the clear, from a caller or from the enclave", async () => {
     const provider = await offerEnclave(gateway);
     const { body, headers } = encryptedCall(provider, "Hi");
-    const faults = [{ messages: HELLO }, { stop: "x" }, { tools: [] }, { models: ["b"] }, { messages: [{ ...body.messages[0], name: "n" }] }];
-    const replies = await Promise.all([...faults.map((fault) => post({ body: { ...body, ...fault }, headers })), post({ body })]);
-    expect(replies.map(({ error }) => error.param)).toEqual(["messages[0].content", "stop", "tools", "models", "messages[0].name", "x-e2ee-version"]);
+    const faults = [
+      { messages: HELLO },
+      { stop: "x" },
+      { tools: [] },
+      { models: ["b"] },
+      { messages: [{ ...body.messages[0], name: "n" }] },
+    ];
+    const replies = await Promise.all([
+      ...faults.map((fault) => post({ body: { ...body, ...fault }, headers })),
+      post({ body }),
+    ]);
+    expect(replies.map(({ error }) => error.param)).toEqual([
+      "messages[0].content",
+      "stop",
+      "tools",
+      "models",
+      "messages[0].name",
+      "x-e2ee-version",
+    ]);
     expect(provider.enclave.received).toEqual([]);
 
     provider.enclave.alter = (reply) => ({ ...reply, choices: [{ index: 0, delta: { content: "Plain." } }] });
     for (const stream of [false, true])
-      expect((await post(encryptedCall(provider, "Hi", { stream }))).error.message).toMatch(/malformed_reply/);
+      expect((await post(encryptedCall(provider, "Hi", { stream }))).error.message).toMatch(
+        /malformed_reply/,
+      );
   });
 
   test("holds and estimates go by the size of the plaintext", async () => {
@@ -262,7 +371,10 @@ describe("encrypted chat", () => {
     const call = () => encryptedCall(provider, "x".repeat(385), { stream: true, max_tokens: 50 });
     expect((await post(call(), await gateway.account("0.000499"))).error.type).toBe("insufficient_credit");
     const { receipt } = await post(call(), await gateway.account("0.0005"));
-    expect(await gateway.claims(receipt)).toMatchObject({ complete: false, tokens: { prompt: 100, completion: 10 } });
+    expect(await gateway.claims(receipt)).toMatchObject({
+      complete: false,
+      tokens: { prompt: 100, completion: 10 },
+    });
 
     await provider.save({ models: [{ ...provider.models[0], input_modalities: ["text", "image"] }] });
     expect((await post(call(), await gateway.account("0.1"))).error.type).toBe("insufficient_credit");
@@ -270,14 +382,17 @@ describe("encrypted chat", () => {
 
   test("the SDK sends nothing to an enclave that it has not verified itself, and nothing in the clear", async () => {
     const provider = await offerEnclave(gateway);
-    const refusalOf = (options) => ask(provider, {}, openai(options)).then(JSON.stringify, ({ message }) => message);
+    const refusalOf = (options) =>
+      ask(provider, {}, openai(options)).then(JSON.stringify, ({ message }) => message);
     const foreignKey = (await gateway.anonymous.request("GET", "/tlog/key")).text.trim().replace(/^./, "z");
     const ownKey = (text) => text.replaceAll(provider.enclave.keys.hex, newKeys().hex);
     const { sha256 } = await lastCheck(provider);
     const evidence = ownKey((await read(`/api/v1/attestation/evidence/${sha256}`)).evidence);
     const forged = createHash("sha256").update(evidence).digest("hex");
     const forger = (url, init) =>
-      url.endsWith(forged) ? Response.json({ data: { evidence } }) : altering(/model=/, (text) => text.replace(sha256, forged))(url, init);
+      url.endsWith(forged)
+        ? Response.json({ data: { evidence } })
+        : altering(/model=/, (text) => text.replace(sha256, forged))(url, init);
 
     expect(await refusalOf({ allowSimulated: false })).toMatch(/is simulated/);
     expect(await refusalOf({ measurements: [OTHER_BUILD] })).toMatch(/nearest entry in measurement/);
@@ -285,7 +400,9 @@ describe("encrypted chat", () => {
     expect(await refusalOf({ fetch: altering(/evidence/, ownKey) })).toMatch(/does not have the hash/);
     expect(await refusalOf({ fetch: forger })).toMatch(/has not signed this nonce with these keys/);
     await expect(ask(provider, { stop: "x" })).rejects.toThrow("The field stop cannot be encrypted");
-    await expect(openai().embeddings.create({ model: provider.model, input: "x" })).rejects.toThrow("was not sent");
+    await expect(openai().embeddings.create({ model: provider.model, input: "x" })).rejects.toThrow(
+      "was not sent",
+    );
     expect(() => encryptingFetch({})).toThrow("needs `measurements` or `logKey`");
     expect(provider.enclave.received).toEqual([]);
   });

@@ -213,10 +213,20 @@ export async function offerEnclave(gateway, { attestation = SIMULATED, enclave: 
 /** The body and headers of an encrypted call, for `request("POST", E2EE_PATH, body, { headers })`. */
 export function encryptedCall({ model, enclave, models }, content, more = {}) {
   const [nonce, ts] = [crypto.randomBytes(32).toString("hex"), Math.floor(Date.now() / 1000)];
-  const place = { purpose: "aci.e2ee.request.v2", model: models[0].upstream_id, field: "messages.0.content", nonce, ts };
+  const place = {
+    purpose: "aci.e2ee.request.v2",
+    model: models[0].upstream_id,
+    field: "messages.0.content",
+    nonce,
+    ts,
+  };
   const values = ["2", newKeys().hex, enclave.keys.hex, nonce, String(ts)];
   return {
-    body: { model, messages: [{ role: "user", content: encryptField(content, enclave.keys.hex, place) }], ...more },
+    body: {
+      model,
+      messages: [{ role: "user", content: encryptField(content, enclave.keys.hex, place) }],
+      ...more,
+    },
     headers: Object.fromEntries(E2EE_HEADERS.map((name, index) => [name, values[index]])),
   };
 }

@@ -1,12 +1,13 @@
 // TDX quotes and SEV-SNP reports in the vendors' formats, signed under roots that are made here.
-import { createHash, constants, generateKeyPairSync, sign } from "node:crypto";
+import { constants, createHash, generateKeyPairSync, sign } from "node:crypto";
 
 export const NOW = Date.UTC(2030, 0, 1);
 const [FROM, UNTIL] = ["291201000000Z", "300201000000Z"];
 
 const bytes = (hex) => Buffer.from(hex, "hex");
 const hash = (name, ...parts) => createHash(name).update(Buffer.concat(parts)).digest();
-const little = (size, value) => Buffer.from(Array.from({ length: size }, (_, at) => Math.floor(value / 256 ** at) % 256));
+const little = (size, value) =>
+  Buffer.from(Array.from({ length: size }, (_, at) => Math.floor(value / 256 ** at) % 256));
 
 /** `size` zero bytes, with these at their offsets. */
 function laidOut(size, fields) {
@@ -52,7 +53,9 @@ function certificate(subject, issuer, serial, ...extensions) {
 }
 
 export const pem = (...ders) =>
-  ders.map((one) => `-----BEGIN CERTIFICATE-----\n${one.toString("base64")}\n-----END CERTIFICATE-----\n`).join("");
+  ders
+    .map((one) => `-----BEGIN CERTIFICATE-----\n${one.toString("base64")}\n-----END CERTIFICATE-----\n`)
+    .join("");
 
 const rawSignature = (algorithm, body, { privateKey }) =>
   sign(algorithm, Buffer.from(body), { key: privateKey, dsaEncoding: "ieee-p1363" });
@@ -89,7 +92,10 @@ export const snpQuote =
       ...fields,
     });
     const signature = rawSignature("sha384", body, vcek);
-    const scalars = laidOut(512, { 0: signature.subarray(0, 48).reverse(), 72: signature.subarray(48).reverse() });
+    const scalars = laidOut(512, {
+      0: signature.subarray(0, 48).reverse(),
+      72: signature.subarray(48).reverse(),
+    });
     const versions = Object.entries({ 1: 3, 2: 1, 3: 8, 8: 200, 9: 2 }).map(([arc, version]) =>
       extension(`1.3.6.1.4.1.3704.1.3.${arc}`, integer(version)),
     );
@@ -104,8 +110,8 @@ export const STRANGER = party("ASK", "rsa", { modulusLength: 1024 });
 
 // Intel
 
-const [root, platform, pck, tcbSigner, quoter] = ["Root", "Platform CA", "PCK", "TCB Signing", "QE"].map((name) =>
-  party(name, "ec", { namedCurve: "P-256" }),
+const [root, platform, pck, tcbSigner, quoter] = ["Root", "Platform CA", "PCK", "TCB Signing", "QE"].map(
+  (name) => party(name, "ec", { namedCurve: "P-256" }),
 );
 export const INTEL_ROOT = certificate(root, root, 1, IS_CA);
 const PLATFORM = certificate(platform, root, 2, IS_CA);
@@ -123,12 +129,18 @@ const PCK = certificate(pck, platform, PCK_SERIAL, extension("1.2.840.113741.1.1
 function revocationList(issuer, serials) {
   const revoked = serials.map((serial) => sequence(integer(serial), der(0x17, FROM)));
   const head = [integer(1), algorithmOf(issuer), nameOf(issuer), der(0x17, FROM), der(0x17, UNTIL)];
-  return signed(sequence(...head, ...(revoked.length > 0 ? [sequence(...revoked)] : [])), issuer).toString("hex");
+  return signed(sequence(...head, ...(revoked.length > 0 ? [sequence(...revoked)] : [])), issuer).toString(
+    "hex",
+  );
 }
 
 function collateralOf(tcbStatus, isRevoked) {
   const zeros = (size) => "00".repeat(size);
-  const dates = { issueDate: "2029-12-01T00:00:00Z", nextUpdate: "2030-02-01T00:00:00Z", tcbEvaluationDataNumber: 1 };
+  const dates = {
+    issueDate: "2029-12-01T00:00:00Z",
+    nextUpdate: "2030-02-01T00:00:00Z",
+    tcbEvaluationDataNumber: 1,
+  };
   const components = Array.from({ length: 16 }, () => ({ svn: 0 }));
   const level = (tcb, status) => [{ tcb, tcbDate: dates.issueDate, tcbStatus: status }];
   const tcb_info = JSON.stringify({
@@ -192,7 +204,13 @@ export const tdxQuote =
     const extra = Buffer.alloc(32);
     const qeReport = laidOut(384, { 320: hash("sha256", key, extra) });
     const chain = [little(2, 5), ...sized(4, Buffer.from(pem(PCK, PLATFORM, INTEL_ROOT)))];
-    const certification = sized(4, qeReport, rawSignature("sha256", qeReport, pck), ...sized(2, extra), ...chain);
+    const certification = sized(
+      4,
+      qeReport,
+      rawSignature("sha256", qeReport, pck),
+      ...sized(2, extra),
+      ...chain,
+    );
     const proof = sized(4, rawSignature("sha256", body, quoter), key, little(2, 6), ...certification);
     const quote = Buffer.concat([body, ...proof]).toString("hex");
     const evidence = { quote, event_log: JSON.stringify(log), collateral: collateralOf(status, isRevoked) };

@@ -8,7 +8,18 @@ import { encryptedFields, plaintextBytes } from "../../core/e2ee/protocol.ts";
 import { DAY_MS } from "../../core/time.ts";
 import * as sdk from "../../sdk/encrypted-fields.ts";
 import { decryptField, encryptField, newKeys, reportOf, SIMULATED } from "../support/enclave.ts";
-import { amdRoots, BOOT, INTEL_ROOT, NOW, runtimeEvent, SNP_BUILD, STRANGER, snpQuote, TDX_BUILD, tdxQuote } from "../support/hardware.ts";
+import {
+  amdRoots,
+  BOOT,
+  INTEL_ROOT,
+  NOW,
+  runtimeEvent,
+  SNP_BUILD,
+  STRANGER,
+  snpQuote,
+  TDX_BUILD,
+  tdxQuote,
+} from "../support/hardware.ts";
 
 const NONCE = "0f".repeat(32);
 const keys = newKeys();
@@ -29,11 +40,17 @@ describe.each([
   ["SEV-SNP", snpQuote(), SNP_BUILD, "report", 1184],
 ])("%s", (_name, quote, build, field, signedBytes) => {
   test("bound evidence passes, and gives the X25519 key", async () => {
-    expect(await judgeQuote(quote)).toMatchObject({ outcome: "passed", measurements: build, e2eeKey: keys.hex });
+    expect(await judgeQuote(quote)).toMatchObject({
+      outcome: "passed",
+      measurements: build,
+      e2eeKey: keys.hex,
+    });
   });
 
   test("the vendor's pinned root refuses another root's evidence", async () => {
-    expect(await judgeQuote(quote, { roots: undefined })).toMatchObject(refusal("invalid_evidence", /root/i));
+    expect(await judgeQuote(quote, { roots: undefined })).toMatchObject(
+      refusal("invalid_evidence", /issuer|roots/),
+    );
   });
 
   test("an empty list allows nothing, and what was seen can be copied into one", async () => {
@@ -47,7 +64,9 @@ describe.each([
     const swapped = reportOf(NONCE, { quote });
     swapped.attestation.evidence = reportOf(NONCE, { keys, quote }).attestation.evidence;
     expect(await judge(swapped)).toMatchObject({ outcome: "not_bound" });
-    expect(await judge(reportOf(NONCE, { quote, notAfter: NOW / 1000 }))).toMatchObject({ outcome: "keys_expired" });
+    expect(await judge(reportOf(NONCE, { quote, notAfter: NOW / 1000 }))).toMatchObject({
+      outcome: "keys_expired",
+    });
   });
 
   test.each([-32, 32])("its certificates do not hold %i days from now", async (days) => {
@@ -77,17 +96,34 @@ test.each([
   ["an outdated TCB", { status: "OutOfDate" }, "not_allowed", /in tcb_statuses\./],
   ["another application", { events: [other] }, "not_allowed", /in compose_hash\./],
   ["a log of another boot", { events: [other], log: BOOT }, "invalid_evidence", /RTMR3/],
-  ["a payload changed beside its digest", { events: [other], log: [{ ...BOOT[1], digest: other.digest }] }, "invalid_evidence", /RTMR3/],
+  [
+    "a payload changed beside its digest",
+    { events: [other], log: [{ ...BOOT[1], digest: other.digest }] },
+    "invalid_evidence",
+    /RTMR3/,
+  ],
   ["an application that names another later", { events: [other, BOOT[1]] }, "not_allowed", /compose_hash/],
-  ["one that also hides its own name", { events: [{ ...other, event_type: 1 }, BOOT[1]] }, "not_allowed", /compose_hash/],
-  ["or moves its payload into its name", { events: [runtimeEvent("compose-hash:a", "ee"), BOOT[1]] }, "invalid_evidence", /ambiguous/],
+  [
+    "one that also hides its own name",
+    { events: [{ ...other, event_type: 1 }, BOOT[1]] },
+    "not_allowed",
+    /compose_hash/,
+  ],
+  [
+    "or moves its payload into its name",
+    { events: [runtimeEvent("compose-hash:a", "ee"), BOOT[1]] },
+    "invalid_evidence",
+    /ambiguous/,
+  ],
 ])("TDX refuses %s", async (_name, options, outcome, reason) => {
   expect(await judgeQuote(tdxQuote(options))).toMatchObject(refusal(outcome, reason));
 });
 
 test("an operator can allow a TCB status", async () => {
   const measurements = [{ ...TDX_BUILD, tcb_statuses: ["UpToDate", "OutOfDate"] }];
-  expect(await judgeQuote(tdxQuote({ status: "OutOfDate" }), { measurements })).toMatchObject({ outcome: "passed" });
+  expect(await judgeQuote(tdxQuote({ status: "OutOfDate" }), { measurements })).toMatchObject({
+    outcome: "passed",
+  });
 });
 
 test.each([
@@ -115,12 +151,17 @@ test.each([
 test("Turin has its own order of versions, and a short chip id", async () => {
   const quote = snpQuote({ chipId: "cc".repeat(8), fields: { 384: [2, 3, 1, 8, 0, 0, 0, 200] } });
   const standard = { measurements: [{ ...SNP_BUILD, product: "Turin" }], roots: { amd: amdRoots("Turin") } };
-  expect(await judgeQuote(quote, standard)).toMatchObject({ outcome: "passed", measurements: { minimum_tcb: { fmc: 2 } } });
+  expect(await judgeQuote(quote, standard)).toMatchObject({
+    outcome: "passed",
+    measurements: { minimum_tcb: { fmc: 2 } },
+  });
 });
 
 test("simulated evidence counts only on a local stack that asked for it", async () => {
   expect(await judge(reportOf(NONCE), SIMULATED)).toMatchObject({ outcome: "simulation_refused" });
-  expect(await judge(reportOf(NONCE), { ...SIMULATED, allowSimulated: true })).toMatchObject({ outcome: "passed" });
+  expect(await judge(reportOf(NONCE), { ...SIMULATED, allowSimulated: true })).toMatchObject({
+    outcome: "passed",
+  });
   const allowed = [true, false].flatMap((SIMULATED_ATTESTATION) =>
     [true, false].map((ON_CLOUDFLARE) => allowsSimulated({ SIMULATED_ATTESTATION, ON_CLOUDFLARE })),
   );
@@ -145,12 +186,17 @@ test("any text crosses between the SDK's cipher and the stand-in's, and its size
     expect(await sdk.decryptField(reply, own, { ...place, id: "" })).toBe(text);
   };
   const examples = [[""], ["\ufeffa"]];
-  await fc.assert(fc.asyncProperty(fc.string({ unit: "binary" }), crosses), { seed: 7, numRuns: 25, examples });
+  await fc.assert(fc.asyncProperty(fc.string({ unit: "binary" }), crosses), {
+    seed: 7,
+    numRuns: 25,
+    examples,
+  });
 });
 
 test("no message with a word in the clear passes for an encrypted one", () => {
   const name = fc.constantFrom("role", "content", "reasoning", "refusal", "tool_calls", "audio");
   const value = fc.constantFrom("word", ["word"], { data: "word" }, `${"00".repeat(60)}word`);
-  const isCaught = (kind, field, said) => encryptedFields({ choices: [{ [kind]: { [field]: said } }] }) === null;
+  const isCaught = (kind, field, said) =>
+    encryptedFields({ choices: [{ [kind]: { [field]: said } }] }) === null;
   fc.assert(fc.property(fc.constantFrom("message", "delta"), name, value, isCaught), { seed: 7 });
 });
