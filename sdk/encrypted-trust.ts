@@ -118,7 +118,10 @@ async function loggedList(url: string, evidence: Evidence, logKey: string, trust
     LogProof,
     trust,
   );
-  const entry = openEntry(proof, checkCheckpoint({ ...proof, log_key: logKey }, { logKey }, new Report()));
+  const entry = openEntry(
+    proof,
+    checkCheckpoint({ ...proof, log_key: logKey }, { logKey: logKey.trim() }, new Report()),
+  );
   const list = AllowList.safeParse(entry.measurements).data;
   const isIts =
     entry.kind === "measurements" && list && bundleOf(evidence.provider, list).sha256 === entry.sha256;
