@@ -4,6 +4,8 @@ export { ReceiptError, type ReceiptEvidence as Evidence, verifyReceipt } from ".
 export { ProofError, type Step, type Verdict, verdictOf } from "../core/proofs/report.ts";
 export type { ReceiptClaims } from "../core/receipts/claims.ts";
 export { checkPack, checkStatement } from "../core/statements/check.ts";
+export { type EncryptingOptions, encryptingFetch } from "./encrypted-fetch.ts";
+export { type EnclaveTrust, type VerifiedEnclave, verifyAttestation } from "./encrypted-trust.ts";
 export { GatewayError } from "./gateway-client.ts";
 export { ObliviousError, type ObliviousOptions, obliviousFetch } from "./oblivious-fetch.ts";
 export { type PrivateClient, type PrivateOptions, privateClient } from "./private-client.ts";

@@ -16,6 +16,7 @@ export class Refreshed<Value> {
   readonly #load: (ctx: Context) => Promise<Value>;
   #value: Value | undefined;
   #startedAt = 0;
+  #loadedAt = 0;
   #loadsStarted = 0;
   #loadsRunning = 0;
   #newestLoad = 0;
@@ -35,6 +36,12 @@ export class Refreshed<Value> {
     return this.#value;
   }
 
+  /** For a decision that an idle isolate's old copy must not make, unless the source is down. */
+  async recent(ctx: Context): Promise<Value> {
+    const isOld = this.#value !== undefined && Date.now() - this.#loadedAt >= 2 * REFRESH_MS;
+    return isOld ? this.reload(ctx).catch(() => this.get(ctx)) : this.get(ctx);
+  }
+
   /** Call this after a write, so that the isolate which made it sees it at once. */
   async reload(ctx: Context): Promise<Value> {
     const load = ++this.#loadsStarted;
@@ -43,7 +50,8 @@ export class Refreshed<Value> {
     try {
       const value = await this.#load(ctx);
       // A slow refresh from before a write must not replace the reload that followed the write.
-      if (load > this.#newestLoad) [this.#value, this.#newestLoad] = [value, load];
+      if (load > this.#newestLoad)
+        [this.#value, this.#newestLoad, this.#loadedAt] = [value, load, Date.now()];
       return value;
     } finally {
       this.#loadsRunning--;
