@@ -2,7 +2,7 @@ import { bytesToHex, randomBytes } from "@noble/hashes/utils.js";
 import { AllowList } from "../core/attestation/measurements.ts";
 import { E2EE_PATH, type E2eeHeaders } from "../core/e2ee/protocol.ts";
 import { EncryptedChat, readableField } from "../core/e2ee/schemas.ts";
-import { ERROR_STATUS, type ErrorType, fail, WaybillError, withBilling } from "../core/errors.ts";
+import { ERROR_STATUS, fail, WaybillError } from "../core/errors.ts";
 import { type JsonObject, objectsIn, parseObject } from "../core/json/types.ts";
 import { validate } from "../core/json/validate.ts";
 import { ProofError } from "../core/proofs/report.ts";
@@ -11,6 +11,7 @@ import { unixSeconds } from "../core/time.ts";
 import { encryptField, newKeyPair } from "./encrypted-fields.ts";
 import { decryptedReply } from "./encrypted-reply.ts";
 import { type EnclaveTrust, findRecipient, type Recipient, type VerifiedEnclave } from "./encrypted-trust.ts";
+import { GatewayError } from "./gateway-client.ts";
 
 export interface EncryptingOptions extends EnclaveTrust {
   /** Told of each enclave that has passed, before anything is encrypted to it. */
@@ -105,11 +106,10 @@ function plaintextOf(content: unknown): string {
 
 /** As a reply, since OpenAI's SDK retries what `fetch` throws, and reports it as a "Connection error". */
 function refusal(error: unknown): Response {
-  if (!(error instanceof WaybillError || error instanceof ProofError)) throw error;
-  const problem =
-    error instanceof WaybillError
-      ? error.problem
-      : { type: "lane_refused" as ErrorType, message: error.message };
-  const body = { error: { type: problem.type, message: withBilling(problem) } };
-  return Response.json(body, { status: ERROR_STATUS[problem.type] });
+  const reply = (status: number, type: string | null, message: string) =>
+    Response.json({ error: { type, message } }, { status });
+  if (error instanceof GatewayError) return reply(error.status, error.type, error.message);
+  if (error instanceof ProofError) return reply(400, "lane_refused", `${error.message} Nothing was sent.`);
+  if (error instanceof WaybillError) return reply(400, error.problem.type, error.problem.message);
+  throw error;
 }

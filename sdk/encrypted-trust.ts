@@ -4,12 +4,12 @@ import { bundleOf, Evidence, sha256Hex } from "../core/attestation/evidence.ts";
 import { AllowList, type Measurements } from "../core/attestation/measurements.ts";
 import { EnclaveOffer } from "../core/attestation/record.ts";
 import { verifyEvidence } from "../core/attestation/verify.ts";
-import { objectOrEmpty, parseObject } from "../core/json/types.ts";
-import { LogProof } from "../core/proofs/formats.ts";
-import { checkCheckpoint, openEntry } from "../core/proofs/log.ts";
-import { ProofError, Report, refute } from "../core/proofs/report.ts";
+import { parseObject } from "../core/json/types.ts";
+import { ProofError, refute } from "../core/proofs/report.ts";
 import { indexIn, type Preferences } from "../core/routing/preferences.ts";
 import { SECOND_MS } from "../core/time.ts";
+import { GatewayClient } from "./gateway-client.ts";
+import { KeyLog } from "./key-log.ts";
 
 /** One of `measurements` and `logKey` is needed. With both, an enclave must satisfy both. */
 export interface EnclaveTrust {
@@ -17,6 +17,8 @@ export interface EnclaveTrust {
   measurements?: z.input<typeof AllowList>;
   /** The gateway's `/tlog/key`. Accepts the builds that its operator has entered in that log. */
   logKey?: string;
+  /** The keys of witnesses, each of which must have cosigned the log with that entry in it. */
+  witnesses?: string[];
   /** Accepts evidence that proves nothing, for trying a local stack. */
   allowSimulated?: boolean;
   fetch?: typeof fetch;
@@ -43,7 +45,9 @@ export async function verifyAttestation(
   now = Date.now(),
 ): Promise<VerifiedEnclave> {
   const path = `/api/v1/attestation/evidence/${encodeURIComponent(sha256)}`;
-  const { evidence: text } = await read(url, path, z.object({ evidence: z.string().nullable() }), trust);
+  const { logKey, witnesses } = trust;
+  const gateway = gatewayAt(url, trust);
+  const { evidence: text } = await gateway.json(z.object({ evidence: z.string().nullable() }), path);
   if (text === null) refute("The gateway no longer keeps that evidence.");
   if (sha256Hex(text) !== sha256) refute("The evidence does not have the hash that names it.");
   const evidence =
@@ -57,7 +61,9 @@ export async function verifyAttestation(
     return appraisal.outcome === "passed" ? appraisal : refute(appraisal.reason);
   };
   const own = trust.measurements && (await judge(AllowList.parse(trust.measurements)));
-  const logged = trust.logKey ? await judge(await loggedList(url, evidence, trust.logKey, trust)) : undefined;
+  const logged = logKey
+    ? await judge(await loggedList(gateway, new KeyLog({ logKey, witnesses }), evidence))
+    : undefined;
   const { measurements, e2eeKey, notAfter } =
     own ?? logged ?? refute("Give measurements or logKey to judge it by.");
   const simulated = measurements.tee === "simulated";
@@ -78,12 +84,8 @@ export async function findRecipient(
   { only, ignore, order }: Preferences,
   trust: EnclaveTrust,
 ): Promise<Recipient> {
-  const offers = await read(
-    url,
-    `/api/v1/attestation?${new URLSearchParams({ model })}`,
-    z.array(EnclaveOffer),
-    trust,
-  );
+  const path = `/api/v1/attestation?${new URLSearchParams({ model })}`;
+  const offers = await gatewayAt(url, trust).json(z.array(EnclaveOffer), path);
   const place = (names: string[] | null | undefined, { provider }: EnclaveOffer) =>
     indexIn(names ?? [], { id: provider });
   const rank = (offer: EnclaveOffer) =>
@@ -111,33 +113,17 @@ export async function findRecipient(
   );
 }
 
-async function loggedList(url: string, evidence: Evidence, logKey: string, trust: EnclaveTrust) {
-  const proof = await read(
-    url,
-    `/tlog/lookup/${encodeURIComponent(evidence.bundle_sha256)}`,
-    LogProof,
-    trust,
-  );
-  const entry = openEntry(
-    proof,
-    checkCheckpoint({ ...proof, log_key: logKey }, { logKey: logKey.trim() }, new Report()),
-  );
+async function loggedList(gateway: GatewayClient, log: KeyLog, { provider, bundle_sha256 }: Evidence) {
+  const entry = await log.entry(gateway, "measurements", bundle_sha256);
   const list = AllowList.safeParse(entry.measurements).data;
-  const isIts =
-    entry.kind === "measurements" && list && bundleOf(evidence.provider, list).sha256 === entry.sha256;
+  const isIts = list && bundleOf(provider, list).sha256 === entry.sha256;
   return isIts ? list : refute("The log's entry is not this provider's allow-list.");
 }
 
-/** These routes are public, so no key goes with the request. */
-async function read<Schema extends z.ZodType>(
-  url: string,
-  path: string,
-  schema: Schema,
-  { fetch: send = fetch }: EnclaveTrust,
-): Promise<z.output<Schema>> {
-  const reply = await send(new URL(path, url).href);
-  const { data, error } = parseObject(await reply.text()) ?? {};
-  if (!reply.ok)
-    refute(String(objectOrEmpty(error).message ?? `The gateway answered with status ${reply.status}.`));
-  return schema.safeParse(data).data ?? refute(`The gateway's answer to GET ${path} is of an unknown form.`);
+/** The routes that it reads are public, so no key goes with them. */
+function gatewayAt(url: string, { fetch: send = fetch }: EnclaveTrust): GatewayClient {
+  return new GatewayClient((asked, init) => {
+    const { pathname, search } = new URL(String(asked));
+    return send(new URL(pathname + search, url).href, init);
+  });
 }

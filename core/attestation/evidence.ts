@@ -4,6 +4,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { z } from "zod";
 import { canonicalJson } from "../json/canonical.ts";
+import { Sha256 } from "../tlog/entries.ts";
 import type { Measurements } from "./measurements.ts";
 
 export const Hex = z.string().regex(/^(0x)?([0-9a-f]{2})*$/i, "must be hex");
@@ -68,7 +69,7 @@ export const Evidence = z.object({
   /** When the nonce was made, in Unix seconds. */
   at: z.int(),
   /** Names the log's entry for the allow-list that it was judged by. */
-  bundle_sha256: z.string(),
+  bundle_sha256: Sha256,
   report: Report,
 });
 export type Evidence = z.infer<typeof Evidence>;

@@ -126,7 +126,11 @@ export class Exchange {
     attempts.push({ ...attempt, ...(byok && { byok: byok.keyId }), durationMs });
     // A reply from the cache says nothing of how its provider is now.
     if (plan.cached) return;
-    if (code === "ok") {
+    // Timings are published, and a log line is a trace, so a private call leaves neither.
+    const isPrivate = Boolean(this.#call.request.lane);
+    if (code === "ok" && isPrivate) {
+      health.noteSuccess(this.offer, payer, { firstTokenMs: null, tokensPerSecond: null });
+    } else if (code === "ok") {
       const { firstTokenMs } = this;
       const tokens = this.reading.meter.reportedCompletion ?? 0;
       const tokensPerSecond =
@@ -136,7 +140,7 @@ export class Exchange {
       health.noteSuccess(this.offer, payer, { firstTokenMs: latencyMs, tokensPerSecond });
     } else if (blamesProvider(code)) {
       health.noteFailure(ctx, this.offer, payer, code);
-      log("attempt_failed", { ...attempt, byok: byok?.keyId ?? null });
+      if (!isPrivate) log("attempt_failed", { ...attempt, byok: byok?.keyId ?? null });
     }
   }
 
