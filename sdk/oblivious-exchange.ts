@@ -1,12 +1,15 @@
 import { parseObject } from "../core/json/types.ts";
 import { ByteReader, MalformedMessage } from "../core/ohttp/bytes.ts";
-import { openReply, SUITE, sealRequest } from "../core/ohttp/encapsulation.ts";
+import { newSender, openReply, type Sender, SUITE } from "../core/ohttp/encapsulation.ts";
 import { type KeyConfig, readKeyList } from "../core/ohttp/key-config.ts";
 import { padded } from "../core/ohttp/padding.ts";
 import { CHUNKED, headersOf, KEYS_TYPE, mediaType } from "../core/ohttp/protocol.ts";
 import { readReply } from "../core/ohttp/read-binary.ts";
 
 const BODILESS = [204, 205, 304];
+
+/** The key agreement for the next request, made while the last one was waiting for its reply. */
+const spares = new WeakMap<KeyConfig, Sender>();
 
 /** A failure outside the encapsulation. The relay could have made it up, so it is never given as a reply. */
 export class ObliviousError extends Error {
@@ -43,15 +46,24 @@ export async function exchange(
   message: Uint8Array[],
   signal: AbortSignal | undefined,
 ): Promise<Response> {
-  const { exchange: sent, body } = await sealRequest(SUITE, CHUNKED, key, padded(message));
+  const sender = takeSpare(key) ?? (await newSender(SUITE, CHUNKED, key));
+  const body = await sender.seal(padded(message));
   const headers = headersOf(CHUNKED, CHUNKED.requestType);
-  const outer = await ask(relay, CHUNKED.replyType, { method: "POST", headers, body, signal });
+  const asked = ask(relay, CHUNKED.replyType, { method: "POST", headers, body, signal });
+  // Once this request is on its way. A failure will show itself when the next one finds no spare.
+  setTimeout(() =>
+    newSender(SUITE, CHUNKED, key).then(
+      (spare) => spares.set(key, spare),
+      () => null,
+    ),
+  );
+  const outer = await asked;
   const source = outer.body?.getReader();
   const hangUp = async () => void (await source?.cancel().catch(() => null));
   const broken = (error: unknown) => hangUp().then(() => explain(error));
 
   const { status, fields, content } = await readReply(
-    openReply(sent, new ByteReader(piecesOf(source))),
+    openReply(sender.exchange, new ByteReader(piecesOf(source))),
   ).catch(broken);
   const next = () => content.next().catch(broken);
   if (BODILESS.includes(status)) {
@@ -67,6 +79,12 @@ export async function exchange(
     cancel: hangUp,
   });
   return new Response(stream, { status, headers: fields });
+}
+
+function takeSpare(key: KeyConfig): Sender | undefined {
+  const spare = spares.get(key);
+  spares.delete(key);
+  return spare;
 }
 
 /** Not every browser can iterate a stream. */

@@ -19,14 +19,16 @@ import { type Format, MAX_REQUEST_CHUNKS } from "./protocol.ts";
 
 // RFC 9458, section 4, and its chunked form.
 
-/** WebCrypto takes several times as long to import a key for one short HMAC as this takes to make it. */
+/** In WebCrypto each of these short HMACs would cost a key import and, on Node, a trip to another thread. */
 const HKDF: KDFFactory = () => ({
   ...KDF_HKDF_SHA256(),
   Extract: async (salt, ikm) => extract(sha256, ikm, salt),
   Expand: async (prk, info, length) => expand(sha256, prk, info, length),
 });
 
-export const SUITE: CipherSuite = new CipherSuite(KEM_DHKEM_X25519_HKDF_SHA256, HKDF, AEAD_AES_128_GCM);
+const KEM = () => ({ ...KEM_DHKEM_X25519_HKDF_SHA256(), kdf: HKDF() });
+
+export const SUITE: CipherSuite = new CipherSuite(KEM, HKDF, AEAD_AES_128_GCM);
 const AEAD = AEAD_AES_128_GCM();
 export const REPLY_NONCE_BYTES = Math.max(AEAD.Nn, AEAD.Nk);
 
@@ -45,16 +47,24 @@ function infoOf({ label }: Format, header: Uint8Array): Uint8Array {
   return join([encode(`${label} request\0`), header]);
 }
 
-/** `suite` is the source of the ephemeral key. */
-export async function sealRequest(suite: CipherSuite, format: Format, key: KeyConfig, message: Uint8Array) {
+/** Good for one request. */
+export interface Sender {
+  exchange: Exchange;
+  seal(message: Uint8Array): Promise<Uint8Array>;
+}
+
+/** Most of a sender's work, none of which needs the message. `suite` is the source of the ephemeral key. */
+export async function newSender(suite: CipherSuite, format: Format, key: KeyConfig): Promise<Sender> {
   const header = requestHeader(key.keyId);
   const publicKey = await suite.DeserializePublicKey(key.publicKey);
   const { encapsulatedSecret: enc, ctx } = await suite.SetupSender(publicKey, {
     info: infoOf(format, header),
   });
-  const sealed = await sealToEnd(format, (bytes, aad) => ctx.Seal(bytes, aad), message);
-  const exchange: Exchange = { format, enc, context: ctx };
-  return { exchange, body: join([header, enc, ...sealed]) };
+  const seal: Cipher = (bytes, aad) => ctx.Seal(bytes, aad);
+  return {
+    exchange: { format, enc, context: ctx },
+    seal: async (message) => join([header, enc, ...(await sealToEnd(format, seal, message))]),
+  };
 }
 
 /** Gives nothing until all of the request has opened, so a part of one can never run. */

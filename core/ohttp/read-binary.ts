@@ -70,7 +70,7 @@ class Message {
     let text = "";
     // TextDecoder's "latin1" is windows-1252, which would change some bytes.
     for (let at = 0; at < length; at += TEXT_STEP)
-      text += String.fromCharCode(...bytes.subarray(at, at + TEXT_STEP));
+      text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + TEXT_STEP));
     return text;
   }
 

@@ -11,7 +11,7 @@ export class Limiter extends DurableObject<Env> implements LimiterApi {
   /** A caller's minute starts with its first request. A restart forgives what is left of it. */
   readonly #minutes = new Map<string, { count: number; endsAt: number }>();
 
-  async count(caller: string, rpm: number): Promise<number> {
+  async take(caller: string, rpm: number, wanted: number) {
     const now = Date.now();
     if (this.#minutes.size === 0) this.#sweepLater();
     let minute = this.#minutes.get(caller);
@@ -19,7 +19,9 @@ export class Limiter extends DurableObject<Env> implements LimiterApi {
       minute = { count: 0, endsAt: now + MINUTE_MS };
       this.#minutes.set(caller, minute);
     }
-    return ++minute.count > rpm ? minute.endsAt - now : 0;
+    const granted = Math.max(0, Math.min(wanted, rpm - minute.count));
+    minute.count += granted;
+    return { granted, lastsMs: minute.endsAt - now };
   }
 
   async claim(id: string, expiresAt: number): Promise<boolean> {

@@ -6,8 +6,8 @@ import { createRelayKey, revokeRelayKey } from "../../services/ohttp/relays.ts";
 import { route } from "../route.ts";
 import { Deleted } from "../shapes.ts";
 
-/** One object counts a relay's requests, and an object takes about 1,000 a second. */
-const MAX_RPM = 60_000;
+/** About what the 16 objects that refuse replays can take between them. */
+const MAX_RPM = 1_000_000;
 
 const Relay = z.object({ id: z.string(), name: z.string(), rpm: z.int(), created_at: z.string() });
 

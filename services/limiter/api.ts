@@ -1,6 +1,6 @@
 export interface LimiterApi {
-  /** Counts a request. Gives 0 if it is within `rpm`, and otherwise the milliseconds until one will be. */
-  count(caller: string, rpm: number): Promise<number>;
+  /** Grants up to `wanted` of the requests that are left in a caller's minute, and says how long that lasts. */
+  take(caller: string, rpm: number, wanted: number): Promise<{ granted: number; lastsMs: number }>;
   /** True the first time only, and never from `expiresAt` on. */
   claim(id: string, expiresAt: number): Promise<boolean>;
 }

@@ -3,6 +3,9 @@ import { DAY_MS, SECOND_MS } from "../../core/time.ts";
 import type { Context } from "../context.ts";
 import { askLimiter, limiterId } from "./client.ts";
 
+/** The most of a limit that one trip takes. What an isolate takes and does not use is lost to the caller. */
+const MAX_SHARE = 0.01;
+
 /** A limit on a caller that has no API key. */
 export interface Rate {
   /** What is limited and who, such as a route and `networkOf` an address. Only a digest leaves the request. */
@@ -12,8 +15,15 @@ export interface Rate {
   who: string;
 }
 
-/** Until when each caller is over its limit, so that a flood costs no more trips. */
-const refusedUntil = new Map<string, number>();
+/** This isolate's part of a caller's minute. It saves most trips for a busy caller, and all for one that is refused. */
+interface Allowance {
+  taken: number;
+  left: number;
+  isRefused: boolean;
+  endsAt: number;
+}
+
+const allowances = new Map<string, Allowance>();
 
 /**
  * Runs `prepare` while the request is being counted, and throws if it is over the limit. So `prepare`
@@ -25,26 +35,46 @@ export async function withinRate<Value>(
   prepare: () => Promise<Value>,
 ): Promise<Value> {
   const id = await limiterId(ctx, "rate", String(Math.floor(Date.now() / DAY_MS)), ...rate.of);
-  refuseUntil(rate, refusedUntil.get(id) ?? 0);
-  const counting = count(ctx, id, rate);
-  const preparing = prepare();
+  const known = allowanceOf(id);
+  if (known?.left) {
+    known.left--;
+    return prepare();
+  }
+  if (known?.isRefused) refuse(rate, known);
+  const [counting, preparing] = [take(ctx, id, rate, known?.taken ?? 0), prepare()];
   await Promise.allSettled([counting, preparing]);
   await counting;
   return preparing;
 }
 
-async function count(ctx: Context, id: string, rate: Rate): Promise<void> {
-  const waitMs = await askLimiter(ctx, "rates", id, (limiter) => limiter.count(id, rate.rpm));
-  if (waitMs === 0) return;
+function allowanceOf(id: string): Allowance | undefined {
   const now = Date.now();
-  for (const [other, until] of refusedUntil) if (until <= now) refusedUntil.delete(other);
-  refusedUntil.set(id, now + waitMs);
-  refuseUntil(rate, now + waitMs, now);
+  // They end in about the order of their making.
+  for (const [oldest, { endsAt }] of allowances) {
+    if (endsAt > now) break;
+    allowances.delete(oldest);
+  }
+  if ((allowances.get(id)?.endsAt ?? 0) <= now) allowances.delete(id);
+  return allowances.get(id);
 }
 
-function refuseUntil({ who, rpm }: Rate, until: number, now = Date.now()): void {
-  if (until <= now) return;
-  const seconds = Math.ceil((until - now) / SECOND_MS);
+/** Asks for no more than this isolate has already needed, so a caller that moves between isolates loses little. */
+async function take(ctx: Context, id: string, rate: Rate, needed: number): Promise<void> {
+  const wanted = Math.max(1, Math.min(needed, Math.floor(rate.rpm * MAX_SHARE)));
+  const { granted, lastsMs } = await askLimiter(ctx, "rates", id, (limiter) =>
+    limiter.take(id, rate.rpm, wanted),
+  );
+  const allowance = allowanceOf(id) ?? { taken: 0, left: 0, isRefused: false, endsAt: Date.now() + lastsMs };
+  allowances.set(id, allowance);
+  allowance.taken += granted;
+  allowance.left += granted;
+  allowance.isRefused = granted === 0;
+  if (allowance.left === 0) refuse(rate, allowance);
+  allowance.left--;
+}
+
+function refuse({ who, rpm }: Rate, { endsAt }: Allowance): never {
+  const seconds = Math.ceil((endsAt - Date.now()) / SECOND_MS);
   const message = `${who} has used up its limit of ${rpm} requests a minute. Try again in ${seconds} s.`;
-  fail("rate_limited", message, { retryAfter: String(seconds) });
+  return fail("rate_limited", message, { retryAfter: String(seconds) });
 }

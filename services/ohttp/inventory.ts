@@ -22,13 +22,13 @@ export const OHTTP_STORES: Store[] = [
     kind: "memory",
     name: "rate counts",
     holds:
-      "A Limiter's count of the requests of each caller without an API key, and an isolate's note of those that are over their limit.",
+      "The count of the requests of each caller without an API key, in a Limiter and in the isolates that served it.",
     grain: "summed",
     retention: [
       {
         kind: "keep",
         until:
-          "a minute after ends_at in a Limiter, and an isolate's first refusal after ends_at, or its end",
+          "a minute after ends_at; in an isolate, the first request that it counts from then on, or its end",
       },
     ],
     fields: {

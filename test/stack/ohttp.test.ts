@@ -429,6 +429,24 @@ describe("how a request arrives", () => {
     expect(await outcomeOf(send)).toBe(200);
   });
 
+  test("a limit that is taken in shares is still never passed, nor cut short in one isolate", async () => {
+    const busy = await startKeyedRelay(gateway, { rpm: 201 });
+    const send = () =>
+      fetch(url, {
+        method: "POST",
+        headers: { authorization: `Bearer ${busy.key}`, "content-type": "message/ohttp-req" },
+      });
+    const statuses = [];
+    for (let round = 0; round < 21; round++)
+      statuses.push(
+        ...(await Promise.all(
+          Array.from({ length: 10 }, async () => (await readReply(await send())).status),
+        )),
+      );
+    expect(statuses.sort()).toEqual([...Array(201).fill(400), ...Array(9).fill(429)]);
+    await busy.close();
+  });
+
   test("a relay has its own limit, and once revoked is refused, not taken for a direct caller", async () => {
     const small = await startKeyedRelay(gateway, { name: "small", rpm: 1 });
     expect(await outcomeOf(small.fetch)).toBe(200);

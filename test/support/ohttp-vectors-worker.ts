@@ -2,7 +2,7 @@
 import { AEAD_AES_128_GCM, CipherSuite, KDF_HKDF_SHA256, KEM_DHKEM_X25519_HKDF_SHA256 } from "hpke";
 import { ByteReader, join } from "../../core/ohttp/bytes.ts";
 import { sealChunk, sealToEnd } from "../../core/ohttp/chunks.ts";
-import { openReply, openRequest, replyCipher, SUITE, sealRequest } from "../../core/ohttp/encapsulation.ts";
+import { newSender, openReply, openRequest, replyCipher, SUITE } from "../../core/ohttp/encapsulation.ts";
 import { readKeyList } from "../../core/ohttp/key-config.ts";
 import { CHUNKED, WHOLE } from "../../core/ohttp/protocol.ts";
 import { readReply, readRequest } from "../../core/ohttp/read-binary.ts";
@@ -27,12 +27,8 @@ async function exchange(example) {
     bytes(example.client_ephemeral_public_key),
   );
   const kem = () => ({ ...KEM_DHKEM_X25519_HKDF_SHA256(), GenerateKeyPair: async () => ephemeral });
-  const client = await sealRequest(
-    new CipherSuite(kem, KDF_HKDF_SHA256, AEAD_AES_128_GCM),
-    format,
-    key,
-    bytes(example.request),
-  );
+  const client = await newSender(new CipherSuite(kem, KDF_HKDF_SHA256, AEAD_AES_128_GCM), format, key);
+  const ownRequest = await client.seal(bytes(example.request));
 
   const keys = [{ ...key, pair: await pairOf(example.gateway_secret_key, key.publicKey) }];
   const open = (body) => openRequest(format, keys, new ByteReader([body]));
@@ -50,8 +46,8 @@ async function exchange(example) {
       ]
     : await sealToEnd(format, seal, response);
   return {
-    ownRequest: client.body.toHex(),
-    ownRequestOpened: join((await open(client.body)).message).toHex(),
+    ownRequest: ownRequest.toHex(),
+    ownRequestOpened: join((await open(ownRequest)).message).toHex(),
     request: join(gateway.message).toHex(),
     encapsulated_response: join([nonce, ...sealed]).toHex(),
     response: join(await Array.fromAsync(openReply(client.exchange, new ByteReader([sent])))).toHex(),

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { networkOf } from "../../core/net/network.ts";
 import { ByteReader, join, MalformedMessage, varint } from "../../core/ohttp/bytes.ts";
 import { sealChunk, sealToEnd } from "../../core/ohttp/chunks.ts";
-import { openReply, openRequest, replyCipher, SUITE, sealRequest } from "../../core/ohttp/encapsulation.ts";
+import { newSender, openReply, openRequest, replyCipher, SUITE } from "../../core/ohttp/encapsulation.ts";
 import { keyConfig, readKeyList, writeKeyList } from "../../core/ohttp/key-config.ts";
 import { freshness } from "../../core/ohttp/lifetimes.ts";
 import { MAX_PIECE_BYTES, padded, paddedContent } from "../../core/ohttp/padding.ts";
@@ -159,7 +159,7 @@ describe("encapsulation", async () => {
       [fc.constantFrom(...FORMATS), Size, fc.nat()],
       async (format, size, seed) => {
         const message = randomBytes(size);
-        const { body } = await sealRequest(SUITE, format, key, message);
+        const body = await (await newSender(SUITE, format, key)).seal(message);
         expect(hex(join((await open(format, cutAnywhere(body, seed, 9))).message))).toBe(hex(message));
         const at = seed % body.length;
         for (const damaged of [body.subarray(0, at), body.with(at, body[at] ^ (1 << (seed % 8)))])
@@ -170,7 +170,7 @@ describe("encapsulation", async () => {
     ));
 
   test("a reply's chunks cannot be dropped, swapped, emptied or passed off as the last", async () => {
-    const { exchange } = await sealRequest(SUITE, CHUNKED, key, new Uint8Array());
+    const { exchange } = await newSender(SUITE, CHUNKED, key);
     const nonce = randomBytes(16);
     const sealed = async (...texts) => {
       const seal = await replyCipher(exchange, nonce, "Seal");
