@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { HOUR_MS } from "../../core/time.ts";
 import type { Command } from "../command.ts";
+import { httpUrlOf, portOf } from "../flags.ts";
 import { LOOPBACK } from "../local/http.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
@@ -15,9 +16,8 @@ const OPTIONS = {
 } as const;
 
 function gatewayOf(text: string | undefined): URL {
-  if (!text || !/^https?:\/\//i.test(text) || !URL.canParse(text))
-    throw new UserError("--gateway must be a URL, such as https://gateway.example.com.");
-  const url = new URL(text);
+  if (!text) throw new UserError("--gateway must be a URL, such as https://gateway.example.com.");
+  const url = new URL(httpUrlOf(text, "--gateway"));
   if (url.protocol === "http:" && ![LOOPBACK, "localhost", "[::1]"].includes(url.hostname))
     throw new UserError(
       "--gateway must use https unless it is on this machine, or others could read the relay's key.",
@@ -39,8 +39,7 @@ export const relay: Command = {
   async run(args) {
     const { values } = parseArgs({ args, options: OPTIONS });
     const gateway = gatewayOf(values.gateway);
-    if (!/^\d+$/.test(values.port) || Number(values.port) > 65_535)
-      throw new UserError("--port must be a number from 0 to 65535.");
+    const port = portOf(values.port);
     const key = process.env[KEY_VARIABLE]?.trim() || undefined;
     if (key && !/^[\w-]+$/.test(key))
       throw new UserError(`${KEY_VARIABLE} is not a relay key. Set the key alone.`);
@@ -50,7 +49,7 @@ export const relay: Command = {
       gateway,
       key,
       host: values.host,
-      port: Number(values.port),
+      port,
     }).catch((error) => {
       throw new UserError(`the relay cannot listen: ${reasonOf(error)}.`);
     });
