@@ -6,6 +6,7 @@ import type { Permission } from "../core/keys/settings.ts";
 import type { Arrival } from "../core/lanes/lanes.ts";
 import type { Context } from "../services/context.ts";
 import type { KeyBearer } from "../services/keys/api-keys.ts";
+import type { TokenSet } from "../services/tokens/sets.ts";
 
 export type Method = "get" | "post" | "put" | "patch" | "delete";
 
@@ -16,11 +17,11 @@ export interface AuthorizedKey extends KeyBearer {
   key: KeyState;
 }
 
-/** A model call's key is checked inside ADMIT, which saves a trip to the account. */
+/** A model call's key is checked inside ADMIT, which saves a trip to the account. It may bring tokens instead. */
 export type CallerFor<Of extends Access> = Of extends "public" | "operator"
   ? null
   : Of extends "call"
-    ? KeyBearer
+    ? KeyBearer | TokenSet
     : AuthorizedKey;
 
 type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
@@ -32,10 +33,10 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
   params: Parsed<Params>;
   query: Parsed<Query>;
   /** A model call gets its body as bytes: the receipt covers them, and the pipeline checks them. */
-  body: Of extends "call"
-    ? Uint8Array
-    : Granted extends { streamedAs: string }
-      ? AsyncIterable<Uint8Array>
+  body: Granted extends { streamedAs: string }
+    ? AsyncIterable<Uint8Array>
+    : Of extends "call"
+      ? Uint8Array
       : Parsed<Body>;
   /** The caller's network address, if the platform gave one. Only a route that declares it gets this. */
   address: Granted extends { address: Grant } ? () => string | null : undefined;

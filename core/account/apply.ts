@@ -65,6 +65,20 @@ export function apply(book: Book, { seq, at, change }: Entry): void {
       // Its row is already gone, so a book that was loaded since then does not have it.
       book.holds.delete(change.id);
       return;
+    case "tokens_bought":
+      book.balancePico -= change.amountPico;
+      book.spentPico += change.amountPico;
+      editKey(book, change.keyHash, (key) => ({
+        spend: addSpend(key.spend, change.amountPico, at),
+        recent: countUse(key, at, 1, 0),
+      }));
+      return;
+    case "tokens_redeemed":
+      book.balancePico += change.amountPico;
+      return;
+    case "tokens_exchanged":
+      takeHold(book, change.id);
+      return;
   }
 }
 

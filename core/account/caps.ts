@@ -1,5 +1,6 @@
 import type { Problem } from "../errors.ts";
 import { formatUsd, maxPico, type Pico } from "../money/pico.ts";
+import { NEEDED_HEADER } from "../tokens/headers.ts";
 import type { Book, KeyState } from "./book.ts";
 import { NO_SPEND, spentIn } from "./spend.ts";
 
@@ -15,7 +16,7 @@ export const NO_STAKE: Stake = { amountPico: 0n, byokPico: 0n };
 
 /** One bound on spending, with what is left of it after open holds. */
 export interface Cap {
-  name: "balance" | "key_limit" | "cost_ceiling";
+  name: "balance" | "key_limit" | "cost_ceiling" | "tokens";
   /** The cap in words, for an error message. */
   description: string;
   roomPico: Pico;
@@ -57,10 +58,11 @@ export function tightestCap(caps: Cap[], stake: Stake): { cap: Cap; leftPico: Pi
     .reduce((tightest, next) => (next.leftPico < tightest.leftPico ? next : tightest));
 }
 
-const REFUSALS = {
+export const REFUSALS = {
   balance: { type: "insufficient_credit", raise: "add credit" },
   key_limit: { type: "key_limit_exceeded", raise: "raise the key's limit" },
   cost_ceiling: { type: "cost_ceiling_exceeded", raise: "raise the ceiling" },
+  tokens: { type: "insufficient_tokens", raise: "send tokens that are worth more" },
 } as const;
 
 /** `fittingOutput` is the largest `max_tokens` with which the same call would be admitted, or 0. */
@@ -68,8 +70,10 @@ export function overCap(cap: Cap, stake: Stake, fittingOutput: number): Problem 
   const holdPico = demandOn(cap, stake);
   const { type, raise } = REFUSALS[cap.name];
   const room = `$${formatUsd(cap.roomPico)}`;
-  // A ceiling is for one call, so no other takes from it.
-  const state = cap.name === "cost_ceiling" ? `is ${room}` : `has ${room} left after the calls in progress`;
+  const isTokens = cap.name === "tokens";
+  // These are for one call, so no other takes from them.
+  const state =
+    isTokens || cap.name === "cost_ceiling" ? `is ${room}` : `has ${room} left after the calls in progress`;
   const cause = `This call could cost up to $${formatUsd(holdPico)}, and ${cap.description} ${state}.`;
   const remedy =
     fittingOutput > 0
@@ -83,6 +87,9 @@ export function overCap(cap: Cap, stake: Stake, fittingOutput: number): Problem 
       required_usd: formatUsd(holdPico),
       available_usd: formatUsd(cap.roomPico),
       max_tokens: fittingOutput > 0 ? fittingOutput : null,
+      ...(isTokens && { required_pico: String(holdPico) }),
     },
+    // Not every dialect's error has a place for metadata.
+    ...(isTokens && { headers: { [NEEDED_HEADER]: String(holdPico) } }),
   };
 }

@@ -2,6 +2,7 @@ import type { Generation } from "../calls/generation.ts";
 import type { ErrorType, Problem } from "../errors.ts";
 import type { KeyEdit, KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
+import type { TokenSpend } from "../tokens/spend.ts";
 import type { Hold, Movement } from "./book.ts";
 
 /** Who made a change: "operator", "job:<name>", or the hash of a management key. */
@@ -16,10 +17,15 @@ export type Change =
   | { type: "settings_changed"; version: number }
   | { type: "hold_opened"; hold: Hold }
   | { type: "hold_resized"; id: string; amountPico: Pico; expiresAt: number }
-  | { type: "hold_settled"; keyHash: string; generation: Generation }
+  /** `spend` is there if blind tokens paid. */
+  | { type: "hold_settled"; keyHash: string; generation: Generation; spend?: TokenSpend }
   | { type: "hold_released"; id: string; keyHash: string; generation: Generation | null }
   | { type: "hold_expired"; id: string }
-  | { type: "hold_forgotten"; id: string };
+  | { type: "hold_forgotten"; id: string }
+  | { type: "tokens_bought"; keyHash: string; epoch: number; amountPico: Pico; digests: string[] }
+  /** Brings into a pool what the next entry charges to it. */
+  | { type: "tokens_redeemed"; amountPico: Pico }
+  | { type: "tokens_exchanged"; id: string; spend: TokenSpend };
 
 export interface Entry {
   seq: number;

@@ -59,9 +59,12 @@ async function openStatement(saved: unknown, trust: Trust, report: Report) {
 
 function describeStatement(statement: Statement, report: Report): void {
   const { account_id, month, opening_pico, credits, adjustments, charges, closing_pico } = statement;
+  const bought = statement.token_purchases && dollars(statement.token_purchases.amount_pico);
   report.proved(
-    `The statement of account ${account_id} for ${month} adds up: it opens at ${dollars(opening_pico)} and, after ${dollars(credits.amount_pico)} of credits, ${dollars(adjustments.amount_pico)} of adjustments and ${describeCharges(charges)}, closes at ${dollars(closing_pico)}.`,
+    `The statement of account ${account_id} for ${month} adds up: it opens at ${dollars(opening_pico)} and, after ${dollars(credits.amount_pico)} of credits, ${dollars(adjustments.amount_pico)} of adjustments${bought ? `, ${bought} of blind tokens` : ""} and ${describeCharges(charges)}, closes at ${dollars(closing_pico)}.`,
   );
+  if (bought)
+    report.notProved("What the blind tokens were spent on. Nothing joins those calls to the account.");
   if (!statement.final)
     report.notProved(`The rest of ${month}. The statement is not final: it goes up to ${statement.as_of}.`);
 }

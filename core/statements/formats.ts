@@ -31,7 +31,9 @@ export type Breakdown = z.infer<typeof Breakdown>;
 export const BREAKDOWNS = ["by_day", "by_model", "by_key"] as const;
 
 export const Statement = z.object({
-  v: z.literal(1),
+  v: z
+    .literal([1, 2])
+    .describe("2 if it has `token_purchases`, without which a verifier's sum would be off."),
   account_id: z.string(),
   month: Month,
   ...Moment,
@@ -39,7 +41,10 @@ export const Statement = z.object({
   credits: Tally,
   adjustments: Tally,
   charges: Tally,
-  closing_pico: Amount.describe("The opening balance, plus credits and adjustments, less charges."),
+  token_purchases: Tally.optional().describe("Absent if the month has none."),
+  closing_pico: Amount.describe(
+    "The opening balance, plus credits and adjustments, less charges and purchases.",
+  ),
   by_day: Breakdown,
   by_model: Breakdown,
   by_key: Breakdown,

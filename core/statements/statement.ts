@@ -4,19 +4,19 @@ import type { Breakdown, Statement } from "./formats.ts";
 import { isFinal, periodOfMonth } from "./period.ts";
 import { NOTHING, sumOf, type Tally } from "./tally.ts";
 
-/** A month of the ledger. Charges are positive here. */
+/** A month of the ledger. Charges and purchases are positive here. */
 export interface MonthSums {
   openingPico: Pico;
   /** Grouped by the kind of movement, and the charges again in three ways. */
   rows: (Breakdown[number] & { by: "kind" | "day" | "model" | "key" })[];
 }
 
-type Movements = Pick<Statement, "opening_pico" | "credits" | "adjustments" | "charges">;
+type Movements = Pick<Statement, "opening_pico" | "credits" | "adjustments" | "charges" | "token_purchases">;
 
-export function closingOf({ opening_pico, credits, adjustments, charges }: Movements): Pico {
-  return (
-    BigInt(opening_pico) + BigInt(sumOf([credits, adjustments]).amount_pico) - BigInt(charges.amount_pico)
-  );
+export function closingOf(movements: Movements): Pico {
+  const { opening_pico, credits, adjustments, charges, token_purchases = NOTHING } = movements;
+  const [added, taken] = [sumOf([credits, adjustments]), sumOf([charges, token_purchases])];
+  return BigInt(opening_pico) + BigInt(added.amount_pico) - BigInt(taken.amount_pico);
 }
 
 export function statementOf(accountId: string, month: string, sums: MonthSums, asOf: number): Statement {
@@ -26,14 +26,16 @@ export function statementOf(accountId: string, month: string, sums: MonthSums, a
     const { count, amount_pico } = rowsBy("kind").find(({ name }) => name === kind) ?? NOTHING;
     return { count, amount_pico };
   };
+  const purchases = total("purchase");
   const movements = {
     opening_pico: sums.openingPico.toString(),
     credits: total("credit"),
     adjustments: total("adjustment"),
     charges: total("charge"),
+    ...(purchases.count > 0 && { token_purchases: purchases }),
   };
   return {
-    v: 1,
+    v: purchases.count > 0 ? 2 : 1,
     account_id: accountId,
     month,
     as_of: isoTime(asOf),

@@ -6,3 +6,5 @@ export const MAX_TOKENS_A_CALL = 16;
 export const MAX_CHANGE_REQUESTS = 40;
 /** The tokens, and the blinded requests, in one JSON body. */
 export const MAX_TOKENS_A_BODY = 64;
+/** For each address. An exchange is free, and costs us signatures and storage. */
+export const EXCHANGES_A_MINUTE = 300;

@@ -1,8 +1,9 @@
-import { and, eq, gt, isNull, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNull, notInArray, type SQL, sql } from "drizzle-orm";
 import { type Book, emptyBook } from "../../core/account/book.ts";
 import { OPERATOR } from "../../core/account/journal.ts";
 import { NO_SPEND, type Period, periodStart } from "../../core/account/spend.ts";
 import { isoTime } from "../../core/time.ts";
+import { POOLS } from "../../core/tokens/spend.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
 import { apiKeys } from "../schema/keys.ts";
@@ -27,11 +28,11 @@ export async function findAccount(db: Database, id: string): Promise<AccountRow 
   return row ?? null;
 }
 
-export async function pageOfAccounts(db: Database, cursor: string | null, limit: number) {
+export async function pageOfAccounts(db: Database, cursor: string | null, limit: number, hasPools = true) {
   const rows = await db
     .select()
     .from(accounts)
-    .where(gt(accounts.id, cursor ?? ""))
+    .where(and(gt(accounts.id, cursor ?? ""), hasPools ? undefined : notInArray(accounts.id, POOLS)))
     .orderBy(accounts.id)
     .limit(limit + 1);
   const page = rows.slice(0, limit);
@@ -51,7 +52,7 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     db
       .select()
       .from(ledger)
-      .where(and(eq(ledger.accountId, accountId), ne(ledger.kind, "charge"))),
+      .where(and(eq(ledger.accountId, accountId), inArray(ledger.kind, ["credit", "adjustment"]))),
   ]);
   if (!account) return null;
 
@@ -78,13 +79,13 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     });
   }
   for (const { kind, reference, amountPico } of movements) {
-    if (kind !== "charge" && reference !== null)
+    if ((kind === "credit" || kind === "adjustment") && reference !== null)
       book.movements.set(reference, { kind, reference, amountPico });
   }
   return book;
 }
 
-/** Sums an amount over each key's charges that have one: in all, and in the present periods. */
+/** Sums an amount over each key's charges and purchases that have one: in all, and in the present periods. */
 function spendByKey(db: Database, accountId: string, amount: SQL, now: number) {
   const since = (period: Period) => {
     const start = isoTime(periodStart(period, now));
@@ -99,7 +100,13 @@ function spendByKey(db: Database, accountId: string, amount: SQL, now: number) {
       monthlyPico: since("monthly"),
     })
     .from(ledger)
-    .where(and(eq(ledger.accountId, accountId), eq(ledger.kind, "charge"), sql`${amount} is not null`))
+    .where(
+      and(
+        eq(ledger.accountId, accountId),
+        inArray(ledger.kind, ["charge", "purchase"]),
+        sql`${amount} is not null`,
+      ),
+    )
     .groupBy(ledger.keyHash);
 }
 

@@ -8,6 +8,7 @@ import { accounts, ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
 import { apiKeys } from "../schema/keys.ts";
 import { appendAudit } from "./audit.ts";
+import { shipTokens } from "./token-journal.ts";
 
 interface Rows {
   ledger: (typeof ledger.$inferSelect)[];
@@ -53,7 +54,15 @@ export async function shipEntries(
     .onConflictDoNothing();
   const events = entries.flatMap((entry) => auditEventOf(entry) ?? []);
   const audited = events.length > 0 ? [appendAudit(db, accountId, events)] : [];
-  const [[account]] = await db.batch([advance, saveKeys, appendLedger, saveGenerations, ...audited]);
+  const tokens = shipTokens(db, accountId, entries);
+  const [[account]] = await db.batch([
+    advance,
+    saveKeys,
+    appendLedger,
+    saveGenerations,
+    ...audited,
+    ...tokens,
+  ]);
   return account ?? { settingsVersion: 0 };
 }
 
@@ -90,6 +99,17 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
       rows.generations.push(generationRow(generation, accountId, keyHash, at));
       return;
     }
+    case "tokens_bought":
+      rows.ledger.push({
+        ...line,
+        kind: "purchase",
+        amountPico: -change.amountPico,
+        keyHash: change.keyHash,
+      });
+      return;
+    case "tokens_redeemed":
+      rows.ledger.push({ ...line, kind: "redemption", amountPico: change.amountPico });
+      return;
     case "hold_released":
       if (change.generation)
         rows.generations.push(generationRow(change.generation, accountId, change.keyHash, at));

@@ -38,7 +38,7 @@ export async function sumMonth(db: Database, accountId: string, month: Period): 
   const { rows } = await db.execute<{ opening: string; sums: MonthSums["rows"] | null }>(sql`
     with cells as (
       select kind, (ledger.created_at at time zone 'UTC')::date as day, model, ledger.key_hash, count(*) as count,
-             sum(case kind when 'charge' then -amount_pico else amount_pico end) as pico
+             sum(case when kind in ('charge', 'purchase') then -amount_pico else amount_pico end) as pico
       from ledger left join generations on generations.id = generation_id
       where ${since} and ledger.created_at < ${isoTime(end)}
       group by 1, 2, 3, 4

@@ -18,11 +18,11 @@ export const accounts = pgTable(
 );
 
 export const accountsDeclaration = declareTable(accounts, {
-  holds: "The accounts, each with its balance.",
+  holds: "The accounts, each with its balance, and the pools in which blind tokens are spent.",
   grain: "unrelated",
   retention: [{ kind: "keep" }],
   columns: {
-    id: field("identifier", "A random id."),
+    id: field("identifier", "A random id, or a pool's name."),
     name: field("operator_setting", "The name that the operator gave the account, if any."),
     balancePico: field("amount", "The sum of the account's ledger.", { grain: "summed" }),
     journalSeq: field("count", "How many of the account's changes have reached Postgres.", {
@@ -41,7 +41,7 @@ export const ledger = pgTable(
       .notNull()
       .references(() => accounts.id),
     seq: wholeNumber("seq").notNull(),
-    kind: text("kind", { enum: ["credit", "adjustment", "charge"] }).notNull(),
+    kind: text("kind", { enum: ["credit", "adjustment", "charge", "purchase", "redemption"] }).notNull(),
     amountPico: pico("amount_pico").notNull(),
     reference: text("reference"),
     generationId: text("generation_id"),
@@ -52,6 +52,7 @@ export const ledger = pgTable(
   (table) => [
     primaryKey({ columns: [table.accountId, table.seq] }),
     index("ledger_by_time").on(table.accountId, table.createdAt, table.seq),
+    index("ledger_purchases").on(table.accountId).where(sql`${table.kind} = 'purchase'`),
     uniqueIndex("ledger_one_charge_a_call").on(table.generationId),
     uniqueIndex("ledger_one_movement_a_reference")
       .on(table.accountId, table.reference)
@@ -62,25 +63,28 @@ export const ledger = pgTable(
         when 'charge' then ${table.amountPico} <= 0 and ${table.generationId} is not null
         when 'credit' then ${table.amountPico} > 0 and ${table.reference} is not null
         when 'adjustment' then ${table.reference} is not null
+        when 'purchase' then ${table.amountPico} < 0 and ${table.keyHash} is not null
+        when 'redemption' then ${table.amountPico} >= 0 and starts_with(${table.accountId}, 'pool_')
         else false end`,
     ),
   ],
 );
 
 export const ledgerDeclaration = declareTable(ledger, {
-  holds: "Every movement of money: credits, adjustments, and one charge for each served call.",
+  holds:
+    "Every movement of money: credits, adjustments, purchases of blind tokens, and one charge for each served call.",
   grain: "per_call",
   retention: [{ kind: "keep" }],
   columns: {
     accountId: field("identifier", "The account whose balance moved."),
     seq: field("count", "The movement's place among the account's changes."),
-    kind: field("code", "Credit, adjustment or charge."),
+    kind: field("code", "Credit, adjustment, charge, purchase, or the redemption of tokens in a pool."),
     amountPico: field("amount", "How much the balance moved."),
     reference: field("operator_setting", "The operator's reference for a credit or adjustment.", {
       grain: "unrelated",
     }),
     generationId: field("identifier", "The call that a charge is for."),
-    keyHash: field("hash", "The SHA-256 of the API key that made that call."),
+    keyHash: field("hash", "The SHA-256 of the API key that made that call or purchase."),
     byokPico: field("amount", "That call's list price, if its provider billed it to the account's own key."),
     createdAt: field("time", "When the balance moved."),
   },

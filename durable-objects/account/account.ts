@@ -13,12 +13,15 @@ import {
   type NewKey,
   readKey,
 } from "../../core/account/keys.ts";
+import { commitSpend, openSpend } from "../../core/account/pool.ts";
+import { buyTokens, type Purchase } from "../../core/account/purchase.ts";
 import { noteSettings } from "../../core/account/settings.ts";
 import { abandon, expireHolds, release, settle } from "../../core/account/settle.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import { rebuildBook } from "../../db/queries/accounts.ts";
+import { findPaidFor } from "../../db/queries/tokens.ts";
 import type { AccountApi, Answer, PaymentStep, StepResults } from "../../services/accounts/api.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
@@ -44,6 +47,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
   readonly #store = new AccountStore(this.ctx.storage);
   #open: Open | null = null;
   #failedShipments = 0;
+  #lastPurchase: Promise<unknown> = Promise.resolve();
 
   pay(steps: PaymentStep[]) {
     return this.#whenOpen(async ({ keeper, shipper }) => {
@@ -59,6 +63,26 @@ export class Account extends DurableObject<Env> implements AccountApi {
 
   expireHolds() {
     return this.#decide(expireHolds);
+  }
+
+  /** Postgres knows what has been paid for, so that we need not. Purchases take turns, so each sees the last. */
+  buyTokens(purchase: Purchase) {
+    return this.#whenOpen(async ({ keeper, shipper }) => {
+      const access = checkAccess(keeper.book, purchase.keyHash, "call", Date.now());
+      if (access.kind === "refused") return access;
+      const { db } = this.#context;
+      const digests = purchase.requests.map(({ digest }) => digest);
+      const turn = this.#lastPurchase.then(async () => {
+        await shipper.shipThrough(db, keeper.book.seq);
+        const paidFor = await findPaidFor(db, this.#id, digests);
+        return keeper.decide((book, now) => buyTokens(book, purchase, paidFor, now));
+      });
+      this.#lastPurchase = turn.catch(() => null);
+      const answer = await turn;
+      // No token may be redeemed before its sale is on record.
+      if (answer.kind === "answered") await shipper.shipThrough(db, keeper.book.seq);
+      return answer;
+    });
   }
 
   authorize(keyHash: string, permission: Permission) {
@@ -186,5 +210,9 @@ function takeStep(
       return settle(book, step.generation, now);
     case "release":
       return release(book, step.id, step.generation);
+    case "open_spend":
+      return isFull ? JOURNAL_FULL : openSpend(book, step.id, step.expiresAt, now);
+    case "commit_spend":
+      return commitSpend(book, step.id, step.spend, step.generation);
   }
 }

@@ -45,7 +45,7 @@ const JOURNAL = objectTable("Account", "journal", {
         "The changes of one commit, with the names and settings of any keys among them.",
         {
           review:
-            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations and api_keys, and the version of the account's settings. The object is never sent a prompt, an answer, an address or a provider key.",
+            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, api_keys, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, an address or a provider key.",
         },
       ),
     },

@@ -21,7 +21,7 @@ export const listAccounts = route({
     }),
   ),
   async handle({ ctx, query }) {
-    const { accounts, nextCursor } = await pageOfAccounts(ctx.db, query.cursor, query.limit);
+    const { accounts, nextCursor } = await pageOfAccounts(ctx.db, query.cursor, query.limit, false);
     const data = accounts.map(({ id, name, balancePico, createdAt }) => ({
       account_id: id,
       name,

@@ -7,7 +7,7 @@ export const AccountParam = z.object({ id: z.string().regex(ACCOUNT_ID, "must be
 
 export const Credits = z.object({
   total_credits: z.number().describe("All credits and adjustments, in USD."),
-  total_usage: z.number().describe("All charges, in USD."),
+  total_usage: z.number().describe("All charges and purchases of blind tokens, in USD."),
   balance_usd: z.string(),
   held_usd: z.string().describe("The part of the balance that calls in progress have reserved."),
   balance_pico: z.string(),

@@ -5,6 +5,7 @@ import { parseJsonBody } from "../../core/json/parse.ts";
 import { onLane } from "../../core/lanes/request.ts";
 import { countPrompt } from "../../services/calls/count-tokens.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
+import { onlookerOf } from "../../services/tokens/payer.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { route } from "../route.ts";
 import { ANTHROPIC_HEADERS } from "./messages.ts";
@@ -26,7 +27,7 @@ export const countTokens = route({
     },
   },
   async handle({ ctx, caller, body, headers, arrival, signal }) {
-    const payer = keyPayer(ctx, caller);
+    const payer = "tokens" in caller ? onlookerOf(ctx, caller) : keyPayer(ctx, caller);
     const parsed = parseCount(parseJsonBody(body), headers);
     const request = onLane(parsed, approachOf(headers, arrival), payer, Date.now());
     const { tokens, source } = await countPrompt(ctx, request, payer, signal);

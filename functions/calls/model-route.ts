@@ -2,12 +2,15 @@ import { wishInHeaders } from "../../core/cache/wish.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import type { OpenAiOperation } from "../../core/dialects/openai/parse.ts";
+import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
+import { CHANGE_HEADER } from "../../core/tokens/headers.ts";
 import { lookUp } from "../../services/cache/look-up.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { type Order, runCall } from "../../services/calls/pipeline.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
+import { runWithTokens } from "../../services/tokens/payer.ts";
 import { approachOf, LANE, PROJECT } from "../lanes/approach.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
 
@@ -45,6 +48,13 @@ const DECISION_TAG: HeaderGrant = {
   kept: "In the receipt, as it was sent. Unless the caller salted it, it can confirm a guess at what was hashed.",
 };
 
+const CHANGE: HeaderGrant = {
+  names: [CHANGE_HEADER],
+  class: "setting",
+  use: "For a call paid with blind tokens: an epoch, and blinded requests for its change.",
+  kept: "The signatures that were given, in token_spends, until the change expires.",
+};
+
 const PREFIXES = { openai: "/v1", openrouter: "/api/v1" } as const;
 
 /** A route that calls a model. All that differs between them is the client's codec. */
@@ -54,23 +64,37 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     method: "post",
     access: "call",
     streamType: client.streamType,
-    reads: { body: PROMPT, headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG] },
+    reads: {
+      body: PROMPT,
+      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, CHANGE],
+    },
     handle({
       ctx,
       caller,
       body,
-      headers: { "idempotency-key": idempotencyKey, ...headers },
+      headers: { "idempotency-key": idempotencyKey, [CHANGE_HEADER]: change, ...headers },
       arrival,
       signal,
     }) {
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
-      const order: Order = {
+      const unpaid = {
         client,
         body,
         headers,
         signal,
         approach: approachOf(headers, arrival),
         decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
+      };
+      // A kept reply is sealed under an API key, so a token bearer has neither retries nor the cache.
+      if ("tokens" in caller) {
+        if (idempotencyKey === undefined) return runWithTokens(ctx, unpaid, caller, change);
+        const message = "An Idempotency-Key needs an API key. Leave it out: a token is never spent twice.";
+        return fail("invalid_request", message);
+      }
+      if (change !== undefined)
+        fail("invalid_request", "X-Waybill-Change is for a call paid with blind tokens. Leave it out.");
+      const order: Order = {
+        ...unpaid,
         payer: keyPayer(ctx, caller),
         lookUp(request) {
           const wish = request.cache ?? inHeaders;

@@ -1,7 +1,10 @@
 import { fail } from "../../core/errors.ts";
+import { readAuthorization } from "../../core/tokens/headers.ts";
 import { askAccount } from "../../services/accounts/client.ts";
 import type { Context } from "../../services/context.ts";
 import { identify, isAdminToken } from "../../services/keys/api-keys.ts";
+import { offerTokens } from "../../services/tokens/keys.ts";
+import { bearerOf } from "../../services/tokens/sets.ts";
 import type { Access, CallerFor } from "../route.ts";
 
 export async function authenticate(
@@ -20,7 +23,16 @@ export async function authenticate(
   }
 
   const presented = token ?? headers.get("x-api-key") ?? basicSecret(headers);
-  if (!presented) fail("invalid_api_key", 'There is no API key. Send one as "Authorization: Bearer <key>".');
+  const blindTokens = access === "call" && !token && readAuthorization(headers.get("authorization") ?? "");
+  if (blindTokens && presented) {
+    const message = "An API key beside blind tokens would name their owner. Leave out the x-api-key header.";
+    return fail("invalid_request", message);
+  }
+  if (blindTokens) return bearerOf(ctx, blindTokens);
+  if (!presented) {
+    const headers = access === "call" ? await offerTokens(ctx) : undefined;
+    fail("invalid_api_key", 'There is no API key. Send one as "Authorization: Bearer <key>".', { headers });
+  }
   const holder = await identify(ctx, presented);
   if (access === "call") return holder;
   const key = await askAccount(ctx, holder.accountId, (account) => account.authorize(holder.keyHash, access));

@@ -33,9 +33,9 @@ export function problemResponse(problem: Problem, style: ErrorStyle): Response {
     "cache-control": "no-store",
     // Not every dialect's error has a place for our type.
     "x-waybill-error": problem.type,
+    ...(status === 401 && { "www-authenticate": "Bearer" }),
     ...problem.headers,
     ...(problem.retryAfter && { "retry-after": problem.retryAfter }),
-    ...(status === 401 && { "www-authenticate": "Bearer" }),
   };
   return new Response(body, { status, headers });
 }

@@ -3,9 +3,12 @@ import type { KeyState, Movement, Totals } from "../../core/account/book.ts";
 import type { Moved } from "../../core/account/credit.ts";
 import type { Actor, Refusal } from "../../core/account/journal.ts";
 import type { KeyPage, KeyQuery, NewKey } from "../../core/account/keys.ts";
+import type { Purchase } from "../../core/account/purchase.ts";
 import type { Abandonment, Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
 import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
+import type { Pico } from "../../core/money/pico.ts";
+import type { TokenSpend } from "../../core/tokens/spend.ts";
 
 export type Answer<Value> = Refusal | { kind: "answered"; value: Value };
 
@@ -13,12 +16,17 @@ export type Answer<Value> = Refusal | { kind: "answered"; value: Value };
 export type PaymentStep =
   | { type: "admit"; application: Application }
   | { type: "settle"; generation: Generation }
-  | { type: "release"; id: string; generation: Generation | null };
+  | { type: "release"; id: string; generation: Generation | null }
+  /** A pool's, in place of admit and settle. */
+  | { type: "open_spend"; id: string; expiresAt: number }
+  | { type: "commit_spend"; id: string; spend: TokenSpend; generation: Generation | null };
 
 export interface StepResults {
   admit: Admission;
   settle: Settlement;
   release: null;
+  open_spend: null;
+  commit_spend: "committed" | "no_hold";
 }
 
 export type StepAnswer = Answer<StepResults[PaymentStep["type"]]>;
@@ -29,6 +37,8 @@ export interface AccountApi {
   pay(steps: PaymentStep[]): Promise<Answer<StepAnswer[]>>;
   abandon(callId: string, isDead: boolean): Promise<Answer<Abandonment>>;
   expireHolds(): Promise<Answer<number>>;
+  /** Answers with what it charged, once Postgres has that. */
+  buyTokens(purchase: Purchase): Promise<Answer<Pico>>;
 
   authorize(keyHash: string, permission: Permission): Promise<Answer<KeyState>>;
   createKey(fields: NewKey, actor: Actor): Promise<Answer<KeyState>>;

@@ -1,18 +1,26 @@
 import { formatUsd } from "../../core/money/pico.ts";
+import { POOLS } from "../../core/tokens/spend.ts";
 import { type CallFault, checkLedger } from "../../db/queries/reconcile.ts";
 import type { Context } from "../context.ts";
 import { problemOf } from "../problems.ts";
+import { readTokenBooks } from "../tokens/books.ts";
 import { shipJournal } from "./client.ts";
 import { sweepAccounts } from "./sweep.ts";
 
 export interface Mismatch {
+  /** Or the word "tokens", for the books of blind tokens. */
   account_id: string;
-  kind: CallFault | "object_differs_from_ledger" | "balance_differs_from_ledger" | "not_checked";
+  kind:
+    | CallFault
+    | "object_differs_from_ledger"
+    | "balance_differs_from_ledger"
+    | "tokens_do_not_add_up"
+    | "not_checked";
   detail: string;
   generation_id?: string;
 }
 
-/** Compares every Account object with the ledger, and every charge with its receipt. */
+/** Compares every Account object with the ledger, every charge with its receipt, and tokens bought with the rest. */
 export async function reconcile(ctx: Context): Promise<{ accounts: number; mismatches: Mismatch[] }> {
   const mismatches: Mismatch[] = [];
   let accounts = 0;
@@ -28,10 +36,19 @@ export async function reconcile(ctx: Context): Promise<{ accounts: number; misma
           detail: problemOf(outcome.reason).message,
         });
     }
-    accounts += outcomes.length;
+    accounts += outcomes.filter(({ accountId }) => !POOLS.includes(accountId)).length;
     cursor = nextCursor as string | null;
   } while (cursor !== null);
-  return { accounts, mismatches };
+  return { accounts, mismatches: [...mismatches, ...(await reconcileTokens(ctx))] };
+}
+
+async function reconcileTokens(ctx: Context): Promise<Mismatch[]> {
+  try {
+    const { faults } = await readTokenBooks(ctx);
+    return faults.map((detail) => ({ account_id: "tokens", kind: "tokens_do_not_add_up", detail }));
+  } catch (error) {
+    return [{ account_id: "tokens", kind: "not_checked", detail: problemOf(error).message }];
+  }
 }
 
 async function reconcileAccount(ctx: Context, account_id: string): Promise<Mismatch[]> {

@@ -10,8 +10,8 @@ import type { Witness } from "../routing/health.ts";
 
 /** Whoever pays for a call. The pipeline admits once, and then either settles or releases. */
 export interface Payer extends Witness {
-  /** True if nothing joins it to an account. */
-  isAnonymous?: boolean;
+  /** How the caller can learn whether a call was charged, if not by asking for its receipt. */
+  ifUnconfirmed?: string;
   admit(application: Omit<Application, "keyHash">): Promise<Admission>;
   /** What `admit` would check a plan against. Like `admit`, it refuses a payer that may not call. */
   settingsVersion(): Promise<number>;

@@ -63,7 +63,8 @@ export async function settleCall(
     throw new WaybillError({
       type: "account_unavailable",
       message: "The provider answered, but the charge could not be confirmed.",
-      billing: `It was charged only if GET /api/v1/receipts/${call.id} finds a receipt.`,
+      billing:
+        call.payer.ifUnconfirmed ?? `It was charged only if GET /api/v1/receipts/${call.id} finds a receipt.`,
       metadata: { generation_id: call.id },
     });
   }

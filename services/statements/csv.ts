@@ -23,6 +23,7 @@ export function statementCsv(statement: Statement, business: Business | null): s
     sum("credits", null, statement.credits),
     sum("adjustments", null, statement.adjustments),
     sum("charges", null, statement.charges),
+    ...(statement.token_purchases ? [sum("token_purchases", null, statement.token_purchases)] : []),
     ["closing_balance", null, null, BigInt(statement.closing_pico)],
     ...BREAKDOWNS.flatMap((by) => statement[by].map((row) => sum(`charges_${by}`, row.name, row))),
   ];

@@ -1,0 +1,52 @@
+import { formatUsd, type Pico } from "../money/pico.ts";
+import { sumPico } from "./denominations.ts";
+import { datesOf } from "./epochs.ts";
+
+/** The value that an epoch's keys have signed, and how much of it has come back. */
+export interface EpochFlow {
+  epoch: number;
+  issuedPico: Pico;
+  redeemedPico: Pico;
+}
+
+/** From one snapshot. The first two are the ledger's, and the rest is counted apart from it. */
+export interface TokenRecords {
+  boughtPico: Pico;
+  spentPico: Pico;
+  roundedPico: Pico;
+  epochs: EpochFlow[];
+}
+
+export interface TokenBooks extends TokenRecords {
+  outstandingPico: Pico;
+  expiredPico: Pico;
+  faults: string[];
+}
+
+/**
+ * A token can come back through one pool before another has shipped its issue. So what is issued in
+ * `records` is held against what had been redeemed `earlier`, before every pool shipped.
+ */
+export function balanceBooks(records: TokenRecords, earlier: EpochFlow[], now: number): TokenBooks {
+  const { boughtPico, spentPico, roundedPico, epochs } = records;
+  const unreturned = (isExpired: boolean) =>
+    sumPico(
+      epochs
+        .filter(({ epoch }) => datesOf(epoch).redeemsUntil <= now === isExpired)
+        .map(({ issuedPico, redeemedPico }) => issuedPico - redeemedPico),
+    );
+  const [outstandingPico, expiredPico] = [unreturned(false), unreturned(true)];
+
+  const faults = earlier.flatMap(({ epoch, redeemedPico }) => {
+    const issuedPico = epochs.find((flow) => flow.epoch === epoch)?.issuedPico ?? 0n;
+    return redeemedPico > issuedPico
+      ? `Epoch ${epoch} has redeemed $${formatUsd(redeemedPico)}, but issued only $${formatUsd(issuedPico)}.`
+      : [];
+  });
+  const accountedPico = spentPico + outstandingPico + roundedPico + expiredPico;
+  if (accountedPico !== boughtPico)
+    faults.push(
+      `Tokens were bought for $${formatUsd(boughtPico)}, but spent, outstanding, rounded off and expired come to $${formatUsd(accountedPico)}.`,
+    );
+  return { ...records, outstandingPico, expiredPico, faults };
+}

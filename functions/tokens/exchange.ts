@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { networkOf } from "../../core/net/network.ts";
+import { ExchangeRequest, Signed, TOKEN_PATHS } from "../../core/tokens/formats.ts";
+import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";
+import { withinRate } from "../../services/limiter/rates.ts";
+import { exchange } from "../../services/tokens/exchange.ts";
+import { route } from "../route.ts";
+
+export const exchangeTokens = route({
+  method: "post",
+  path: TOKEN_PATHS.exchange,
+  summary: "Exchange blind tokens for new ones of the same value",
+  access: "public",
+  reads: {
+    body: {
+      class: "setting",
+      use: "Tokens, which are spent, and blinded requests, which are signed.",
+      kept: "Digests of the tokens, in a Till and in token_spends, and the signatures, until they expire.",
+    },
+    address: {
+      class: "address",
+      use: "Limits the rate of exchanges, which are free.",
+      kept: "A count under a keyed digest that changes daily, in memory only.",
+    },
+  },
+  body: ExchangeRequest,
+  reply: z.object({ data: Signed }),
+  async handle({ ctx, body, address, arrival }) {
+    // An encapsulated request has been counted by the gateway, and has no address.
+    if (arrival === "direct" || arrival === "onion") {
+      const [caller, who] =
+        arrival === "onion" ? [arrival, "The onion service"] : [networkOf(address()), "This address"];
+      await withinRate(ctx, { of: ["exchange", caller], rpm: EXCHANGES_A_MINUTE, who }, async () => null);
+    }
+    const exchanging = exchange(ctx, body);
+    // The platform stops a request whose caller has left, and that must not leave the tokens in use.
+    ctx.background("exchange", Promise.allSettled([exchanging]));
+    return { data: await exchanging };
+  },
+});

@@ -1,0 +1,40 @@
+import { ERROR_STATUS, type Problem, WaybillError } from "../../core/errors.ts";
+import { epochAt } from "../../core/tokens/epochs.ts";
+import type { Purchased, PurchaseRequest } from "../../core/tokens/formats.ts";
+import { worthOf } from "../../core/tokens/spend.ts";
+import { askAccount } from "../accounts/client.ts";
+import type { Context } from "../context.ts";
+import type { KeyHolder } from "../keys/api-keys.ts";
+import { describeError, log } from "../log.ts";
+import { problemOf } from "../problems.ts";
+import { keysRetired, readRequests } from "./requests.ts";
+
+export const NOT_ON_SALE: Problem = {
+  type: "not_found",
+  message: "This gateway's operator does not sell blind tokens.",
+};
+
+/** A blind signature is the same every time, so none is stored. */
+export async function buy(ctx: Context, buyer: KeyHolder, order: PurchaseRequest): Promise<Purchased> {
+  const { epoch, requests } = await readRequests(ctx, order.epoch, order.requests);
+  const purchase = {
+    keyHash: buyer.keyHash,
+    epoch,
+    requests: requests.map(({ digest, valuePico }) => ({ digest, valuePico })),
+    closed: !ctx.config.BLIND_TOKENS ? NOT_ON_SALE : epoch === epochAt(Date.now()) ? null : keysRetired(),
+  };
+  try {
+    const chargedPico = await askAccount(ctx, buyer.accountId, (account) => account.buyTokens(purchase));
+    return {
+      signatures: requests.map((request) => request.sign()),
+      value_pico: String(worthOf(requests)),
+      charged_pico: String(chargedPico),
+    };
+  } catch (error) {
+    const problem = problemOf(error);
+    if (ERROR_STATUS[problem.type] < 500) throw error;
+    if (!(error instanceof WaybillError)) log("request_failed", { route: null, ...describeError(error) });
+    const billing = "They may have been charged for. Send the same requests again: none is charged twice.";
+    throw new WaybillError({ ...problem, billing });
+  }
+}
