@@ -14,7 +14,7 @@ export const TOKEN_STORES: Store[] = [
     ],
     fields: {
       epoch: { type: "number", ...field("count", "The week's number.") },
-      secrets: { type: "KeyObject", ...field("sealed_secret", "Its keys, opened when they first sign.") },
+      secrets: { type: "CryptoKey", ...field("sealed_secret", "Its keys, opened when they first sign.") },
     },
   },
 ];

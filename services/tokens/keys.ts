@@ -1,4 +1,3 @@
-import type { KeyObject } from "node:crypto";
 import type { Pico } from "../../core/money/pico.ts";
 import { fromText, keyIdOf, modulusOf } from "../../core/tokens/codec.ts";
 import { DENOMINATIONS } from "../../core/tokens/denominations.ts";
@@ -7,7 +6,7 @@ import { writeChallenge } from "../../core/tokens/headers.ts";
 import { readTokenKeys, type TokenKeysRow } from "../../db/queries/tokens.ts";
 import type { Context } from "../context.ts";
 import { unseal } from "../keyring/envelope.ts";
-import { importSecret, PublicKey } from "./rsa.ts";
+import { PrivateKey, PublicKey } from "./rsa.ts";
 
 /** A token's change can be as much younger again, and is asked for with the token. */
 const KNOWN_EPOCHS = 2 * REDEEMING_EPOCHS;
@@ -26,7 +25,7 @@ export interface EpochKeys {
   epoch: number;
   /** In the order of `DENOMINATIONS`, as are the private halves. */
   keys: IssuerKey[];
-  secrets: string | KeyObject[] | null;
+  secrets: string | PrivateKey[] | null;
 }
 
 /** An epoch's keys never change, so there is nothing to refresh, and they serve while Postgres is down. */
@@ -59,10 +58,10 @@ export async function keyWithId(ctx: Context, id: Uint8Array): Promise<IssuerKey
 }
 
 /** Null once they are wiped. A call keeps what this gives until it has signed its change. */
-export function privateKeysOf({ config }: Context, known: EpochKeys): KeyObject[] | null {
+export function privateKeysOf({ config }: Context, known: EpochKeys): PrivateKey[] | null {
   if (typeof known.secrets === "string") {
     const secrets = unseal(config, { kind: "token_keys", id: String(known.epoch) }, known.secrets);
-    known.secrets = secrets.split(",").map(importSecret);
+    known.secrets = secrets.split(",").map((secret) => new PrivateKey(secret));
   }
   return known.secrets;
 }

@@ -26,7 +26,7 @@ export async function buy(ctx: Context, buyer: KeyHolder, order: PurchaseRequest
   try {
     const chargedPico = await askAccount(ctx, buyer.accountId, (account) => account.buyTokens(purchase));
     return {
-      signatures: requests.map((request) => request.sign()),
+      signatures: await Promise.all(requests.map((request) => request.sign())),
       value_pico: String(worthOf(requests)),
       charged_pico: String(chargedPico),
     };

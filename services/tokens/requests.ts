@@ -7,13 +7,12 @@ import { epochAt } from "../../core/tokens/epochs.ts";
 import type { PurchaseRequest } from "../../core/tokens/formats.ts";
 import type { Context } from "../context.ts";
 import { keysOf, privateKeysOf } from "./keys.ts";
-import { blindSign } from "./rsa.ts";
 
 /** A blinded request that we are able to sign. */
 export interface Signable {
   digest: string;
   valuePico: Pico;
-  sign(): string;
+  sign(): Promise<string>;
 }
 
 export interface Requests {
@@ -51,7 +50,7 @@ export async function readRequests(ctx: Context, epoch: number, texts: string[])
     return {
       digest: createHash("sha256").update(key.id).update(blinded).digest("hex"),
       valuePico: key.valuePico,
-      sign: () => toText(blindSign(privateKey, key.publicKey, blinded)),
+      sign: async () => toText(await privateKey.blindSign(blinded, key.publicKey)),
     };
   });
   if (new Set(requests.map(({ digest }) => digest)).size < requests.length)

@@ -1,18 +1,13 @@
 import { Buffer } from "node:buffer";
-import {
-  constants,
-  createPrivateKey,
-  createPublicKey,
-  type KeyObject,
-  privateDecrypt,
-  publicEncrypt,
-} from "node:crypto";
+import { constants, publicEncrypt, type RsaPublicKey } from "node:crypto";
 import { encodeTokenKey, MODULUS_BYTES, publicJwk, SALT_BYTES, type Token } from "../../core/tokens/codec.ts";
 
-// The issuer's side of RFC 9474, on the platform's own RSA.
+// The issuer's side of RFC 9474, on the platform's own RSA. A key is imported when it is first
+// needed, since most of an isolate's keys never are.
 
 const PSS = { name: "RSA-PSS", hash: "SHA-384", saltLength: SALT_BYTES };
-const padding = constants.RSA_NO_PADDING;
+/** workerd's addition to WebCrypto: the private operation, with no padding. */
+const RAW = { name: "RSA-RAW", hash: "SHA-384" };
 
 /** The private half is PKCS #8 in base64. */
 export async function generatePair(): Promise<{ tokenKey: Uint8Array; secret: string }> {
@@ -26,25 +21,17 @@ export async function generatePair(): Promise<{ tokenKey: Uint8Array; secret: st
   };
 }
 
-export function importSecret(secret: string): KeyObject {
-  return createPrivateKey({ key: Buffer.from(secret, "base64"), format: "der", type: "pkcs8" });
-}
-
-/** Each form of the key is made when it is first needed, since most of an isolate's keys never are. */
 export class PublicKey {
   readonly #modulus: Uint8Array;
-  #forTokens: CryptoKey | undefined;
-  #raw: KeyObject | undefined;
+  #imported: CryptoKey | undefined;
 
   constructor(modulus: Uint8Array) {
     this.#modulus = modulus;
   }
 
   async verifies({ input, authenticator }: Token): Promise<boolean> {
-    this.#forTokens ??= await crypto.subtle.importKey("jwk", publicJwk(this.#modulus), PSS, false, [
-      "verify",
-    ]);
-    return crypto.subtle.verify(PSS, this.#forTokens, authenticator, input);
+    this.#imported ??= await crypto.subtle.importKey("jwk", publicJwk(this.#modulus), PSS, false, ["verify"]);
+    return crypto.subtle.verify(PSS, this.#imported, authenticator, input);
   }
 
   isInRange(number: Uint8Array): boolean {
@@ -52,14 +39,25 @@ export class PublicKey {
   }
 
   hasSigned(blinded: Uint8Array, signature: Uint8Array): boolean {
-    this.#raw ??= createPublicKey({ key: publicJwk(this.#modulus), format: "jwk" });
-    return this.isInRange(signature) && publicEncrypt({ key: this.#raw, padding }, signature).equals(blinded);
+    // workerd takes no KeyObject here, and Node's types know of no JWK.
+    const key: unknown = { key: publicJwk(this.#modulus), format: "jwk", padding: constants.RSA_NO_PADDING };
+    return this.isInRange(signature) && publicEncrypt(key as RsaPublicKey, signature).equals(blinded);
   }
 }
 
-export function blindSign(key: KeyObject, publicKey: PublicKey, blinded: Uint8Array): Uint8Array {
-  const signature = privateDecrypt({ key, padding }, blinded);
-  // One faulty signature can give away the key's factors.
-  if (!publicKey.hasSigned(blinded, signature)) throw new Error("signing failure");
-  return signature;
+export class PrivateKey {
+  readonly #secret: Buffer;
+  #imported: CryptoKey | undefined;
+
+  constructor(secret: string) {
+    this.#secret = Buffer.from(secret, "base64");
+  }
+
+  async blindSign(blinded: Uint8Array, publicKey: PublicKey): Promise<Uint8Array> {
+    this.#imported ??= await crypto.subtle.importKey("pkcs8", this.#secret, RAW, false, ["sign"]);
+    const signature = new Uint8Array(await crypto.subtle.sign(RAW, this.#imported, blinded));
+    // One faulty signature can give away the key's factors.
+    if (!publicKey.hasSigned(blinded, signature)) throw new Error("signing failure");
+    return signature;
+  }
 }

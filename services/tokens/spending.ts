@@ -42,7 +42,9 @@ export class Spending {
     const values = requests.map((request) => request.valuePico);
     const { picked, roundedPico } = pickChange(values, valuePico - (generation?.costPico ?? 0n));
     // Signed now and stored with the commit, since the keys are wiped long before the change expires.
-    const signatures = requests.map((request, index) => (picked[index] ? request.sign() : null));
+    const signatures = await Promise.all(
+      requests.map((request, index) => (picked[index] ? request.sign() : null)),
+    );
     const change = { epoch, signatures, valuePico: worthOf(requests.filter((_, index) => picked[index])) };
     const spend = { setId, taken: byEpoch(tokens), change, roundedPico };
 

@@ -14,7 +14,12 @@ import {
 import { changeValuesFor } from "../../core/tokens/denominations.ts";
 import { DIRECTORY_PATH } from "../../core/tokens/directory.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
-import { CHANGE_HEADER, readChange, writeAuthorization, writeChangeRequests } from "../../core/tokens/headers.ts";
+import {
+  CHANGE_HEADER,
+  readChange,
+  writeAuthorization,
+  writeChangeRequests,
+} from "../../core/tokens/headers.ts";
 import { worthOf } from "../../core/tokens/spend.ts";
 import { clientOf } from "./client.ts";
 
@@ -52,7 +57,14 @@ export async function issuerOf({ url }) {
         request: toText(encodeRequest(keyIdOf(tokenKey), times(encodePss(input, randomBytes(48)), raised))),
         finish(blindSignature) {
           const signature = times(fromText(blindSignature), invert(bytesToNumberBE(r), n));
-          if (!verify("sha384", input, { key, padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 48 }, signature))
+          if (
+            !verify(
+              "sha384",
+              input,
+              { key, padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 48 },
+              signature,
+            )
+          )
             throw new Error("the signature is not valid");
           return { valuePico, text: toText(Buffer.concat([input, signature])) };
         },
@@ -69,7 +81,8 @@ export function orderOf(issuer, values) {
   return {
     blinds,
     body: { epoch: issuer.epoch, requests: blinds.map(({ request }) => request) },
-    finish: (signatures) => blinds.flatMap((blind, at) => (signatures[at] ? blind.finish(signatures[at]) : [])),
+    finish: (signatures) =>
+      blinds.flatMap((blind, at) => (signatures[at] ? blind.finish(signatures[at]) : [])),
   };
 }
 
