@@ -1,10 +1,12 @@
 import OpenAI from "openai";
-import { expect, test } from "vitest";
-import { encryptingFetch } from "../../sdk/encrypted-fetch.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { encryptingFetch, privateClient } from "../../sdk/index.ts";
 import { startDev } from "../support/cli.ts";
 import { HELLO } from "../support/client.ts";
 import { readyDataDir } from "../support/database.ts";
-import { attest, offerEnclave } from "../support/enclave.ts";
+import { attest, offerEnclave, SIMULATING } from "../support/enclave.ts";
+import { startGateway } from "../support/gateway.ts";
+import { startKeyedRelay } from "../support/ohttp.ts";
 
 test("with --simulated-attestation the demo takes encrypted chat, and without it no simulated evidence counts", async () => {
   const data = ["--data", readyDataDir()];
@@ -24,4 +26,24 @@ test("with --simulated-attestation the demo takes encrypted chat, and without it
   const second = await startDev(data);
   expect(await statusAt(second)).toBe(404);
   expect((await attest(second)).failure).toBe(`${id}:simulation_refused`);
+});
+
+test("encrypted chat takes the unlinkable lane, through a relay and on blind tokens", async () => {
+  const gateway = await startGateway({ variables: SIMULATING });
+  onTestFinished(gateway.stop);
+  const { model, enclave } = await offerEnclave(gateway);
+  const relay = await startKeyedRelay(gateway);
+  onTestFinished(relay.close);
+  const logKey = (await gateway.anonymous.request("GET", "/tlog/key")).text;
+  const hidden = await privateClient({ relay: relay.url, logKey, wallet: { load: () => null, save() {} } });
+  await hidden.wallet.fill("0.01", (await gateway.account()).key);
+
+  const fetch = encryptingFetch({ logKey, allowSimulated: true, fetch: hidden.fetch });
+  const { completions } = new OpenAI({ baseURL: `${gateway.url}/v1`, apiKey: "none", fetch }).chat;
+  const streamed = completions.stream({ model, messages: HELLO, provider: { lane: "unlinkable" } });
+  expect(await streamed.finalContent()).toBe("Hello there.");
+  expect(enclave.received[0].raw).not.toContain("Hello");
+  const unknown = completions.create({ model: "no/such", messages: HELLO });
+  await expect(unknown).rejects.toMatchObject({ status: 404, type: "model_not_found" });
+  await gateway.expectReconciled();
 });
