@@ -4,6 +4,7 @@ import { MINUTE_MS } from "../../core/time.ts";
 import type { ExchangeRequest, Signed, Status } from "../../core/tokens/formats.ts";
 import { worthOf } from "../../core/tokens/spend.ts";
 import { findSpend } from "../../db/queries/tokens.ts";
+import { shipJournal } from "../accounts/client.ts";
 import { timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { areSignaturesOf, readFreshRequests } from "./requests.ts";
@@ -18,6 +19,7 @@ export async function statusOf(ctx: Context, set: TokenSet): Promise<Status> {
   const states = await statesOf(ctx, set);
   // A Till forgets an expired token, whose change may still be good.
   const mayBeSpent = states.every((state) => state === "spent" || state === "expired");
+  if (mayBeSpent && !states.includes("spent")) await shipJournal(ctx, set.pool);
   const spend = mayBeSpent ? await findSpend(ctx.db, set.id) : null;
   return { states: spend ? states.map(() => "spent") : states, spend };
 }
