@@ -1,7 +1,7 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { MAX_REQUEST_BYTES } from "../../core/limits.ts";
+import { isSameSecret } from "../../core/secrets.ts";
 import { ObliviousError, ProofError } from "../../sdk/index.ts";
 import { reasonOf } from "../user-error.ts";
 
@@ -23,7 +23,7 @@ export function createProxy(send: typeof fetch, localKey?: string): Hono {
           "The proxy serves programs on this computer, and no web page.",
         );
       const given = [req.header("x-api-key"), req.header("authorization")?.replace(/^Bearer +/i, "")];
-      if (localKey && !given.some((key = "") => timingSafeEqual(digest(key), digest(localKey))))
+      if (localKey && !given.some((key = "") => isSameSecret(key, localKey)))
         return refusal(401, "invalid_api_key", "Give the proxy's WAYBILL_PROXY_KEY as the API key.");
       await next();
     })
@@ -53,10 +53,6 @@ export function createProxy(send: typeof fetch, localKey?: string): Hono {
       const headers = { "x-should-retry": String(!(error instanceof ProofError)) };
       return refusal(502, "proxy_failed", `The proxy got no good reply: ${reasonOf(error)}`, headers);
     });
-}
-
-function digest(text: string): Buffer {
-  return createHash("sha256").update(text).digest();
 }
 
 /** In a shape that OpenAI's clients and Anthropic's both read. */

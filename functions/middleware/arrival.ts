@@ -1,5 +1,5 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { fail } from "../../core/errors.ts";
+import { isSameSecret } from "../../core/secrets.ts";
 import type { Context } from "../../services/context.ts";
 import type { HeaderGrant } from "../route.ts";
 import type { Visit } from "../serve.ts";
@@ -14,12 +14,10 @@ export const ONION: HeaderGrant = {
   kept: "Nothing.",
 };
 
-const sha256 = (text: string) => createHash("sha256").update(text).digest();
-
 export function arrivalOf({ config }: Context, headers: Headers): Pick<Visit, "arrival" | "address"> {
   const presented = headers.get(ONION_HEADER);
   if (presented === null) return { arrival: "direct", address: () => headers.get("cf-connecting-ip") };
-  if (config.ONION_SECRET && timingSafeEqual(sha256(presented), sha256(config.ONION_SECRET)))
+  if (config.ONION_SECRET && isSameSecret(presented, config.ONION_SECRET))
     return { arrival: "onion", address: () => null };
   const message =
     "X-Waybill-Onion-Secret is not this gateway's ONION_SECRET. The operator must set the same in both.";

@@ -3,6 +3,7 @@ import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { UNKNOWN_KEY } from "../../core/account/access.ts";
 import { fail } from "../../core/errors.ts";
 import { KEY_MAC_BYTES, KEY_RANDOM_BYTES, keyLabel, keyStem, splitKey } from "../../core/keys/format.ts";
+import { isSameSecret } from "../../core/secrets.ts";
 import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
@@ -59,5 +60,5 @@ async function holderOf(ctx: Context, key: string): Promise<KeyHolder> {
 }
 
 export function isAdminToken(ctx: Context, token: string): boolean {
-  return timingSafeEqual(sha256(token), sha256(ctx.config.ADMIN_TOKEN));
+  return isSameSecret(token, ctx.config.ADMIN_TOKEN);
 }
