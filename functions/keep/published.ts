@@ -11,6 +11,7 @@ import { CACHE_STORES } from "../../services/cache/inventory.ts";
 import type { Context } from "../../services/context.ts";
 import { LOG_EVENTS } from "../../services/log.ts";
 import { OHTTP_STORES } from "../../services/ohttp/inventory.ts";
+import { TOKEN_STORES } from "../../services/tokens/inventory.ts";
 import { ONION } from "../middleware/arrival.ts";
 import type { HeaderGrant, Route } from "../route.ts";
 
@@ -41,7 +42,13 @@ function gather(config: Context["config"], routes: Route[]): Published {
   const inventory = buildInventory({
     build,
     lifetimes: lifetimesOf(config),
-    stores: [...tables.map(({ store }) => store), ...CACHE_STORES, ...OHTTP_STORES, ...BROWSER_STORES],
+    stores: [
+      ...tables.map(({ store }) => store),
+      ...CACHE_STORES,
+      ...OHTTP_STORES,
+      ...TOKEN_STORES,
+      ...BROWSER_STORES,
+    ],
     readers: [
       ...routes.flatMap(readersOf),
       { route: "Every route", reads: "headers", ...withoutNames(ONION) },

@@ -19,6 +19,9 @@ const CALL_HEADERS = {
     "The ttl that was used, in seconds: the request's, or CACHE_TTL_S if that is less.",
   ),
   "X-Waybill-Cache-Age": header("For a hit: how many seconds ago the reply was stored."),
+  "X-Waybill-Change": header(
+    "For a whole reply paid with tokens: a blind signature, or -, for each request.",
+  ),
 };
 
 /** `routes` is a function because this route is one of them. */
@@ -50,20 +53,20 @@ function describe(routes: Route[]): JsonObject {
       securitySchemes: {
         apiKey: bearer("A Waybill API key."),
         adminToken: bearer("The operator's ADMIN_TOKEN."),
+        blindTokens: { type: "http", scheme: "PrivateToken", description: "Privacy Pass tokens of type 2." },
       },
     },
   };
 }
 
 function operation(route: Route): JsonObject {
-  const { method, path, summary, access, params, query, body, reply, replyType, streamType, errors, status } =
-    route;
+  const { method, path, summary, params, query, body, reply, replyType, streamType, errors, status } = route;
   const json = (schema: unknown) => ({ "application/json": { schema } });
   const events = streamType && { [streamType]: { schema: { type: "string" } } };
   return {
     operationId: method + path.replace(/\W+/g, "_").replace(/_$/, ""),
     summary,
-    security: access === "public" ? [] : [access === "operator" ? { adminToken: [] } : { apiKey: [access] }],
+    security: securityOf(route),
     parameters: [
       ...parameters(params, "path"),
       ...parameters(query, "query"),
@@ -78,7 +81,7 @@ function operation(route: Route): JsonObject {
     responses: {
       [status ?? 200]: {
         description: "Success.",
-        headers: access === "call" ? CALL_HEADERS : undefined,
+        headers: callsModel(route) ? CALL_HEADERS : undefined,
         content: { ...contentOf(replyType, reply), ...events },
       },
       default: {
@@ -87,6 +90,18 @@ function operation(route: Route): JsonObject {
       },
     },
   };
+}
+
+/** A purchase of tokens also takes a key that may call, and reads no prompt. */
+function callsModel({ access, reads }: Route): boolean {
+  return access === "call" && reads?.body?.class === "content";
+}
+
+function securityOf(route: Route): JsonObject[] {
+  const { access } = route;
+  if (access === "public") return [];
+  if (access === "operator") return [{ adminToken: [] }];
+  return [{ apiKey: [access] }, ...(callsModel(route) ? [{ blindTokens: [] }] : [])];
 }
 
 /** `types` may list several, with commas. */

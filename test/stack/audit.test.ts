@@ -127,6 +127,8 @@ describe("every route that changes something", () => {
     ["post /admin/accounts/{id}/adjustments", { ...MOVE, reference: "two" }, "balance.adjusted"],
     ["post /admin/accounts/{id}/keys", { name: "second" }, "key.created"],
     ["put /admin/settings", { margin_bps: 1 }, "settings.saved"],
+    ["post /admin/relays", { name: "made" }, "relay.created"],
+    ["delete /admin/relays/{id}", undefined, "relay.revoked"],
     [
       "put /admin/providers/{id}",
       { preset: "openai", base_url: url, api_key: PROVIDER_KEY },
@@ -149,13 +151,16 @@ describe("every route that changes something", () => {
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["delete /admin/providers/{id}", undefined, "provider.deleted"],
   ];
-  /** The first two only read, a cosignature is its own record, and a job audits its own changes. Calls have the ledger. */
+  /** The first two only read, a cosignature is its own record, and a job audits its own changes. Calls and tokens have the ledger. */
   const EXEMPT = [
     "post /api/show",
     "post /api/v1/receipts/verify",
     "post /tlog/cosignatures",
     "post /admin/jobs/{name}/run",
     "post /api/v1/schedules/{id}/run",
+    "post /.well-known/ohttp-gateway",
+    "post /api/v1/tokens/exchange",
+    "post /api/v1/tokens/status",
   ];
 
   test("has a case here", () => {
@@ -187,12 +192,13 @@ describe("every route that changes something", () => {
       account ??= clientOf(gateway.url, key);
       made.accounts ??= account_id;
       if (route === "post /api/v1/keys") made.keys = data.hash;
+      if (route === "post /admin/relays") made.relays = data.id;
       if (route === "post /api/v1/byok") made.byok = data.id;
       if (route === "post /api/v1/schedules") made.schedules = data.id;
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings)/.test(action);
+    const isOperators = (action) => /^(provider|settings|relay)/.test(action);
     const [opened, ...rest] = changes(provider).map(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),

@@ -1,11 +1,14 @@
 // One table of who may use what, run against every route. A route that is not in it fails.
 import { beforeAll, describe, expect, test } from "vitest";
+import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf } from "../support/client.ts";
 import { useGateway } from "../support/gateway.ts";
 import { addSchedule } from "../support/kept.ts";
+import { directOhttp } from "../support/ohttp.ts";
+import { buyTokens, tokenHeaders } from "../support/tokens.ts";
 
 const gateway = useGateway();
 
@@ -65,6 +68,23 @@ const ALLOWED = {
   "put /api/v1/business-details": MANAGERS,
   "get /api/v1/receipts/{id}/proof": ANYONE,
   "post /api/v1/receipts/verify": ANYONE,
+  "post /api/v1/e2ee/chat/completions": CALLERS,
+  "post /api/v1/tokens": CALLERS,
+  "post /api/v1/tokens/request": CALLERS,
+  "post /api/v1/tokens/exchange": ANYONE,
+  "post /api/v1/tokens/status": ANYONE,
+  "get /.well-known/private-token-issuer-directory": ANYONE,
+  "get /admin/tokens": OPERATOR,
+  "get /.well-known/ohttp-gateway": ANYONE,
+  "post /.well-known/ohttp-gateway": ANYONE,
+  "get /admin/relays": OPERATOR,
+  "post /admin/relays": OPERATOR,
+  "delete /admin/relays/{id}": OPERATOR,
+  "get /api/v1/attestation": ANYONE,
+  "get /api/v1/attestation/providers/{id}": ANYONE,
+  "get /api/v1/attestation/providers/{id}/history": ANYONE,
+  "get /api/v1/attestation/evidence/{sha256}": ANYONE,
+  "get /api/v1/lanes/counts": ANYONE,
   "get /tlog/checkpoint": ANYONE,
   "get /tlog/key": ANYONE,
   "get /tlog/tile/{tile}": ANYONE,
@@ -173,6 +193,25 @@ test.each(Object.entries(ALLOWED))("%s lets in only %s", async (name, allowed) =
     if (status !== 401 && status !== 403) letIn.push(holder);
   }
   expect(letIn).toEqual(allowed === ANYONE ? Object.keys(world.holders) : allowed);
+});
+
+test("blind tokens open only the routes that call a model, and Oblivious HTTP none of the operator's", async () => {
+  const [[token], oblivious] = [await buyTokens(world.holders.account), directOhttp(gateway)];
+  for (const [name, allowed] of Object.entries(ALLOWED).filter(([, allowed]) => allowed !== ANYONE)) {
+    const [method, path] = [name.split(" ")[0].toUpperCase(), name.split(" ")[1].replace(/\{\w+\}/, "x")];
+    const body = ["GET", "DELETE"].includes(method) ? undefined : {};
+    const { status } = await gateway.anonymous.request(method, path, body, {
+      headers: tokenHeaders([token]),
+    });
+    const callsModel = path === E2EE_PATH || CONTENT_ROUTES.some((route) => route.path === path);
+    expect([name, status]).toEqual([name, callsModel ? 400 : 401]);
+    if (allowed !== OPERATOR) continue;
+    const inner = await oblivious(gateway.url + path, {
+      method,
+      headers: { authorization: `Bearer ${gateway.admin.key}` },
+    });
+    expect([name, inner.status]).toEqual([name, 404]);
+  }
 });
 
 describe("another's resources", () => {

@@ -1,19 +1,25 @@
 // No content at rest. Markers go through every route, and then everything that is kept is searched.
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { PROVIDER_DIALECTS } from "../../core/catalogue/provider.ts";
+import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
+import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
+import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { SCHEDULE } from "../../cron/schedule.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { CHAT, jsonl, linesOf, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
-import { clientOf } from "../support/client.ts";
+import { clientOf, readReply } from "../support/client.ts";
 import { behavioursOf, PROVIDER_BEHAVIOURS, startsAndStalls } from "../support/content.ts";
+import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
+import { directOhttp } from "../support/ohttp.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
+import { buyTokens, issuerOf, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway({ wrapper: PROBE_WRAPPER });
+const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: SIMULATING });
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
 const CASES = CONTENT_ROUTES.map((route) => ({
@@ -51,6 +57,7 @@ test("every route that reads content has a case here", () => {
     "post /api/v1/batches",
     "post /api/v1/schedules",
     "patch /api/v1/schedules/{id}",
+    ...[GATEWAY_PATH, E2EE_PATH, TOKEN_PATHS.buy, TOKEN_PATHS.request].map((path) => `post ${path}`),
   ];
   expect(new Set(readers.map(nameOf))).toEqual(
     new Set([...CASES.map(({ path }) => `post ${path}`), ...others]),
@@ -158,6 +165,47 @@ describe("content that a caller asks us to keep", () => {
   });
 });
 
+describe("private transport", () => {
+  /** The outer request has a caller's headers too, as one that came without a relay would. */
+  const oblivious = () =>
+    directOhttp(gateway, {
+      fetch: (url, init) => fetch(url, { ...init, headers: { ...CALLER_HEADERS, ...init.headers } }),
+    });
+
+  test("carries the markers of every route, on tokens, to a provider that answers or refuses", async () => {
+    const [issuer, send] = [await issuerOf(gateway), oblivious()];
+    const refusing = Object.values(PROVIDER_BEHAVIOURS).find(({ status }) => status === 400);
+    const providers = [await offer(PROVIDER_BEHAVIOURS.answers.reply), await offer(refusing.reply)];
+    const calls = CASES.filter(({ callsModel }) => callsModel);
+    const tokens = await buyTokens(
+      world.account,
+      calls.map(() => 1n << 37n),
+      issuer,
+    );
+    for (const [index, { path, body }] of calls.entries()) {
+      const headers = { ...CALLER_HEADERS, ...tokenHeaders([tokens[index]]) };
+      const statuses = [];
+      for (const { model } of providers.toReversed()) {
+        const init = { method: "POST", headers, body: JSON.stringify({ ...body, model }) };
+        statuses.push((await readReply(await send(gateway.url + path + QUERY, init))).status);
+      }
+      expect([path, ...statuses]).toEqual([path, 400, 200]);
+    }
+    expect(placesWith({ calls: JSON.stringify(providers.map(({ calls }) => calls)) }, ADDRESSES)).toEqual([]);
+    world.tokens = tokens.map(({ text }) => text);
+  });
+
+  test("carries an encrypted call, and refuses one in the clear", async () => {
+    const provider = await offerEnclave(gateway, { reply: PROVIDER_BEHAVIOURS.answers.reply });
+    const { body, headers } = encryptedCall(provider, marker("encrypted"));
+    expect((await ask(world.account, "POST", E2EE_PATH, body, headers)).status).toBe(200);
+    world.ciphertext = body.messages[0].content;
+    const clear = { ...body, messages: [{ role: "user", content: marker("clear") }] };
+    expect((await ask(world.account, "POST", E2EE_PATH, clear, headers)).status).toBe(400);
+    expect(provider.calls).toHaveLength(1);
+  });
+});
+
 test("a receipt is checked with its marked bodies, and a forged one with marked claims", async () => {
   const { path, body } = CASES[0];
   const request = JSON.stringify({ ...body, model: world.model });
@@ -200,7 +248,7 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     for (const body of bodies) {
       replies.push(await client.request(method, plainPath, body, { headers: CALLER_HEADERS }));
     }
-    expect(replies[0].text).toMatch(/not valid JSON|multipart/);
+    expect(replies[0].text).toMatch(/not valid JSON|multipart|Content-Type/);
     expect(Math.max(...replies.map(({ status }) => status))).toBeLessThan(500);
   },
 );
@@ -249,7 +297,14 @@ describe("after all that", () => {
 
   test("no API key, token, provider key or salt is anywhere", () => {
     expect(salts.length).toBeGreaterThan(CASES.length);
-    const secrets = [world.account.key, gateway.admin.key, PROVIDER_KEY, ...salts];
+    const secrets = [
+      world.account.key,
+      gateway.admin.key,
+      PROVIDER_KEY,
+      world.ciphertext,
+      ...world.tokens,
+      ...salts,
+    ];
     expect(placesWith(world.places, secrets)).toEqual([]);
   });
 });

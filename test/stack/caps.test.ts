@@ -1,14 +1,18 @@
 // Promise 1: a cap is never crossed, at any concurrency, through any route.
 import { describe, expect, test } from "vitest";
+import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
+import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { chatLines, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
+import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, gated, usage } from "../support/replies.ts";
+import { buyTokens, issuerOf, orderOf, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway();
+const gateway = useGateway({ variables: SIMULATING });
 
 /** Every call costs exactly a cent, so $0.035 fits three. */
 const A_CENT = { pricing: { prompt: "0", completion: "0", request: "0.01" } };
@@ -28,14 +32,24 @@ const CAPS = {
   },
 };
 
+const ENCRYPTED = {
+  path: E2EE_PATH,
+  name: E2EE_PATH,
+  offer: (settings) => offerEnclave(gateway, settings),
+  call: (provider) => encryptedCall(provider, "Hello"),
+};
+
 async function race(routes, { type, open, options, charged = 0.03 }) {
   const gate = gated();
-  const provider = await gateway.offer({ spec: A_CENT, reply: gate.reply, options });
+  const provider = await (routes[0].offer ?? gateway.offer)({ spec: A_CENT, reply: gate.reply, options });
+  const requests = Array.from({ length: 200 }, (_, index) => {
+    const { path, call, body } = routes[index % routes.length];
+    return { path, ...(call?.(provider) ?? { body: body(provider.model) }) };
+  });
   const { account, spender = account } = await open(provider);
   let refused = 0;
-  const calls = Array.from({ length: 200 }, async (_, index) => {
-    const { path, body } = routes[index % routes.length];
-    const reply = await spender.request("POST", path, body(provider.model));
+  const calls = requests.map(async ({ path, body, headers }) => {
+    const reply = await spender.request("POST", path, body, { headers });
     if (reply.status !== 200) refused++;
     return reply;
   });
@@ -54,16 +68,49 @@ async function race(routes, { type, open, options, charged = 0.03 }) {
 test("every route that can spend has a case here", () => {
   const isFree = (path) => path === "/v1/messages/count_tokens";
   const spenders = ROUTES.filter(({ access, path }) => access === "call" && !isFree(path));
-  expect(new Set(SPENDING.map(({ path }) => path))).toEqual(new Set(spenders.map(({ path }) => path)));
+  const cases = [...SPENDING.map(({ path }) => path), E2EE_PATH, TOKEN_PATHS.buy, TOKEN_PATHS.request];
+  expect(new Set(cases)).toEqual(new Set(spenders.map(({ path }) => path)));
 });
 
 describe.each(Object.keys(CAPS))("200 racing calls on a %s that fits 3 reach the provider 3 times", (cap) => {
-  test.each(SPENDING)("through $name", (route) => race([route], CAPS[cap]));
+  test.each([...SPENDING, ENCRYPTED])("through $name", (route) => race([route], CAPS[cap]));
   test("through all routes at once", () => race(SPENDING, CAPS[cap]));
+});
+
+test("one token in 200 racing calls, through all routes at once, reaches the provider once", async () => {
+  const provider = await gateway.offer({ spec: A_CENT });
+  const headers = tokenHeaders(await buyTokens(await gateway.account(), [1n << 36n]));
+  const replies = await Promise.all(
+    Array.from({ length: 200 }, (_, index) => {
+      const { path, body } = SPENDING[index % SPENDING.length];
+      return gateway.anonymous.request("POST", path, body(provider.model), { headers });
+    }),
+  );
+  const refusals = replies.flatMap(({ headers }) => headers.get("x-waybill-error") ?? []);
+  expect(refusals.filter((type) => ["token_in_use", "token_spent"].includes(type))).toHaveLength(199);
+  expect(provider.calls).toHaveLength(1);
 });
 
 describe.each(Object.keys(CAPS))("on a %s that fits 3", (cap) => {
   const { type, open } = CAPS[cap];
+
+  test("a call and 60 racing purchases of tokens, by both routes, take no more than there is", async () => {
+    const [issuer, provider] = [await issuerOf(gateway), await gateway.offer({ spec: A_CENT })];
+    const { account, spender = account } = await open();
+    await spender.chat(provider.model);
+    const raw = { headers: { "content-type": "application/private-token-request" } };
+    const replies = await Promise.all(
+      Array.from({ length: 60 }, (_, index) => {
+        // $0.0086 each, so two fit in the $0.025 that is left.
+        const { body } = orderOf(issuer, [1n << 33n]);
+        return index % 2
+          ? spender.request("POST", TOKEN_PATHS.buy, body)
+          : spender.request("POST", TOKEN_PATHS.request, Buffer.from(body.requests[0], "base64url"), raw);
+      }),
+    );
+    const outcomes = replies.map(({ status, error }) => error?.type ?? status);
+    expect(outcomes.sort()).toEqual([200, 200, ...Array(58).fill(type)]);
+  });
 
   test("batches, schedules, and calls with a cache or an idempotency key together reach the provider 3 times", async () => {
     const provider = await gateway.offer({ spec: A_CENT });

@@ -1,10 +1,14 @@
 // What happens as time passes. These tests move the Worker's clock, so they have a gateway of their own.
 import { describe, expect, test } from "vitest";
+import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
+import { writeRequest } from "../../core/ohttp/write-binary.ts";
 import { DAY_MS, MINUTE_MS } from "../../core/time.ts";
 import { OBJECT_TABLES } from "../../durable-objects/inventory.ts";
+import { exchange, fetchKey } from "../../sdk/oblivious-exchange.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { gated } from "../support/replies.ts";
+import { useTokens } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: { GENERATION_RETENTION: "30d" } });
 const skip = (ms) => probeOf(gateway).skip(ms);
@@ -23,10 +27,28 @@ const WITH_ONE_ROW = {
   "Guard.claims": () => objectAfterCall("GUARDS", { "idempotency-key": "one" }),
   "Guard.parts": () => objectAfterCall("GUARDS", { "idempotency-key": "one" }),
   "Cache.entries": () => objectAfterCall("CACHES", { "x-waybill-cache": "exact" }),
+  async "Limiter.claims"() {
+    // With no Date, the request's one claim lasts as long as its key.
+    const key = await fetchKey({ url: gateway.url + GATEWAY_PATH, send: fetch });
+    const message = writeRequest(
+      { method: "GET", scheme: "https", authority: "x", path: "/v1/models", fields: [] },
+      new Uint8Array(),
+    );
+    await (await exchange({ url: gateway.url + GATEWAY_PATH, send: fetch }, key, message)).text();
+    return liveObject("LIMITERS");
+  },
+  async "Till.claims"() {
+    await useTokens(gateway, await gateway.account(), (await gateway.offer()).model);
+    return liveObject("TILLS");
+  },
 };
 
 async function objectAfterCall(binding, headers) {
   await (await gateway.account()).chat((await gateway.offer()).model, {}, { headers });
+  return liveObject(binding);
+}
+
+async function liveObject(binding) {
   // The objects of earlier cases have emptied themselves.
   for (const object of probeOf(gateway).allObjects())
     if (object.binding === binding && (await object.tables()).length > 0) return object;

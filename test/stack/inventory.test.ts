@@ -9,8 +9,10 @@ import { needsReview } from "../../core/inventory/declarations.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { useGateway } from "../support/gateway.ts";
 import { keepOneOfEach } from "../support/kept.ts";
+import { directOhttp } from "../support/ohttp.ts";
 import { BINDINGS, PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { error } from "../support/replies.ts";
+import { useTokens } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: { GENERATION_RETENTION: "90d" } });
 const world = {};
@@ -18,7 +20,10 @@ const world = {};
 beforeAll(async () => {
   // One of each kind of object must be alive, with its tables made.
   const account = await gateway.account();
-  await keepOneOfEach(account, (await gateway.offer()).model);
+  const { model } = await gateway.offer();
+  await keepOneOfEach(account, model);
+  await useTokens(gateway, account, model);
+  await directOhttp(gateway)(`${gateway.url}/v1/models`);
   await account.chat((await gateway.offer({ reply: error(500) })).model);
   world.file = await gateway.anonymous.request("GET", "/keep/inventory.json");
   world.inventory = world.file.json;

@@ -113,6 +113,16 @@ test("a private call feeds no public average, and a public one does", async () =
   expect(await endpointsOf(model)).toMatchObject([{ health: { first_token_ms: expect.any(Number) } }]);
 });
 
+test("a private call neither reads the cache nor fills it", async () => {
+  const { model, calls } = await offerEnclave(gateway);
+  const outcomes = [];
+  for (const lane of ["attested", "public", "attested", "public"]) {
+    const { headers } = await world.account.chat(model, { cache: { mode: "exact" } }, onLane(lane));
+    outcomes.push(headers.get("x-waybill-cache"));
+  }
+  expect([outcomes, calls.length]).toEqual([[null, "miss", null, "hit"], 3]);
+});
+
 test("a ceiling passes only the provider whose profile is known to be under it", async () => {
   const found = (value) => ({ value, source: "https://provider.example/terms", as_of: "2026-01-05" });
   const unknown = await gateway.offer();

@@ -169,7 +169,7 @@ describe("through proxy, relay and gateway", () => {
       );
     const [{ hash }] = await buyer.data("GET", "/api/v1/keys");
     const [bought, spent] = [valuesBeside(buyer.id, hash), valuesBeside(id)];
-    expect([bought.has(hash), spent.has(call.account_id)]).toEqual([true, true]);
+    expect([bought.has(hash), spent.has(call.receipt.split(".")[2])]).toEqual([true, true]);
     expect([...bought].filter((value) => spent.has(value))).toEqual([]);
   });
 

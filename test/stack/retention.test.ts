@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getTableColumns, sql } from "drizzle-orm";
 import { pgTable, text } from "drizzle-orm/pg-core";
-import { beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
 import { field, lifetimeMs } from "../../core/inventory/declarations.ts";
 import { DAY_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
@@ -31,6 +31,13 @@ async function rowAged(rule, ageMs) {
   return async () => (await gateway.db.sql("select * from audit where chain = $1", `aged-${ageMs}`))[0];
 }
 
+const RULES = timedRules(TABLES).map(({ rule }) => rule);
+
+function emptiedBy(rule) {
+  const columns = rule.kind === "destroy_key" ? [rule.key] : rule.columns;
+  return columns && Object.fromEntries(columns.map(({ name }) => [name, null]));
+}
+
 async function expectBoundary(rule, run) {
   const lifetime = lifetimeMs(rule.after, LIFETIMES);
   const [inside, past] = [await rowAged(rule, lifetime - MINUTE_MS), await rowAged(rule, lifetime + 1)];
@@ -38,9 +45,10 @@ async function expectBoundary(rule, run) {
   expect([before.inside, before.past]).not.toContain(undefined);
 
   expect((await run()).counts[rule.id]).toBe(1);
-  const emptied = (rule.kind === "destroy_key" ? [rule.key] : rule.columns)?.map(({ name }) => [name, null]);
-  expect(await inside()).toEqual(before.inside);
-  expect(await past()).toEqual(emptied && { ...before.past, ...Object.fromEntries(emptied) });
+  // A table's earlier rule may have emptied some columns by this age.
+  const earlier = RULES.filter((other) => other.table === rule.table && other.after < rule.after);
+  expect(await inside()).toEqual({ ...before.inside, ...Object.assign({}, ...earlier.map(emptiedBy)) });
+  expect(await past()).toEqual(emptiedBy(rule) && { ...before.past, ...emptiedBy(rule) });
   expect((await run()).counts[rule.id]).toBe(0);
 }
 
@@ -53,9 +61,10 @@ function addOldGenerations(rows, prefix) {
 }
 
 describe("a row just inside its lifetime stays, and one just past it goes", () => {
-  test.each(timedRules(TABLES).map(({ rule }) => [rule.id, rule]))("%s", (_, rule) =>
-    expectBoundary(rule, runJob),
-  );
+  test.each(RULES.map((rule) => [rule.id, rule]))("%s", (_, rule) => expectBoundary(rule, runJob));
+
+  // Made-up keys have no pools, which real ones are made with.
+  afterAll(() => gateway.db.sql("delete from token_keys"));
 
   test("a row that no rule names stays, however old", async () => {
     const old = isoTime(Date.now() - 3650 * DAY_MS);

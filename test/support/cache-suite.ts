@@ -91,17 +91,17 @@ export function cacheSuite(gateway, store) {
       expect(await refusal()).toBe("key_disabled");
     });
 
-    test("is never given on a private lane, where nothing is stored either", async () => {
+    test("is never given in place of an attested provider", async () => {
       const { caller, provider, chat, outcomes } = await fresh();
       const onLanes = async () => {
         const byHeader = await chat(EXACT, { headers: { "x-waybill-lane": "attested" } });
         const byBody = await chat({ ...EXACT, provider: { lane: "attested" } });
-        return [byHeader, byBody].map(({ status, error }) => `${status} ${error.param}`);
+        return [byHeader, byBody].map(({ error }) => error.type);
       };
-      expect(await onLanes()).toEqual(["400 X-Waybill-Lane", "400 provider.lane"]);
+      expect(await onLanes()).toEqual(["no_eligible_provider", "no_eligible_provider"]);
       expect([await store.holdsAnything(caller), provider.calls.length]).toEqual([false, 0]);
       await outcomes(EXACT);
-      expect(await onLanes()).toEqual(["400 X-Waybill-Lane", "400 provider.lane"]);
+      expect(await onLanes()).toEqual(["no_eligible_provider", "no_eligible_provider"]);
       expect(outcome(await chat(EXACT, { headers: { "x-waybill-lane": "public" } }))).toBe("hit");
     });
   });

@@ -24,7 +24,8 @@ export async function insertSample(db, table, given = {}) {
     { query: "set local session_replication_role = replica", params: [] },
     { query: `insert into ${name} (${Object.keys(row)}) values (${places})`, params: Object.values(row) },
   ]);
-  const { name: key } = columns.find((column) => String(row[column.name]).startsWith("sample-"));
+  const isSample = (column) => String(row[column.name]).startsWith("sample-");
+  const { name: key } = columns.find((column) => column.primary) ?? columns.find(isSample) ?? columns[0];
   return async () => (await db.sql(`select * from ${name} where ${key} = $1`, row[key]))[0];
 }
 
