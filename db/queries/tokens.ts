@@ -26,6 +26,10 @@ export function insertTokenKeys(db: Database, row: TokenKeysRow, now: number): S
   return [db.insert(tokenKeys).values(row), db.insert(accounts).values(pools).onConflictDoNothing()];
 }
 
+export function listPools(db: Database): Promise<{ id: string }[]> {
+  return db.select({ id: accounts.id }).from(accounts).where(inArray(accounts.id, POOLS));
+}
+
 export async function findPaidFor(db: Database, accountId: string, digests: string[]): Promise<Set<string>> {
   const rows = await db
     .select({ digest: tokenSales.digest })
