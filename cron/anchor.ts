@@ -2,7 +2,6 @@ import { MINUTE_MS } from "../core/time.ts";
 import { lastTurn } from "../db/queries/anchors.ts";
 import { anchorWaiting } from "../services/anchors/anchor.ts";
 import type { Context } from "../services/context.ts";
-import { addDecoys } from "../services/lanes/counts.ts";
 import { publishChanges } from "../services/tlog/publish.ts";
 import { addSteps, type Job, type Step } from "./job.ts";
 import { journalBackstop } from "./journal-backstop.ts";
@@ -22,7 +21,6 @@ export const anchor: Job = {
   async step(ctx, cursor) {
     const startedAt = Date.now();
     const shipping = await shipJournals(ctx, cursor, startedAt + SHIPPING_MS);
-    await addDecoys(ctx);
     // Later receipts are the next run's, so that this one ends, and has logged all that its own rest on.
     const throughTurn = await lastTurn(ctx.db);
     const published = await publishChanges(ctx);

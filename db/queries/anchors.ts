@@ -7,18 +7,9 @@ import type { Statement } from "./tlog.ts";
 // The queue swings between empty and millions of rows, so the planner's statistics are often wrong.
 // Each statement is written so that its work is bounded whatever they say.
 
-/** Starts the id of a leaf that is no receipt's. */
-const DECOY = "decoy-";
-
 export interface Waiting {
   turn: number;
   leafHash: string;
-  isDecoy: boolean;
-}
-
-export async function queueDecoys(db: Database, leafHashes: string[]): Promise<void> {
-  const rows = leafHashes.map((leafHash) => ({ generationId: DECOY + leafHash, leafHash }));
-  if (rows.length > 0) await db.insert(anchorQueue).values(rows);
 }
 
 /** Zero if nothing is waiting. */
@@ -31,32 +22,32 @@ export function countWaiting(db: Database, throughTurn: number): Promise<number>
   return db.$count(anchorQueue, lte(anchorQueue.turn, throughTurn));
 }
 
-/**
- * The oldest, up to `most`. It reads a range of turns, since a limit could sort the whole queue. They
- * are given in the order of their hashes, so that two places do not show how many calls came between.
- */
+/** The oldest, up to `most`. It reads a range of turns, since a limit could sort the whole queue. */
 export function readWaiting(db: Database, throughTurn: number, most: number): Promise<Waiting[]> {
-  const { turn, leafHash, generationId } = anchorQueue;
+  const { turn, leafHash } = anchorQueue;
   const first = sql`(select min(turn) from anchor_queue)`;
   return db
-    .select({ turn, leafHash, isDecoy: sql<boolean>`starts_with(${generationId}, ${DECOY})` })
+    .select({ turn, leafHash })
     .from(anchorQueue)
-    .where(sql`${turn} between ${first} and least(${first} + ${most - 1}, ${throughTurn})`)
-    .orderBy(sql`${leafHash} collate "C"`, turn);
+    .where(sql`${turn} between ${first} and least(${first} + ${most - 1}, ${throughTurn})`);
 }
 
-/** Moves exactly these from the queue to an anchor. A slow shipment may since have filled a gap between them. */
-export function placeLeaves(db: Database, anchor: number, leaves: Waiting[]): Statement {
+/**
+ * Moves exactly these from the queue to an anchor, where they and the decoys are in the order of their
+ * hashes. A slow shipment may since have filled a gap between them.
+ */
+export function placeLeaves(db: Database, anchor: number, leaves: Waiting[], decoys: string[]): Statement {
   const turns = leaves.map(({ turn }) => turn).sort((a, b) => a - b);
   return db.execute(sql`
     with taken as (
       delete from anchor_queue
-      where turn between ${turns[0]} and ${turns.at(-1)} and turn = any(${`{${turns.join()}}`}::bigint[])
+      where turn between ${turns[0] ?? 0} and ${turns.at(-1) ?? 0} and turn = any(${`{${turns.join()}}`}::bigint[])
       returning turn, generation_id, leaf_hash),
     placed as (
-      select generation_id, row_number() over (order by leaf_hash collate "C", turn) - 1 as leaf_index from taken)
+      select generation_id, row_number() over (order by leaf_hash collate "C", turn) - 1 as leaf_index
+      from (table taken union all select 0, null, unnest(${`{${decoys.join()}}`}::text[])) as leaves)
     insert into anchor_leaves (generation_id, anchor, leaf_index)
-    select generation_id, ${anchor}, leaf_index from placed where not starts_with(generation_id, ${DECOY})`);
+    select generation_id, ${anchor}, leaf_index from placed where generation_id is not null`);
 }
 
 export type Place = Omit<Path, "hashes"> & { id: string };

@@ -11,6 +11,10 @@ export async function addCheck(db: Database, check: NewCheck): Promise<void> {
   await db.insert(attestations).values(check);
 }
 
+export async function hasAnyCheck(db: Database): Promise<boolean> {
+  return (await db.select({ id: attestations.id }).from(attestations).limit(1)).length > 0;
+}
+
 /** For each enclave and its terms, the newest check since a time that reached it. */
 export function latestFindings(db: Database, since: number) {
   const { providerId, model, terms, checkedAt, outcome } = attestations;

@@ -21,8 +21,7 @@ const CALL_ID = field("identifier", "The call's id: its starting time and a rand
 
 export const ANCHOR_TABLES = [
   declareTable(anchorQueue, {
-    holds:
-      "The hash of each receipt that is waiting for its anchor, and random decoys that hide how many there are.",
+    holds: "The hash of each receipt that is waiting for its anchor.",
     grain: "per_call",
     retention: [{ kind: "keep", until: "the receipt is anchored" }],
     columns: {

@@ -13,6 +13,7 @@ import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { randomHex } from "../bytes.ts";
+import { catalogue } from "../catalogue/catalogue.ts";
 import { providerUrl } from "../catalogue/listing.ts";
 import type { Context } from "../context.ts";
 import { readText, send } from "../egress.ts";
@@ -36,13 +37,15 @@ export async function countPrompt(
   signal: AbortSignal,
 ): Promise<Count> {
   const id = `count-${randomHex(16)}`;
+  if (request.lane) await catalogue.recent(ctx);
   const { offers } = await planAndAdmit(ctx, { id, request, payer, terms: FREE });
   ctx.background("release", payer.release(id, null));
 
   const counter = offers.find(
     ({ model, provider }) => model === offers[0]?.model && provider.dialect === "anthropic",
   );
-  const counted = counter && (await askProvider(ctx, request, counter, signal));
+  // An attested service may be a router, and aci/1 does not hold it to enclaves for a count.
+  const counted = !counter || request.lane ? undefined : await askProvider(ctx, request, counter, signal);
   if (counted !== undefined) return { tokens: counted, source: "provider" };
   return { tokens: estimatePromptTokens(request.size), source: "estimate" };
 }

@@ -1,10 +1,9 @@
 import { PRIVATE_LANES } from "../../core/lanes/lanes.ts";
 import { decoyCount, noise } from "../../core/lanes/noise.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time.ts";
-import { queueDecoys } from "../../db/queries/anchors.ts";
+import { hasAnyCheck } from "../../db/queries/attestation.ts";
 import { countPrivateCalls, listCounts, saveCounts } from "../../db/queries/lanes.ts";
 import { randomHex } from "../bytes.ts";
-import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
 
 /** Time for the accounts to ship an hour's last calls. */
@@ -14,9 +13,12 @@ const MAX_HOURS_BACK = 12;
 
 const randomWord = () => Number.parseInt(randomHex(4), 16);
 
-/** It goes by the settings and never by the calls, since silence would be an exact count of zero. */
-async function hasPrivateLanes(ctx: Context): Promise<boolean> {
-  return (await catalogue.get(ctx)).providers.some(({ attestation }) => attestation);
+/**
+ * It goes by the checks of enclaves, which are public. Going by the calls would make silence an exact count
+ * of zero, and going by the settings would expose the last calls of a provider that was removed.
+ */
+export function hasPrivateLanes({ db }: Context): Promise<boolean> {
+  return hasAnyCheck(db);
 }
 
 /** Releases each finished hour that has not been released, and gives how many that was. */
@@ -38,8 +40,6 @@ export async function releaseCounts(ctx: Context): Promise<number> {
 }
 
 /** An anchor's size is public, and without these it would be an exact count of the calls. */
-export async function addDecoys(ctx: Context): Promise<void> {
-  if (!(await hasPrivateLanes(ctx))) return;
-  const leafHashes = Array.from({ length: decoyCount(randomWord) }, () => randomHex(32));
-  await queueDecoys(ctx.db, leafHashes);
+export function drawDecoys(): string[] {
+  return Array.from({ length: decoyCount(randomWord) }, () => randomHex(32));
 }

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import { copiesOf, copyId } from "../support/anchors.ts";
 import { linesOf, outcomeOf, submitInline } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { HELLO } from "../support/client.ts";
@@ -75,6 +76,16 @@ describe("a lane is a minimum", () => {
     const { output, failures } = await outcomeOf(world.account, submitInline(world.account, lines));
     expect((await gateway.claims(output[0].receipt)).lane).toBe("attested");
     expect(JSON.stringify(failures)).toContain("no_eligible_provider");
+  });
+
+  test("a private prompt is not sent to be counted, since a router may pass that to any host", async () => {
+    const { model, enclave } = await offerEnclave(gateway, { dialect: "anthropic" });
+    const count = (more) =>
+      world.account.request("POST", "/v1/messages/count_tokens", { model, messages: HELLO, ...more });
+    expect((await count(ATTESTED)).headers.get("x-waybill-count")).toBe("estimate");
+    expect(enclave.received).toEqual([]);
+    await count();
+    expect(enclave.received).toHaveLength(1);
   });
 
   test("an unknown lane is refused, in a header or a body", async () => {
@@ -217,5 +228,19 @@ describe("as time passes", () => {
       status: "proved",
       says: "The log commits the gateway to the receipt.",
     });
+  });
+
+  test("a full anchor has decoys too, also once the enclaves are gone", async () => {
+    const { id } = await world.account.chat((await offerEnclave(gateway)).model, ATTESTED);
+    await run("anchor");
+    await gateway.db.sql(copiesOf(id, 1, 8192));
+    for (const { id } of await gateway.admin.data("GET", "/admin/providers"))
+      await gateway.admin.data("DELETE", `/admin/providers/${id}`);
+    expect(await run("anchor")).toMatchObject({ anchors: 2, receipts: 8192 });
+    // Whoever made the later calls can count them in each anchor, and so could count all that came before.
+    const proofOf = (n) => gateway.anonymous.data("GET", `/api/v1/receipts/${copyId(n)}/proof`);
+    const [first, last] = [await proofOf(1), await proofOf(8192)];
+    expect([first.tree_size, last.log.index]).toEqual([8192, first.log.index + 1]);
+    expect(await run("anchor")).toMatchObject({ anchors: 1, receipts: 0 });
   });
 });
