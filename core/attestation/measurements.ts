@@ -38,6 +38,7 @@ const Tdx = z
     rtmr2: Digest(48),
     rtmr3: Digest(48).optional(),
     compose_hash: Digest(32).optional().describe("From dstack's event log, replayed to RTMR3."),
+    key_provider: Digest(32).optional().describe("The SHA-256 of that event's payload, which names the KMS."),
     mrconfigid: Digest(48).optional(),
     tcb_statuses: z.array(TcbStatus).min(1).max(TCB_STATUSES.length).default(["UpToDate"]),
   })

@@ -28,6 +28,7 @@ const AT = {
   hostData: 0xc0,
   reportedTcb: 0x180,
   chipId: 0x1a0,
+  launchTcb: 0x1f0,
   signature: 0x2a0,
 };
 const ECDSA_P384 = 1;
@@ -91,7 +92,8 @@ export async function verifySnp(
     // A DER integer under 256 ends in its value.
     const certified = extensionOf(vcek, TCB_OIDS[part]).at(-1) ?? -1;
     demand(certified === report[AT.reportedTcb + byte], `The VCEK is for another ${part} version`);
-    tcb[part] = certified;
+    // Firmware can be updated under a running guest, whose keys the older one could already reach.
+    tcb[part] = Math.min(certified, report[AT.launchTcb + byte] ?? 0);
   }
   demand(!(word(AT.policy) & POLICY_DEBUG), "The guest's policy allows debugging");
   demand(!(word(AT.policy) & POLICY_MIGRATION_AGENT), "The guest's policy allows a migration agent");

@@ -89,6 +89,7 @@ export const snpQuote =
       192: bytes(SNP_BUILD.host_data),
       384: [3, 1, 0, 0, 0, 0, 8, 200],
       416: bytes(chipId),
+      496: fields[384] ?? [3, 1, 0, 0, 0, 0, 8, 200],
       ...fields,
     });
     const signature = rawSignature("sha384", body, vcek);

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Enclave } from "../../core/attestation/enclave.ts";
@@ -119,6 +120,33 @@ test.each([
   expect(await judgeQuote(tdxQuote(options))).toMatchObject(refusal(outcome, reason));
 });
 
+test("TDX reads version 2 of dstack's events", async () => {
+  const text = `{"name":"compose-hash","payload":"${TDX_BUILD.compose_hash}","type":134217729}`;
+  const event = { ...BOOT[1], version: 2, digest: createHash("sha384").update(text).digest("hex") };
+  expect(await judgeQuote(tdxQuote({ events: [event] }))).toMatchObject({ outcome: "passed" });
+});
+
+test("an operator can pin the service that gives an application its keys", async () => {
+  const info = (id) => `{"name":"kms","id":"${id}"}`;
+  const from = (id) => runtimeEvent("key-provider", Buffer.from(info(id)).toString("hex"));
+  const key_provider = createHash("sha256").update(info("aa")).digest("hex");
+  const outcomeOf = async (...events) => {
+    const quote = tdxQuote({ events: [BOOT[1], ...events] });
+    return (await judgeQuote(quote, { measurements: [{ ...TDX_BUILD, key_provider }] })).outcome;
+  };
+  const hidden = {
+    ...from("bb"),
+    event: 'key-provider:{"name"',
+    event_payload: from("bb").event_payload.slice(16),
+  };
+  expect([
+    await outcomeOf(from("aa"), BOOT[2]),
+    await outcomeOf(from("bb"), from("aa")),
+    await outcomeOf(BOOT[2], from("aa")),
+    await outcomeOf(hidden, from("aa")),
+  ]).toEqual(["passed", "not_allowed", "not_allowed", "invalid_evidence"]);
+});
+
 test("an operator can allow a TCB status", async () => {
   const measurements = [{ ...TDX_BUILD, tcb_statuses: ["UpToDate", "OutOfDate"] }];
   expect(await judgeQuote(tdxQuote({ status: "OutOfDate" }), { measurements })).toMatchObject({
@@ -135,6 +163,7 @@ test.each([
   ["a stranger's ASK", { askSigner: STRANGER }, "invalid_evidence", /ASK is not signed/],
   ["a stranger's VCEK", { vcekSigner: STRANGER }, "invalid_evidence", /VCEK is not signed/],
   ["a report from a lower privilege", { fields: { 48: [2] } }, "not_allowed", /in vmpl\./],
+  ["a guest launched under older firmware", { fields: { 502: [7] } }, "not_allowed", /in minimum_tcb\./],
   ["another image", { fields: { 145: [0] } }, "not_allowed", /in measurement\./],
 ])("SEV-SNP refuses %s", async (_name, options, outcome, reason) => {
   expect(await judgeQuote(snpQuote(options))).toMatchObject(refusal(outcome, reason));
