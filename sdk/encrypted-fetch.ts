@@ -29,9 +29,9 @@ export function encryptingFetch(options: EncryptingOptions): typeof fetch {
   AllowList.parse(measurements ?? []);
   const recipients = new Map<string, Recipient>();
 
-  async function chat(request: Request): Promise<Response> {
+  async function chat(request: Request, text: string): Promise<Response> {
     const { origin, pathname } = new URL(request.url);
-    const body = checked(pathname.endsWith("/chat/completions") ? parseObject(await request.text()) : null);
+    const body = checked(pathname.endsWith("/chat/completions") ? parseObject(text) : null);
     const preferences = validate(Preferences, body.provider ?? {}, "provider");
     const choice = JSON.stringify([origin, body.model, body.provider]);
     const known = recipients.get(choice);
@@ -49,7 +49,9 @@ export function encryptingFetch(options: EncryptingOptions): typeof fetch {
 
   return async (input, init) => {
     const request = new Request(input, init);
-    return request.body ? chat(request).catch(refusal) : send(input, init);
+    // Not every platform has `request.body`, and to go by it would there send the chat in the clear.
+    const text = await request.text();
+    return text ? chat(request, text).catch(refusal) : send(input, init);
   };
 }
 

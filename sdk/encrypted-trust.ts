@@ -101,8 +101,9 @@ export async function findRecipient(
         attestation?.sha256 ?? refute("It is not attested now."),
         trust,
       );
+      if (verified.provider !== provider) refute("The evidence is of another provider.");
       const e2eeKey = verified.e2eeKey ?? refute("Its enclave has no X25519 key.");
-      return { ...verified, provider, e2eeKey, upstreamId };
+      return { ...verified, e2eeKey, upstreamId };
     } catch (error) {
       if (!(error instanceof ProofError)) throw error;
       faults.push(`${provider}: ${error.message}`);

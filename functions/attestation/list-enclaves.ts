@@ -12,7 +12,7 @@ export const listEnclaves = route({
   query: z.object({ model: z.string().min(1).max(300).optional() }),
   reply: z.object({ data: z.array(EnclaveOffer) }),
   async handle({ ctx, query: { model } }) {
-    const known = await catalogue.get(ctx);
+    const known = await catalogue.recent(ctx);
     const offers = model ? offersOf(known, model) : [...known.offers.values()].flat();
     const inEnclaves = offers.filter(({ provider }) => provider.attestation);
     return { data: inEnclaves.map((offer) => presentOffer(offer, Date.now())) };

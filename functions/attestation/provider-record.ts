@@ -28,7 +28,7 @@ export const getRecord = route({
     }),
   }),
   async handle({ ctx, params: { id } }) {
-    const known = await catalogue.get(ctx);
+    const known = await catalogue.recent(ctx);
     const { protocol, measurements } =
       known.providers.find((provider) => provider.id === id && provider.enabled)?.attestation ??
       fail("not_found", "There is no such enclave provider. GET /api/v1/attestation lists them.");

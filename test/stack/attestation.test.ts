@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import OpenAI from "openai";
-import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { sendJson } from "../../cli/local/http.ts";
 import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { DAY_MS, MINUTE_MS } from "../../core/time.ts";
@@ -113,6 +113,16 @@ describe("the job", () => {
     await skip(2 * MINUTE_MS);
     expect(await isServed(provider)).toBe(false);
     expect(await read(`/api/v1/attestation?model=${provider.model}`)).toMatchObject([{ attestation: null }]);
+  });
+
+  test.each([
+    ["list", async ({ model }) => (await read(`/api/v1/attestation?model=${model}`))[0].attestation],
+    ["record", async ({ id }) => (await read(`/api/v1/attestation/providers/${id}`)).models[0].attestation],
+  ])("an idle isolate's %s lacks an attestation that another has withdrawn", async (_name, shown) => {
+    const provider = await offerEnclave(gateway);
+    await gateway.db.sql("update attestations set outcome = 'not_bound' where provider_id = $1", provider.id);
+    await skip(2 * MINUTE_MS);
+    expect(await shown(provider)).toBeNull();
   });
 
   test("an attestation ends with the enclave's keys", async () => {
@@ -399,12 +409,37 @@ describe("encrypted chat", () => {
     expect(await refusalOf({ logKey: foreignKey })).toMatch(/key/);
     expect(await refusalOf({ fetch: altering(/evidence/, ownKey) })).toMatch(/does not have the hash/);
     expect(await refusalOf({ fetch: forger })).toMatch(/has not signed this nonce with these keys/);
+    const renaming = altering(/model=/, (text) => text.replace(provider.id, "other"));
+    expect(await refusalOf({ fetch: renaming })).toMatch(/evidence is of another provider/);
     await expect(ask(provider, { stop: "x" })).rejects.toThrow("The field stop cannot be encrypted");
     await expect(openai().embeddings.create({ model: provider.model, input: "x" })).rejects.toThrow(
       "was not sent",
     );
     expect(() => encryptingFetch({})).toThrow("needs `measurements` or `logKey`");
     expect(provider.enclave.received).toEqual([]);
+  });
+
+  test("the SDK encrypts on a platform whose requests have no `body`", async () => {
+    const provider = await offerEnclave(gateway);
+    const hidden = vi.spyOn(Request.prototype, "body", "get").mockReturnValue(undefined);
+    onTestFinished(() => hidden.mockRestore());
+    await ask(provider);
+    expect(provider.enclave.received[0].raw).not.toContain("Hello");
+  });
+
+  test("the SDK notices a key put in place of its own, but not a copy of the call under that key", async () => {
+    const provider = await offerEnclave(gateway);
+    const underOtherKey = (url, init) => {
+      const headers = new Headers(init?.headers);
+      headers.set("x-client-pub-key", newKeys().hex);
+      return fetch(url, { ...init, headers });
+    };
+    await expect(ask(provider, {}, openai({ fetch: underOtherKey }))).rejects.toThrow("was changed");
+    const twice = (url, init) => underOtherKey(url, init).then(() => fetch(url, init));
+    expect((await ask(provider, {}, openai({ fetch: twice }))).choices[0].message.content).toBe(
+      "Hello there.",
+    );
+    expect(provider.calls).toHaveLength(3);
   });
 
   test("the SDK fails on a reply that was changed, repeated, cut or left in the clear", async () => {
