@@ -4,6 +4,7 @@ import { quoted } from "../core/text.ts";
 import { createContext } from "../services/context.ts";
 import type { Env } from "../services/env.ts";
 import { forgetOldKeys } from "../services/ohttp/keys.ts";
+import { forgetTokenKeys } from "../services/tokens/keys.ts";
 import { arrivalOf } from "./middleware/arrival.ts";
 import { discardBody } from "./middleware/body.ts";
 import { allowOrigin, preflight } from "./middleware/cors.ts";
@@ -32,6 +33,7 @@ export function createApp(routes: Route[]): Hono<{ Bindings: Env }> {
 async function serveOuter(route: Route, { req, env, executionCtx }: Request): Promise<Response> {
   const ctx = createContext(env, executionCtx);
   forgetOldKeys(Date.now());
+  forgetTokenKeys(Date.now());
   return serve(route, req, { ctx, signal: req.raw.signal, ...arrivalOf(ctx, req.raw.headers) });
 }
 
