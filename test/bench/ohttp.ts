@@ -82,11 +82,15 @@ async function measure(account, admin) {
 }
 
 const dataDir = mkdtempSync(join(tmpdir(), "waybill-bench-"));
+// Also after Ctrl-C, which does not reach other process groups.
+process.on("exit", () => {
+  for (const group of groups) group.signal();
+  rmSync(dataDir, { recursive: true, force: true });
+});
 try {
   const provider = await started(["--import", "tsx", "test/bench/provider.ts", "0"]);
   const variables = { OHTTP_ADDRESS_RPM: "1000000" };
   await withStack({ dataDir, variables }, { url: `${provider.url}/v1` }, measure);
 } finally {
   await Promise.all(groups.map((group) => group.signal()));
-  rmSync(dataDir, { recursive: true, force: true });
 }
