@@ -10,9 +10,9 @@ export { ObliviousError };
 
 const KEYS_TIMEOUT_MS = 30 * SECOND_MS;
 
-/** Headers that describe the caller or its connection. The gateway has no use for them, and could join calls by them. */
-const TELLING =
-  /^(accept(-.*)?|connection|content-length|cookie|date|expect|forwarded|host|origin|referer|traceparent|tracestate|transfer-encoding|user-agent|x-app|(sec|x-claude-code|x-forwarded|x-stainless)-.*)$/;
+/** The headers that the gateway's routes read. By any other, such as a client's session id, it could join calls. */
+const SENT =
+  /^(authorization|x-api-key|content-type|idempotency-key|anthropic-(version|beta)|x-(client|model)-pub-key|x-(waybill|e2ee)-.*)$/;
 
 export interface ObliviousOptions {
   /** Where to GET keys and POST requests: a relay, or the gateway's own `/.well-known/ohttp-gateway`. */
@@ -72,17 +72,26 @@ export function obliviousFetch({
       if (!(error instanceof ObliviousError && error.type === KEY_PROBLEM)) throw error;
       const next = await unlessAborted(currentKey(first), plain.signal);
       // The refusal is only the relay's word. If the key still stands, the request may have run.
-      if (equalBytes(next.bytes, key.bytes)) throw error;
+      if (standTogether(key, next)) throw error;
       return sendUnder(relay, next, plain);
     }
   };
 }
 
+/** An id counts days, and the gateway takes the keys of the days before and after the current one. */
+function standTogether(one: KeyConfig, other: KeyConfig): boolean {
+  return equalBytes(one.bytes, other.bytes) || [1, 255].includes(Math.abs(one.keyId - other.keyId));
+}
+
 async function plainOf(...[input, init]: Parameters<typeof fetch>): Promise<Plain> {
   // The caller's own signal: a Request's copy stops following it once that Request is collected.
   const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
-  const request = new Request(input, { ...init, signal: null });
-  return { request, content: new Uint8Array(await request.arrayBuffer()), signal };
+  // The SDKs send text, which a Request would make into a stream only for us to read back.
+  const text = typeof init?.body === "string" && !(input instanceof Request) ? init.body : null;
+  const request = new Request(input, { ...init, signal: null, ...(text !== null && { body: null }) });
+  const content =
+    text === null ? new Uint8Array(await request.arrayBuffer()) : new TextEncoder().encode(text);
+  return { request, content, signal };
 }
 
 /** Takes the gateway's time for one more try, and for nothing else (RFC 9458, section 6.5.2). */
@@ -98,7 +107,7 @@ async function sendUnder(relay: Relay, key: KeyConfig, plain: Plain): Promise<Re
 
 function messageOf({ request, content }: Plain, date: string): Uint8Array[] {
   const { protocol, host, pathname, search } = new URL(request.url);
-  const fields: Fields = [...[...request.headers].filter(([name]) => !TELLING.test(name)), ["date", date]];
+  const fields: Fields = [...[...request.headers].filter(([name]) => SENT.test(name)), ["date", date]];
   const target = { scheme: protocol.slice(0, -1), authority: host, path: pathname + search };
   return writeRequest({ method: request.method, ...target, fields }, content);
 }

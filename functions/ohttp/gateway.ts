@@ -100,7 +100,9 @@ export function gateway(routes: () => Route[]): Route {
         received.kind === "fresh"
           ? dispatch(received.request, { ctx, arrival, address: () => null, signal })
           : Promise.resolve(refusal(received, routes()));
-      const seal = (inner: Response) => encapsulate(ctx, received.exchange, inner);
+      // A closure over `received` would keep the request's plaintext, of up to 19 MB, until the model had answered.
+      const { exchange } = received;
+      const seal = (inner: Response) => encapsulate(ctx, exchange, inner);
       return reply.then(seal).catch((error) => seal(errorResponse(error, null)));
     },
   });

@@ -23,7 +23,7 @@ export async function identifyRelay(ctx: Context, authorization?: string): Promi
   const key = /^Bearer +(.+)$/i.exec(authorization)?.[1] ?? "";
   const message =
     "The gateway does not know this relay key; its operator makes one with POST /admin/relays. An API key belongs inside the encapsulated request.";
-  return (await relays.get(ctx)).get(hashOf(key)) ?? fail("invalid_relay_key", message);
+  return (await relays.recent(ctx)).get(hashOf(key)) ?? fail("invalid_relay_key", message);
 }
 
 export async function createRelayKey(ctx: Context, { name, rpm }: Pick<RelayKeyRow, "name" | "rpm">) {

@@ -5,12 +5,13 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { writeRequest } from "../../core/ohttp/write-binary.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { ObliviousError, obliviousFetch } from "../../sdk/oblivious-fetch.ts";
 import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { HELLO, readReply } from "../support/client.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
-import { directOhttp, ONION_HEADER, startKeyedRelay } from "../support/ohttp.ts";
+import { directOhttp, ONION_HEADER, sentBySdk, startKeyedRelay } from "../support/ohttp.ts";
 import { peerKeys, peerRequest } from "../support/ohttp-peer.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { answer, DONE, delta, gated, pause, ROLE, STOP, stream, until } from "../support/replies.ts";
@@ -18,6 +19,8 @@ import { answer, DONE, delta, gated, pause, ROLE, STOP, stream, until } from "..
 const ONION_SECRET = "onion-secret-0123456789-abcdefghijklm";
 const ADDRESS_RPM = 40;
 const PROBLEM = "https://iana.org/assignments/http-problem-types";
+/** Of one key in the list, with its length. */
+const KEY_BYTES = 43;
 const CHAT = "/v1/chat/completions";
 
 const gateway = useGateway({
@@ -256,11 +259,16 @@ describe("the SDK's fetch", () => {
     expect([statuses, provider.calls.length]).toEqual([[200, 200], 2]);
   });
 
-  test("does not pay twice when a relay only says that the key is stale", async () => {
+  test.each([
+    ["the same key", 0, 0],
+    ["tomorrow's after today's", 0, 1],
+    ["today's after tomorrow's", 1, 0],
+  ])("does not pay twice when a relay says that the key is stale, and gives %s", async (_, ...days) => {
     const provider = await gateway.offer();
     const lying = async (to, init) => {
       const reply = await fetch(to, init);
-      return init.body ? Response.json({ type: `${PROBLEM}#ohttp-key` }, { status: 400 }) : reply;
+      if (init.body) return Response.json({ type: `${PROBLEM}#ohttp-key` }, { status: 400 });
+      return new Response((await reply.arrayBuffer()).slice(days.shift() * KEY_BYTES), reply);
     };
     await expect(directOhttp(gateway, { fetch: lying })(chat(provider.model))).rejects.toThrow(
       ObliviousError,
@@ -286,6 +294,9 @@ describe("inside the encapsulation", () => {
       "GET /api/tags",
       "GET /.well-known/jwks.json",
       "GET /tlog/checkpoint",
+      "GET /tlog/consistency/1",
+      "GET /api/v1/attestation",
+      "GET /api/v1/lanes/counts",
     ];
     const closed = [
       `GET /admin/relays ${gateway.admin.key}`,
@@ -300,6 +311,39 @@ describe("inside the encapsulation", () => {
       ...open.map(() => 200),
       ...closed.map(() => 404),
     ]);
+  });
+
+  test("every route of tokens, attestation, encrypted chat, lanes and the log's reads is reached", async () => {
+    const { paths } = (await gateway.anonymous.request("GET", "/openapi.json")).json;
+    const lines = Object.entries(paths)
+      .flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`))
+      .filter((line) => /^GET \/tlog| \/api\/v1\/(tokens|attestation|e2ee|lanes)/.test(line));
+    expect(lines).toEqual(
+      expect.arrayContaining([
+        ...Object.values(TOKEN_PATHS).map((path) => `POST ${path}`),
+        "GET /tlog/cosigned",
+        "POST /api/v1/e2ee/chat/completions",
+      ]),
+    );
+    for (const line of lines) {
+      const [method, path] = line.replace(/\{\w+\}/, "1").split(" ");
+      // A wrong key, since the answer to none would make the issuer's keys, which is slow.
+      const reply = await relay.fetch(gateway.url + path, { method, headers: { "x-api-key": "wrong" } });
+      expect(await reply.text(), line).not.toContain("not served over Oblivious HTTP");
+    }
+  });
+
+  test("the SDK sends every header that a model route reads, and no other of the caller's", async () => {
+    const { paths } = (await gateway.anonymous.request("GET", "/openapi.json")).json;
+    const read = [CHAT, "/v1/messages", "/api/v1/e2ee/chat/completions"]
+      .flatMap((path) => paths[path].post.parameters.filter((each) => each.in === "header"))
+      .map(({ name }) => name.toLowerCase());
+    expect(read).toEqual(expect.arrayContaining(["anthropic-beta", "x-e2ee-nonce", "idempotency-key"]));
+    const wanted = new Set([...read, "authorization", "x-api-key", "content-type"]);
+    const telling = ["user-agent", "cookie", "session_id", "x-client-request-id", "baggage", "http-referer"];
+    const headers = Object.fromEntries([...wanted, ...telling].map((name) => [name, "1"]));
+    const { fields } = await sentBySdk(gateway.url + CHAT, { headers });
+    expect(fields.map(([name]) => name).sort()).toEqual([...wanted, "date"].sort());
   });
 
   test("errors come back sealed, and a header that the route declares is read", async () => {
@@ -470,6 +514,14 @@ describe("how a request arrives", () => {
     );
     expect(audited).toEqual([{ action: "relay.created" }, { action: "relay.revoked" }]);
     await small.close();
+  });
+
+  test("an isolate that has been idle refuses a key that was revoked elsewhere, from its first request", async () => {
+    const revoked = await startKeyedRelay(gateway);
+    await gateway.db.sql("delete from relay_keys where id = $1", revoked.id);
+    await skip(MINUTE_MS);
+    expect((await fetch(revoked.url)).status).toBe(401);
+    await revoked.close();
   });
 });
 
