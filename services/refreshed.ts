@@ -4,6 +4,7 @@ import type { Context } from "./context.ts";
 const REFRESH_MS = 30 * SECOND_MS;
 /** How long requests wait for another's first load before they try one of their own. */
 const FIRST_LOAD_PATIENCE_MS = 2 * SECOND_MS;
+const REFRESH_PATIENCE_MS = 5 * SECOND_MS;
 const POLL_MS = 5;
 
 /**
@@ -36,10 +37,14 @@ export class Refreshed<Value> {
     return this.#value;
   }
 
-  /** For a decision that an idle isolate's old copy must not make, unless the source is down. */
+  /** For a decision that an idle isolate's old copy must not make. It gives the refresh a few seconds. */
   async recent(ctx: Context): Promise<Value> {
-    const isOld = this.#value !== undefined && Date.now() - this.#loadedAt >= 2 * REFRESH_MS;
-    return isOld ? this.reload(ctx).catch(() => this.get(ctx)) : this.get(ctx);
+    const first = await this.get(ctx);
+    const isOld = () => Date.now() - this.#loadedAt >= 2 * REFRESH_MS;
+    while (isOld() && this.#loadsRunning > 0 && Date.now() - this.#startedAt < REFRESH_PATIENCE_MS) {
+      await scheduler.wait(POLL_MS);
+    }
+    return this.#value ?? first;
   }
 
   /** Call this after a write, so that the isolate which made it sees it at once. */

@@ -1,7 +1,5 @@
-import { fail } from "../../core/errors.ts";
 import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
-import { readLane, stricter } from "../../core/lanes/lanes.ts";
-import { LANE } from "../lanes/approach.ts";
+import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import type { HeaderGrant } from "../route.ts";
 
 // What the two routes that make a batch have in common.
@@ -13,14 +11,11 @@ const IDEMPOTENCY_KEY: HeaderGrant = {
   kept: "For 24 hours, in batches: digests of it and of the request, keyed with the caller's API key.",
 };
 
-export const CREATION_HEADERS = [IDEMPOTENCY_KEY, LANE];
+export const CREATION_HEADERS = [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY];
 
 /** Gives the Idempotency-Key, if there is one. */
 export function checkHeaders(headers: Record<string, string>): string | undefined {
-  if (stricter(readLane(headers["x-waybill-lane"])) !== "public") {
-    const message = "X-Waybill-Lane: a batch has no lane of its own. Give each line a provider.lane.";
-    fail("unsupported_request", message, { param: "X-Waybill-Lane" });
-  }
+  refusePrivateLane(headers, "a batch has no lane of its own. Give each line a provider.lane.");
   const idempotencyKey = headers["idempotency-key"];
   if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
   return idempotencyKey;

@@ -1,6 +1,14 @@
 import { changeSchedule } from "../../services/schedules/manage.ts";
+import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import { route } from "../route.ts";
-import { OneSchedule, presentWithPrompt, SCHEDULED_PROMPT, ScheduleFields, ScheduleId } from "./shapes.ts";
+import {
+  NO_LANE,
+  OneSchedule,
+  presentWithPrompt,
+  SCHEDULED_PROMPT,
+  ScheduleFields,
+  ScheduleId,
+} from "./shapes.ts";
 
 export const editSchedule = route({
   method: "patch",
@@ -8,10 +16,12 @@ export const editSchedule = route({
   summary: "Edit, pause or resume a schedule",
   access: "manage_keys",
   params: ScheduleId,
-  reads: { body: SCHEDULED_PROMPT },
+  reads: { body: SCHEDULED_PROMPT, headers: [PUBLIC_LANE_ONLY] },
   body: ScheduleFields,
   reply: OneSchedule,
-  async handle({ ctx, caller, params, body: { key_hash, max_cost_usd, max_tokens, time_zone, ...rest } }) {
+  async handle({ ctx, caller, params, body, headers }) {
+    refusePrivateLane(headers, NO_LANE);
+    const { key_hash, max_cost_usd, max_tokens, time_zone, ...rest } = body;
     const edit = {
       ...rest,
       keyHash: key_hash,

@@ -3,9 +3,10 @@ import { findRun } from "../../db/queries/schedules.ts";
 import { runNow } from "../../services/schedules/run.ts";
 import { runNowOnce } from "../../services/schedules/run-once.ts";
 import { noSuchSchedule, openSchedule } from "../../services/schedules/store.ts";
+import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import { type HeaderGrant, route } from "../route.ts";
 import { presentRun, Run } from "./run-shape.ts";
-import { ScheduleId } from "./shapes.ts";
+import { NO_LANE, ScheduleId } from "./shapes.ts";
 
 const IDEMPOTENCY_KEY: HeaderGrant = {
   names: ["idempotency-key"],
@@ -20,11 +21,13 @@ export const runSchedule = route({
   summary: "Run a schedule now, and wait for its reply",
   access: "manage_keys",
   params: ScheduleId,
-  reads: { headers: [IDEMPOTENCY_KEY] },
+  reads: { headers: [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY] },
   reply: z.object({
     data: Run.extend({ failure_message: z.string().nullable().describe("Shown only here, and not kept.") }),
   }),
-  async handle({ ctx, caller, params, headers: { "idempotency-key": idempotencyKey }, signal }) {
+  async handle({ ctx, caller, params, headers, signal }) {
+    refusePrivateLane(headers, NO_LANE);
+    const idempotencyKey = headers["idempotency-key"];
     const { schedule, sealer } = await openSchedule(ctx, caller.accountId, params.id);
     const running =
       idempotencyKey === undefined

@@ -107,3 +107,5 @@ export function presentSchedule(schedule: Schedule): z.input<typeof ListedSchedu
 export function presentWithPrompt({ schedule, prompt }: { schedule: Schedule; prompt: string }) {
   return { data: { ...presentSchedule(schedule), prompt } };
 }
+
+export const NO_LANE = "a schedule runs on the public lane. Leave the header out if that will do.";

@@ -5,12 +5,13 @@ import { ROUTES } from "../../functions/routes.ts";
 import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf } from "../support/client.ts";
+import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
 import { addSchedule } from "../support/kept.ts";
 import { directOhttp } from "../support/ohttp.ts";
-import { buyTokens, tokenHeaders } from "../support/tokens.ts";
+import { buyTokens, issuerOf, orderOf, TOKEN_PICO, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway();
+const gateway = useGateway({ variables: SIMULATING });
 
 const ANYONE = "anyone";
 const OPERATOR = ["operator"];
@@ -18,6 +19,9 @@ const CALLERS = ["account", "inference"];
 const READERS = ["account", "read"];
 const ANY_KEY = ["account", "inference", "read"];
 const MANAGERS = ["account"];
+
+/** Any key but a relay's is refused, since it would name the caller. */
+const NO_KEY = ["nobody"];
 
 const ALLOWED = {
   "post /v1/chat/completions": CALLERS,
@@ -75,8 +79,8 @@ const ALLOWED = {
   "post /api/v1/tokens/status": ANYONE,
   "get /.well-known/private-token-issuer-directory": ANYONE,
   "get /admin/tokens": OPERATOR,
-  "get /.well-known/ohttp-gateway": ANYONE,
-  "post /.well-known/ohttp-gateway": ANYONE,
+  "get /.well-known/ohttp-gateway": NO_KEY,
+  "post /.well-known/ohttp-gateway": NO_KEY,
   "get /admin/relays": OPERATOR,
   "post /admin/relays": OPERATOR,
   "delete /admin/relays/{id}": OPERATOR,
@@ -160,6 +164,16 @@ beforeAll(async () => {
   await account.data("DELETE", `/api/v1/keys/${deleted.hash}`);
   const other = await gateway.account();
   ({ model: world.model, id: world.provider } = await gateway.offer());
+  // A call's key is checked with its hold, so these routes need a request that gets that far.
+  const { body } = orderOf(await issuerOf(gateway), [TOKEN_PICO]);
+  world.requests = {
+    [E2EE_PATH]: encryptedCall({ ...(await offerEnclave(gateway)), model: "none" }, "Hello"),
+    "/api/v1/tokens": { body },
+    "/api/v1/tokens/request": {
+      body: Buffer.from(body.requests[0], "base64url"),
+      headers: { "content-type": "application/private-token-request" },
+    },
+  };
   world.holders = {
     operator: gateway.admin,
     account,
@@ -183,12 +197,14 @@ test("the table has every route, and no other", () => {
 
 test.each(Object.entries(ALLOWED))("%s lets in only %s", async (name, allowed) => {
   const [method, path] = name.split(" ");
-  const body = ["get", "delete"].includes(method)
-    ? undefined
-    : (CONTENT_ROUTES.find((route) => route.path === path)?.body(world.model) ?? { model: world.model });
+  const call = CONTENT_ROUTES.find((route) => route.path === path)?.body(world.model);
+  const { body = call ?? { model: world.model }, headers } = world.requests[path] ?? {};
+  const sent = ["get", "delete"].includes(method) ? undefined : body;
   const letIn = [];
   for (const [holder, client] of Object.entries(world.holders)) {
-    const { status } = await client.request(method.toUpperCase(), path.replace(/\{\w+\}/, "x"), body);
+    const { status } = await client.request(method.toUpperCase(), path.replace(/\{\w+\}/, "x"), sent, {
+      headers,
+    });
     expect(status).toBeLessThan(500);
     if (status !== 401 && status !== 403) letIn.push(holder);
   }
@@ -197,7 +213,9 @@ test.each(Object.entries(ALLOWED))("%s lets in only %s", async (name, allowed) =
 
 test("blind tokens open only the routes that call a model, and Oblivious HTTP none of the operator's", async () => {
   const [[token], oblivious] = [await buyTokens(world.holders.account), directOhttp(gateway)];
-  for (const [name, allowed] of Object.entries(ALLOWED).filter(([, allowed]) => allowed !== ANYONE)) {
+  for (const [name, allowed] of Object.entries(ALLOWED).filter(
+    ([, allowed]) => allowed !== ANYONE && allowed !== NO_KEY,
+  )) {
     const [method, path] = [name.split(" ")[0].toUpperCase(), name.split(" ")[1].replace(/\{\w+\}/, "x")];
     const body = ["GET", "DELETE"].includes(method) ? undefined : {};
     const { status } = await gateway.anonymous.request(method, path, body, {

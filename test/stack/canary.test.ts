@@ -17,6 +17,7 @@ import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } f
 import { directOhttp } from "../support/ohttp.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
+import { answer } from "../support/replies.ts";
 import { buyTokens, issuerOf, tokenHeaders } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: SIMULATING });
@@ -196,7 +197,7 @@ describe("private transport", () => {
   });
 
   test("carries an encrypted call, and refuses one in the clear", async () => {
-    const provider = await offerEnclave(gateway, { reply: PROVIDER_BEHAVIOURS.answers.reply });
+    const provider = await offerEnclave(gateway, { reply: answer(marker("answer")) });
     const { body, headers } = encryptedCall(provider, marker("encrypted"));
     expect((await ask(world.account, "POST", E2EE_PATH, body, headers)).status).toBe(200);
     world.ciphertext = body.messages[0].content;
@@ -229,7 +230,13 @@ function plainParameter(path) {
 test.each(ROUTES.map((route) => [nameOf(route), route]))(
   "%s gets markers where it expects none",
   async (_, route) => {
-    const client = route.access === "operator" ? gateway.admin : world.account;
+    // A key on the outside of an oblivious request is taken for a relay's.
+    const client =
+      route.path === GATEWAY_PATH
+        ? gateway.anonymous
+        : route.access === "operator"
+          ? gateway.admin
+          : world.account;
     // An id that the operator chooses is a setting, so a marker that could be one would rightly be kept.
     const isSetting = route.access === "operator" && route.method !== "get";
     const path = route.path.replace(/\{\w+\}/g, marker(isSetting ? "path!" : "path"));
@@ -248,7 +255,7 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     for (const body of bodies) {
       replies.push(await client.request(method, plainPath, body, { headers: CALLER_HEADERS }));
     }
-    expect(replies[0].text).toMatch(/not valid JSON|multipart|Content-Type/);
+    expect(replies[0].text).toMatch(/not valid JSON|multipart|Content-Type|TokenRequest/);
     expect(Math.max(...replies.map(({ status }) => status))).toBeLessThan(500);
   },
 );

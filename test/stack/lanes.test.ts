@@ -88,6 +88,31 @@ describe("a lane is a minimum", () => {
     expect(enclave.received).toHaveLength(1);
   });
 
+  test.each(["/api/v1/schedules", "/v1/batches"])(
+    "%s refuses a lane that it would not keep",
+    async (path) => {
+      const schedule = {
+        name: "a",
+        prompt: "Hello",
+        model: world.plain.model,
+        max_cost_usd: "1",
+        cadence: { type: "hourly" },
+      };
+      const batch = {
+        input_file_id: `file-${"0".repeat(32)}`,
+        endpoint: "/v1/chat/completions",
+        completion_window: "24h",
+      };
+      const reply = await world.account.request(
+        "POST",
+        path,
+        path.endsWith("batches") ? batch : schedule,
+        onLane("attested"),
+      );
+      expect([reply.status, reply.error.param]).toEqual([400, "X-Waybill-Lane"]);
+    },
+  );
+
   test("an unknown lane is refused, in a header or a body", async () => {
     const { account, plain } = world;
     const replies = [
