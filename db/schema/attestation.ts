@@ -53,7 +53,7 @@ const attestationsDeclaration = declareTable(attestations, {
     }),
     e2eeKey: field("public_key", "The key that callers encrypt to."),
     notAfter: field("time", "When the enclave's keys expire."),
-    sha256: field("hash", "Of the evidence. Receipts name it."),
+    sha256: field("hash", "Of the evidence, as receipts name it."),
     evidence: field(
       "record",
       "The nonce, the enclave's report and public keys, and the vendor's certificates.",
