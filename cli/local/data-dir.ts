@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { parseObject } from "../../core/json/types.ts";
+import { writeDurably } from "../durable-file.ts";
+import { lockFolder } from "../folder-lock.ts";
 import { reasonOf, UserError } from "../user-error.ts";
-import { listen } from "./http.ts";
 
 const Secrets = z.object({
   format: z.literal(1),
@@ -35,10 +36,7 @@ export async function openDataDir(dir: string): Promise<DataDir> {
   const release = await lock(path);
   try {
     const secrets = existsSync(file) ? readSecrets(file) : newSecrets();
-    const saveSecrets = () => {
-      writeFileSync(`${file}.new`, `${JSON.stringify(secrets, null, 2)}\n`, { mode: 0o600, flush: true });
-      renameSync(`${file}.new`, file);
-    };
+    const saveSecrets = () => writeDurably(file, `${JSON.stringify(secrets, null, 2)}\n`);
     saveSecrets();
     return { path, secrets, saveSecrets, announce: (url) => writeFileSync(join(path, "url"), url), release };
   } catch (error) {
@@ -74,28 +72,13 @@ async function refuseOrphan(dir: string): Promise<void> {
   }
 }
 
-/**
- * Two stacks on one folder would corrupt it. The lock names a port that its owner answers on, so
- * one left by `kill -9` is known to be stale, even if its process id has been reused.
- */
+/** Two stacks on one folder would corrupt it. */
 async function lock(dir: string): Promise<() => Promise<void>> {
-  const file = join(dir, "lock");
-  if (existsSync(file)) {
-    const [url = "", token] = readFileSync(file, "utf8").split(" ");
-    const isHeld = await fetch(url, { signal: AbortSignal.timeout(2000) }).then(
-      async (response) => (await response.text()) === token,
-      // An owner that is busy making its database accepts the connection and does not answer.
-      (error: Error) => error.name === "TimeoutError",
-    );
-    if (isHeld)
-      throw new UserError(`another waybill is using ${dir}. Stop it, or give this one another --data.`);
-    await refuseOrphan(dir);
-  }
-  const token = randomBytes(8).toString("hex");
-  const listener = await listen((_request, response) => void response.end(token));
-  writeFileSync(file, `${listener.url} ${token}`);
-  return async () => {
-    for (const name of ["url", "lock"]) rmSync(join(dir, name), { force: true });
-    await listener.close();
+  const release = await lockFolder(dir, () => refuseOrphan(dir));
+  if (!release)
+    throw new UserError(`another waybill is using ${dir}. Stop it, or give this one another --data.`);
+  return () => {
+    rmSync(join(dir, "url"), { force: true });
+    return release();
   };
 }

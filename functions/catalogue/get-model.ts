@@ -11,5 +11,5 @@ export const getModel = route({
   access: "public",
   params: ModelParam,
   reply: SharedModel,
-  handle: async ({ ctx, params }) => presentSharedModel(offersOf(await catalogue.get(ctx), params.model)),
+  handle: async ({ ctx, params }) => presentSharedModel(offersOf(await catalogue.recent(ctx), params.model)),
 });

@@ -68,7 +68,7 @@ export const listEndpoints = API_PREFIXES.map((prefix) =>
     params: ModelParam,
     reply: z.object({ data: Endpoints }),
     async handle({ ctx, params }) {
-      const offers = offersOf(await catalogue.get(ctx), params.model);
+      const offers = offersOf(await catalogue.recent(ctx), params.model);
       const board = await health.get(ctx);
       const { id, name, created, description, architecture } = presentModel(offers);
       const endpoints = offers.map((offer) => present(offer, board.standing(offer, null, Date.now())));

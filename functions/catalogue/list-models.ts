@@ -19,7 +19,7 @@ export const listModels = route({
     models: z.array(CodexModel).optional(),
   }),
   async handle({ ctx, query }) {
-    const served = [...(await catalogue.get(ctx)).offers.values()];
+    const served = [...(await catalogue.recent(ctx)).offers.values()];
     const data = served.map(presentSharedModel);
     return {
       object: "list" as const,

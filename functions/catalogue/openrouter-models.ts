@@ -24,7 +24,7 @@ const Page = Filters.extend({
 
 async function matching(ctx: Context, filters: z.output<typeof Filters>) {
   const { output_modalities: outputs = ["all"], supported_parameters: parameters = [] } = filters;
-  return [...(await catalogue.get(ctx)).offers.values()]
+  return [...(await catalogue.recent(ctx)).offers.values()]
     .map(presentModel)
     .filter(({ architecture }) =>
       ["all", ...architecture.output_modalities].some((kind) => outputs.includes(kind)),
@@ -84,7 +84,7 @@ export const openRouterModels = [
     params: ModelParam,
     reply: z.object({ data: Model }),
     handle: async ({ ctx, params }) => ({
-      data: presentModel(offersOf(await catalogue.get(ctx), params.model)),
+      data: presentModel(offersOf(await catalogue.recent(ctx), params.model)),
     }),
   }),
 ];
