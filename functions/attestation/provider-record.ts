@@ -11,6 +11,10 @@ import { pageFrom } from "../schedules/shapes.ts";
 import { Paging, pageOf } from "../shapes.ts";
 import { Check, presentCheck } from "./shapes.ts";
 
+function noSuchEnclave(): never {
+  return fail("not_found", "There is no such enclave provider. GET /api/v1/attestation lists them.");
+}
+
 export const getRecord = route({
   method: "get",
   path: "/api/v1/attestation/providers/{id}",
@@ -31,7 +35,7 @@ export const getRecord = route({
     const known = await catalogue.recent(ctx);
     const { protocol, measurements } =
       known.providers.find((provider) => provider.id === id && provider.enabled)?.attestation ??
-      fail("not_found", "There is no such enclave provider. GET /api/v1/attestation lists them.");
+      noSuchEnclave();
     const offers = [...known.offers.values()].flat().filter(({ provider }) => provider.id === id);
     const [last] = await checksBefore(ctx.db, id, undefined, 1);
     return {
@@ -53,8 +57,16 @@ export const listChecks = route({
   summary: "List the checks of a provider's enclaves, newest first",
   access: "public",
   params: ProviderParam,
-  query: Paging,
+  query: Paging.extend({
+    cursor: z
+      .string()
+      .regex(/^[0-9a-f]{0,32}$/, "must be a next_cursor from an earlier page")
+      .default(""),
+  }),
   reply: pageOf(Check),
-  handle: async ({ ctx, params: { id }, query: { cursor, limit } }) =>
-    pageFrom(await checksBefore(ctx.db, id, cursor, limit + 1), limit, presentCheck),
+  async handle({ ctx, params: { id }, query: { cursor, limit } }) {
+    // A stranger's text must not reach Postgres, which may log it.
+    if (!(await catalogue.get(ctx)).providers.some((provider) => provider.id === id)) noSuchEnclave();
+    return pageFrom(await checksBefore(ctx.db, id, cursor, limit + 1), limit, presentCheck);
+  },
 });

@@ -7,7 +7,7 @@ import { patternOf, serve, type Visit } from "../serve.ts";
 
 /** Whatever their method. */
 const OPEN_PATHS =
-  /^(\/v1\/messages\/count_tokens|\/api\/show|\/\.well-known\/private-token-issuer-directory|\/api\/v1\/(tokens|lanes|attestation|e2ee).*)$/;
+  /^(\/api\/show|\/\.well-known\/private-token-issuer-directory|\/api\/v1\/(tokens|lanes|attestation|e2ee).*)$/;
 const OPEN_READS =
   /^((\/api)?\/v1\/models?(\/.*)?|\/api\/(tags|version)|\/\.well-known\/jwks\.json|\/tlog\/.*)$/;
 
@@ -16,8 +16,7 @@ const COMMON_HEADERS = ["authorization", "x-api-key", "content-type"];
 /** Model calls, and what a client needs in order to make, pay for and check one. */
 export function isOpenToOhttp({ access, method, path }: Route): boolean {
   if (access === "operator") return false;
-  const isModelCall = access === "call" && method === "post" && /^\/(v1|api)\//.test(path);
-  return isModelCall || OPEN_PATHS.test(path) || (method === "get" && OPEN_READS.test(path));
+  return access === "call" || OPEN_PATHS.test(path) || (method === "get" && OPEN_READS.test(path));
 }
 
 export type Dispatch = (request: BinaryRequest, visit: Visit) => Promise<Response>;

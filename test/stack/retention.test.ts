@@ -46,7 +46,7 @@ async function expectBoundary(rule, run) {
 
   expect((await run()).counts[rule.id]).toBe(1);
   // A table's earlier rule may have emptied some columns by this age.
-  const earlier = RULES.filter((other) => other.table === rule.table && other.after < rule.after);
+  const earlier = RULES.filter((other) => other.from === rule.from && other.after < rule.after);
   expect(await inside()).toEqual({ ...before.inside, ...Object.assign({}, ...earlier.map(emptiedBy)) });
   expect(await past()).toEqual(emptiedBy(rule) && { ...before.past, ...emptiedBy(rule) });
   expect((await run()).counts[rule.id]).toBe(0);
