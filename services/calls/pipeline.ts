@@ -69,7 +69,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     request.lane ? null : order.lookUp?.(request),
     health.get(ctx),
     keyring.get(ctx),
-    catalogue.get(ctx),
+    request.lane ? catalogue.recent(ctx) : catalogue.get(ctx),
   ]);
   const id = keeper?.callId ?? newCallId(startedAt);
   const salt = randomHex(SALT_BYTES);

@@ -125,6 +125,13 @@ describe("the job", () => {
     expect(await shown(provider)).toBeNull();
   });
 
+  test("an idle isolate sends no call to an enclave whose attestation another has withdrawn", async () => {
+    const provider = await offerEnclave(gateway);
+    await gateway.db.sql("update attestations set outcome = 'not_bound' where provider_id = $1", provider.id);
+    await skip(2 * MINUTE_MS);
+    expect(await isServed(provider)).toBe(false);
+  });
+
   test("an attestation ends with the enclave's keys", async () => {
     const provider = await offerEnclave(gateway, {
       enclave: { notAfter: Math.floor(Date.now() / 1000) + 300 },
