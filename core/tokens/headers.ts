@@ -26,8 +26,8 @@ export function readAuthorization(header: string): string[] | null {
 }
 
 /** For WWW-Authenticate (RFC 9577, section 2.1.2). */
-export function writeChallenge(tokenKey?: string): string {
-  return `PrivateToken challenge="${toText(CHALLENGE)}"${tokenKey ? `, token-key="${tokenKey}"` : ""}`;
+export function writeChallenge(tokenKey?: string, challenge = CHALLENGE): string {
+  return `PrivateToken challenge="${toText(challenge)}"${tokenKey ? `, token-key="${tokenKey}"` : ""}`;
 }
 
 export function writeChangeRequests(epoch: number, requests: string[]): string {

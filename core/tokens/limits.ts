@@ -8,3 +8,5 @@ export const MAX_CHANGE_REQUESTS = 40;
 export const MAX_TOKENS_A_BODY = 64;
 /** For each address. An exchange is free, and costs us signatures and storage. */
 export const EXCHANGES_A_MINUTE = 300;
+/** For all bearers together. A count is free, and uses the operator's key at the provider. */
+export const PROVIDER_COUNTS_A_MINUTE = 120;

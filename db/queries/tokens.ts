@@ -38,8 +38,12 @@ export async function findPaidFor(db: Database, accountId: string, digests: stri
   return new Set(rows.map(({ digest }) => digest));
 }
 
-export async function isCommitted(db: Database, spendId: string): Promise<boolean> {
-  return (await db.$count(tokenSpends, eq(tokenSpends.id, spendId))) > 0;
+export async function findCommitted(db: Database, spendIds: string[]): Promise<Set<string>> {
+  const rows = await db
+    .select({ id: tokenSpends.id })
+    .from(tokenSpends)
+    .where(inArray(tokenSpends.id, spendIds));
+  return new Set(rows.map(({ id }) => id));
 }
 
 export async function findSpend(db: Database, setId: string) {

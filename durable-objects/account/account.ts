@@ -213,6 +213,6 @@ function takeStep(
     case "open_spend":
       return isFull ? JOURNAL_FULL : openSpend(book, step.id, step.expiresAt, now);
     case "commit_spend":
-      return commitSpend(book, step.id, step.spend, step.generation);
+      return commitSpend(book, step, step.spend, step.generation);
   }
 }

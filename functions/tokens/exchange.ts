@@ -2,7 +2,7 @@ import { z } from "zod";
 import { networkOf } from "../../core/net/network.ts";
 import { ExchangeRequest, Signed, TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
+import { type Rate, withinRate } from "../../services/limiter/rates.ts";
 import { exchange } from "../../services/tokens/exchange.ts";
 import { route } from "../route.ts";
 
@@ -26,11 +26,14 @@ export const exchangeTokens = route({
   body: ExchangeRequest,
   reply: z.object({ data: Signed }),
   async handle({ ctx, body, address, arrival }) {
-    // An encapsulated request has been counted by the gateway, and has no address.
-    if (arrival === "direct" || arrival === "onion") {
-      const [caller, who] =
-        arrival === "onion" ? [arrival, "The onion service"] : [networkOf(address()), "This address"];
-      await withinRate(ctx, { of: ["exchange", caller], rpm: EXCHANGES_A_MINUTE, who }, async () => null);
+    // Other callers have no address, and a limit that they shared would let one lock up the tokens of all.
+    if (arrival === "direct") {
+      const rate: Rate = {
+        of: ["exchange", networkOf(address())],
+        rpm: EXCHANGES_A_MINUTE,
+        who: "This address",
+      };
+      await withinRate(ctx, rate, async () => null);
     }
     const exchanging = exchange(ctx, body);
     // The platform stops a request whose caller has left, and that must not leave the tokens in use.

@@ -19,13 +19,14 @@ export type PaymentStep =
   | { type: "release"; id: string; generation: Generation | null }
   /** A pool's, in place of admit and settle. */
   | { type: "open_spend"; id: string; expiresAt: number }
-  | { type: "commit_spend"; id: string; spend: TokenSpend; generation: Generation | null };
+  | { type: "commit_spend"; id: string; openedAt: number; spend: TokenSpend; generation: Generation | null };
 
 export interface StepResults {
   admit: Admission;
   settle: Settlement;
   release: null;
-  open_spend: null;
+  /** When the hold was opened. */
+  open_spend: number;
   commit_spend: "committed" | "no_hold";
 }
 

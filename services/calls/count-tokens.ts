@@ -12,17 +12,22 @@ import { parseObject } from "../../core/json/types.ts";
 import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
 import { SECOND_MS } from "../../core/time.ts";
+import { PROVIDER_COUNTS_A_MINUTE } from "../../core/tokens/limits.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import { providerUrl } from "../catalogue/listing.ts";
 import type { Context } from "../context.ts";
 import { readText, send } from "../egress.ts";
+import { type Rate, withinRate } from "../limiter/rates.ts";
 import { planAndAdmit } from "./admission.ts";
 import type { Payer } from "./payer.ts";
 
 const COUNT_TIMEOUT_MS = 15 * SECOND_MS;
 /** A hold of nothing puts the request through the key's checks, and counts toward its rate. */
 const FREE = { stake: NO_STAKE, lesser: null, expectedTokens: 0, holdLifetimeMs: COUNT_TIMEOUT_MS };
+
+/** Bearers cannot be told apart, so they share one limit. Past it they get an estimate, and none is refused. */
+const BEARERS: Rate = { of: ["count", "bearers"], rpm: PROVIDER_COUNTS_A_MINUTE, who: "Token bearers" };
 
 export interface Count {
   tokens: number;
@@ -45,9 +50,14 @@ export async function countPrompt(
     ({ model, provider }) => model === offers[0]?.model && provider.dialect === "anthropic",
   );
   // An attested service may be a router, and aci/1 does not hold it to enclaves for a count.
-  const counted = !counter || request.lane ? undefined : await askProvider(ctx, request, counter, signal);
+  const mayAsk = counter && !request.lane && (!payer.isAnonymous || (await hasBearersRoom(ctx)));
+  const counted = mayAsk ? await askProvider(ctx, request, counter, signal) : undefined;
   if (counted !== undefined) return { tokens: counted, source: "provider" };
   return { tokens: estimatePromptTokens(request.size), source: "estimate" };
+}
+
+function hasBearersRoom(ctx: Context): Promise<boolean> {
+  return withinRate(ctx, BEARERS, async () => true).catch(() => false);
 }
 
 /** Undefined if it does not answer: many servers of the dialect lack this route. */

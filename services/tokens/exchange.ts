@@ -15,10 +15,12 @@ import { statesOf } from "./tills.ts";
 /** What a repeat of an exchange can meet, as time passes. */
 const SIGNS_OF_A_REPEAT = ["token_spent", "token_key_retired", "token_expired"];
 
+const IF_UNCONFIRMED = "The tokens may have been spent. Send the same body again for their signatures.";
+
 export async function statusOf(ctx: Context, set: TokenSet): Promise<Status> {
   const states = await statesOf(ctx, set);
-  // A Till forgets an expired token, whose change may still be good.
-  const mayBeSpent = states.every((state) => state === "spent" || state === "expired");
+  // One is enough: a Till may have been read just before the spend, or have forgotten an expired token.
+  const mayBeSpent = states.some((state) => state === "spent" || state === "expired");
   if (mayBeSpent && !states.includes("spent")) await shipJournal(ctx, set.pool);
   const spend = mayBeSpent ? await findSpend(ctx.db, set.id) : null;
   return { states: spend ? states.map(() => "spent") : states, spend };
@@ -48,7 +50,8 @@ async function exchangeOnce(ctx: Context, set: TokenSet, order: ExchangeRequest)
   await spending.begin(id, MINUTE_MS);
   await spending.commit(id, null).catch(async (error) => {
     await spending.giveUp(id, null);
-    throw error;
+    if (!(error instanceof WaybillError)) throw error;
+    throw new WaybillError({ ...error.problem, message: `${error.problem.message} ${IF_UNCONFIRMED}` });
   });
   return (
     spending.change?.filter((signature) => signature !== null) ??

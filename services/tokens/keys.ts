@@ -1,4 +1,5 @@
 import type { Pico } from "../../core/money/pico.ts";
+import { SECOND_MS } from "../../core/time.ts";
 import { fromText, keyIdOf, modulusOf } from "../../core/tokens/codec.ts";
 import { DENOMINATIONS } from "../../core/tokens/denominations.ts";
 import { datesOf, epochAt, REDEEMING_EPOCHS, WIPED_AFTER_MS } from "../../core/tokens/epochs.ts";
@@ -12,6 +13,7 @@ import { PrivateKey, PublicKey } from "./rsa.ts";
 const KNOWN_EPOCHS = 2 * REDEEMING_EPOCHS;
 /** For a client that knows only the RFCs, and so gets no change: about 1.7 cents. */
 const OFFERED_PICO = 1n << 34n;
+const LOOK_AGAIN_MS = 30 * SECOND_MS;
 
 export interface IssuerKey {
   epoch: number;
@@ -72,10 +74,16 @@ export function challengeHeaders(): Record<string, string> {
   return { "www-authenticate": `Bearer realm="waybill", ${writeChallenge(offered?.tokenKey)}` };
 }
 
+let lookedAt = 0;
+
 /** For a request with no credentials. It makes no keys, and is still a 401 while Postgres is down. */
 export async function offerTokens(ctx: Context): Promise<Record<string, string> | undefined> {
   if (!ctx.config.BLIND_TOKENS) return undefined;
-  await keysOf(ctx, epochAt(Date.now())).catch(() => null);
+  // Most gateways never make keys, and a stranger's every request must not cost them a query.
+  if (Date.now() - lookedAt >= LOOK_AGAIN_MS) {
+    lookedAt = Date.now();
+    await keysOf(ctx, epochAt(Date.now())).catch(() => null);
+  }
   return challengeHeaders();
 }
 

@@ -6,13 +6,14 @@ import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
 import type { Requests } from "./requests.ts";
 import type { TokenSet } from "./sets.ts";
-import { claimSet, fateOfClaim, freeSet } from "./tills.ts";
+import { claimSet, fatesOf, freeSet } from "./tills.ts";
 
 /** One use of a set, by a call or an exchange: begun, and then committed or given up. */
 export class Spending {
   readonly #ctx: Context;
   readonly #set: TokenSet;
   readonly #asked: Requests;
+  #openedAt = 0;
   #mayHaveCommitted = false;
   /** Null until it has committed. A signature that left before then would be value for nothing. */
   change: (string | null)[] | null = null;
@@ -23,11 +24,8 @@ export class Spending {
 
   async begin(id: string, lifetimeMs: number): Promise<void> {
     try {
-      await takeStep(this.#ctx, this.#set.pool, {
-        type: "open_spend",
-        id,
-        expiresAt: Date.now() + lifetimeMs,
-      });
+      const step = { type: "open_spend", id, expiresAt: Date.now() + lifetimeMs } as const;
+      this.#openedAt = (await takeStep(this.#ctx, this.#set.pool, step)).result;
       await claimSet(this.#ctx, this.#set, id);
     } catch (error) {
       await this.giveUp(id, null);
@@ -49,9 +47,10 @@ export class Spending {
     const spend = { setId, taken: byEpoch(tokens), change, roundedPico };
 
     this.#mayHaveCommitted = true;
-    const { result } = await takeStep(this.#ctx, pool, { type: "commit_spend", id, spend, generation });
+    const step = { type: "commit_spend", id, openedAt: this.#openedAt, spend, generation } as const;
+    const { result } = await takeStep(this.#ctx, pool, step);
     // A retry finds no hold after its first try has committed.
-    if (result === "no_hold" && (await fateOfClaim(this.#ctx, { pool, id })) !== "spent") return false;
+    if (result === "no_hold" && (await fatesOf(this.#ctx, [{ pool, id }])).get(id) !== "spent") return false;
     this.change = signatures;
     return true;
   }

@@ -1,6 +1,6 @@
 import { fail } from "../../core/errors.ts";
 import type { TokenState } from "../../core/tokens/formats.ts";
-import { isCommitted } from "../../db/queries/tokens.ts";
+import { findCommitted } from "../../db/queries/tokens.ts";
 import { askAccount, shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
@@ -39,18 +39,26 @@ async function ask<Value>(ctx: Context, name: string, question: (till: TillApi) 
   }
 }
 
-/** A claimant's hold is opened before its claims. So one that has neither a hold nor a commit never will commit. */
-export async function fateOfClaim(ctx: Context, { pool, id }: Claimant): Promise<Fate> {
-  const hold = await askAccount(ctx, pool, (account) => account.abandon(id, false));
-  if (hold !== "no_hold") return hold === "running" ? "in_use" : "unspent";
-  await shipJournal(ctx, pool);
-  return (await isCommitted(ctx.db, id)) ? "spent" : "unspent";
-}
+/**
+ * By claimant's id. A hold is opened before its claims, so one that has neither a hold nor a commit never
+ * will commit. An abandoned hold proves nothing: a slow copy of the step may have opened it after the commit.
+ */
+export async function fatesOf(ctx: Context, claimants: Claimant[]): Promise<Map<string, Fate>> {
+  const fates = new Map<string, Fate>();
+  const ended: Claimant[] = [];
+  const sortOut = async ({ pool, id }: Claimant) => {
+    const hold = await askAccount(ctx, pool, (account) => account.abandon(id, false));
+    if (hold === "running") fates.set(id, "in_use");
+    else ended.push({ pool, id });
+  };
+  await Promise.all([...new Map(claimants.map((claimant) => [claimant.id, claimant])).values()].map(sortOut));
+  if (ended.length === 0) return fates;
 
-async function fatesOf(ctx: Context, claimants: Claimant[]): Promise<Map<string, Fate>> {
-  const distinct = new Map(claimants.map((claimant) => [claimant.id, claimant]));
-  const asked = [...distinct].map(async ([id, claimant]) => [id, await fateOfClaim(ctx, claimant)] as const);
-  return new Map(await Promise.all(asked));
+  await Promise.all([...new Set(ended.map(({ pool }) => pool))].map((pool) => shipJournal(ctx, pool)));
+  const ids = ended.map(({ id }) => id);
+  const committed = await findCommitted(ctx.db, ids);
+  for (const id of ids) fates.set(id, committed.has(id) ? "spent" : "unspent");
+  return fates;
 }
 
 /** If this throws, some of the tokens may be claimed, and no claim is still on its way. */
@@ -89,6 +97,8 @@ export async function freeSet(ctx: Context, set: TokenSet, id: string): Promise<
 
 /** In the set's order. Once one is "spent", Postgres has its spend. */
 export async function statesOf(ctx: Context, set: TokenSet): Promise<TokenState[]> {
+  // A token that expires while we ask may have been claimed just after its Till was read.
+  const askedAt = Date.now();
   const claims = new Map<string, Claimant>();
   const read = async ([name, tokens]: Share) => {
     const claimants = await ask(ctx, name, (till) => till.read(nullifiersOf(tokens)));
@@ -101,6 +111,6 @@ export async function statesOf(ctx: Context, set: TokenSet): Promise<TokenState[
   const fates = await fatesOf(ctx, [...claims.values()]);
   return set.tokens.map(({ nullifier, redeemsUntil }) => {
     const fate = fates.get(claims.get(nullifier)?.id ?? "") ?? "unspent";
-    return fate === "unspent" && redeemsUntil <= Date.now() ? "expired" : fate;
+    return fate === "unspent" && redeemsUntil <= askedAt ? "expired" : fate;
   });
 }

@@ -8,19 +8,21 @@ import {
 import { beforeAll, describe, expect, test } from "vitest";
 import { verdictOf } from "../../core/proofs/report.ts";
 import { checkPack } from "../../core/statements/check.ts";
-import { DAY_MS, HOUR_MS } from "../../core/time.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/time.ts";
 import { encodeChallenge, fromText, toText } from "../../core/tokens/codec.ts";
 import { DIRECTORY_PATH, Directory, epochSha256, keysOfEpoch } from "../../core/tokens/directory.ts";
 import { datesOf, epochAt } from "../../core/tokens/epochs.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
+import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";
 import { worthOf } from "../../core/tokens/spend.ts";
 import { HELLO } from "../support/client.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { everythingKept, placesWith } from "../support/leaks.ts";
+import { ONION_HEADER } from "../support/ohttp.ts";
 import { probeOf } from "../support/probe.ts";
-import { answer, error, usage } from "../support/replies.ts";
+import { answer, error, json, usage } from "../support/replies.ts";
+import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
 import { fetchPack } from "../support/statements.ts";
-import { TOKEN_SABOTAGE_WRAPPER } from "../support/token-sabotage.ts";
 import {
   buyTokens,
   issuerOf,
@@ -37,7 +39,8 @@ const COST = 20_000_000n;
 const UNIT = 262_144n;
 const TAKEN = 77n * UNIT;
 
-const gateway = useGateway({ wrapper: TOKEN_SABOTAGE_WRAPPER });
+const ONION_SECRET = randomBytes(32).toString("hex");
+const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: { ONION_SECRET } });
 let [issuer, provider, buyer, now] = [];
 
 const buy = (...values) => buyTokens(buyer, values, issuer);
@@ -52,6 +55,12 @@ beforeAll(async () => {
   // A Tuesday, so that the hours that these tests skip stay in one epoch.
   now = await probeOf(gateway).skip(datesOf(epochAt(Date.now()) + 1).issuesFrom + DAY_MS - Date.now());
   [provider, buyer] = [await gateway.offer(), await gateway.account("100")];
+});
+
+test("requests with no credentials do not each ask Postgres for keys that are not there", async () => {
+  gateway.db.statements.length = 0;
+  for (let sent = 0; sent < 3; sent++) expect(outcomeOf(await call({}))).toBe("invalid_api_key");
+  expect(gateway.db.statements.filter((statement) => statement.includes("token_keys"))).toHaveLength(1);
 });
 
 test("keys are made on first use, once under a race, and are in the log", async () => {
@@ -286,14 +295,39 @@ describe("spending", () => {
     const tokens = await buy(...Array(4).fill(TOKEN_PICO / 4n));
     const [order, other] = [orderOf(issuer, [TOKEN_PICO]), orderOf(issuer, [TOKEN_PICO])];
     expect(outcomeOf(await exchange(tokens, orderOf(issuer, [TOKEN_PICO, UNIT])))).toBe("invalid_request");
-    expect(outcomeOf(await exchange(tokens, order, { headers: { "x-sabotage": "commit_spend lost" } }))).toBe(
-      "account_unavailable",
-    );
+    const lost = await exchange(tokens, order, { headers: { "x-sabotage": "commit_spend lost" } });
+    expect([lost.status, lost.error.message]).toEqual([503, expect.stringContaining("may have been spent")]);
     const merged = order.finish((await exchange(tokens, order)).json.data.signatures);
     expect(outcomeOf(await exchange(tokens, other))).toBe("token_spent");
     const halves = orderOf(issuer, [TOKEN_PICO / 2n, TOKEN_PICO / 2n]);
     const split = halves.finish((await exchange(merged, halves)).json.data.signatures);
     expect(outcomeOf(await call(tokenHeaders(split)))).toBe(200);
+  });
+
+  test("an address can use up its own exchanges, and no caller can use up the onion service's", async () => {
+    const [tokens, order] = [await buy(UNIT), orderOf(issuer, [UNIT])];
+    const afterFlood = async (headers) => {
+      for (let sent = 0; sent < EXCHANGES_A_MINUTE; sent += 50)
+        await Promise.all(Array.from({ length: 50 }, () => exchange([{ text: "" }], order, { headers })));
+      return outcomeOf(await exchange(tokens, order, { headers }));
+    };
+    expect(await afterFlood({})).toBe("rate_limited");
+    expect(await afterFlood({ [ONION_HEADER]: ONION_SECRET })).toBe(200);
+    await probeOf(gateway).skip(MINUTE_MS);
+  });
+
+  test("bearers' counts reach a provider only so often, and are estimated after that", async () => {
+    const { model } = await gateway.offer({ dialect: "anthropic", reply: json({ input_tokens: 42 }) });
+    const sourceFor = async (client, headers) =>
+      (
+        await client.request("POST", "/v1/messages/count_tokens", { model, messages: HELLO }, { headers })
+      ).headers.get("x-waybill-count");
+    const tokens = await buy(UNIT, UNIT);
+    const sources = await Promise.all(
+      Array.from({ length: 122 }, (_, at) => sourceFor(gateway.anonymous, tokenHeaders([tokens[at % 2]]))),
+    );
+    expect(sources.sort()).toEqual(["estimate", "estimate", ...Array(120).fill("provider")]);
+    expect(await sourceFor(buyer)).toBe("provider");
   });
 
   test("no row or log line has both something of the purchase and something of the call", async () => {
@@ -348,11 +382,11 @@ describe("a failure at any step", () => {
     expect(await charged()).toBe(COST);
   });
 
-  test.each(["commit_spend lost", "commit_spend ends", "commit_spend retries"])(
+  test.each(["commit_spend lost", "commit_spend ends", "commit_spend retries", "open_spend echoes"])(
     "after the commit (%s) leaves one charge, its receipt and its change",
     async (plan) => {
       const { tokens, payment, reply, charged } = await sabotaged(plan);
-      expect(reply?.status === 200).toBe(plan.endsWith("retries"));
+      expect(reply?.status === 200).toBe(/retries|echoes/.test(plan));
       await probeOf(gateway).skip(HOUR_MS);
       expect(outcomeOf(await call(tokenHeaders([tokens[0]])))).toBe("token_spent");
       const { spend } = await statusOf(gateway, tokens);
@@ -360,6 +394,25 @@ describe("a failure at any step", () => {
       expect([(await gateway.claims(spend.receipt)).cost_pico, await charged()]).toEqual(["20000000", COST]);
     },
   );
+
+  test("a status that reads one Till before a call and the others after it still has the change", async () => {
+    const tokens = await buy(TOKEN_PICO, ...Array(5).fill(UNIT));
+    const lagging = { headers: { "x-sabotage": "read lags" } };
+    const asking = gateway.anonymous.request(
+      "POST",
+      TOKEN_PATHS.status,
+      { tokens: textsOf(tokens) },
+      lagging,
+    );
+    // Time for the first Till to be read.
+    await statusOf(gateway, tokens);
+    const reply = await call(paymentOf(issuer, tokens).headers);
+    await probeOf(gateway).skip(2 * MINUTE_MS);
+    expect((await asking).json.data).toMatchObject({
+      states: Array(6).fill("spent"),
+      spend: { receipt: reply.receipt },
+    });
+  });
 
   test("a call that outlives its hold cannot commit once another has its tokens", async () => {
     const [tokens, gate] = [await buy(TOKEN_PICO), {}];

@@ -1,4 +1,4 @@
-// Runs one published issuance through the gateway's own codec and RSA, inside workerd.
+// Runs one published example through the gateway's own codec and RSA, inside workerd.
 import {
   decodeRequest,
   decodeToken,
@@ -8,7 +8,9 @@ import {
   keyIdOf,
   modulusOf,
   tokenInput,
+  toText,
 } from "../../core/tokens/codec.ts";
+import { writeChallenge } from "../../core/tokens/headers.ts";
 import { PrivateKey, PublicKey } from "../../services/tokens/rsa.ts";
 
 const bytes = (hex) => Uint8Array.fromHex(hex);
@@ -40,6 +42,8 @@ function redeem({ issuer_name, redemption_context, origin_info, nonce, token_key
 export default {
   async fetch(request) {
     const example = await request.json();
+    if (example.challenge)
+      return Response.json(writeChallenge(toText(bytes(example.key)), bytes(example.challenge)));
     return Response.json(example.skS ? await issue(example) : redeem(example));
   },
 };

@@ -1,16 +1,6 @@
-// A wallet's steps, with Node's own RSA, which blinds far faster than the library that real clients use.
-import { constants, createHash, createPublicKey, publicEncrypt, randomBytes, verify } from "node:crypto";
-import { invert } from "@noble/curves/abstract/modular.js";
-import { bytesToNumberBE, numberToBytesBE } from "@noble/curves/utils.js";
-import {
-  encodeRequest,
-  fromText,
-  keyIdOf,
-  modulusOf,
-  publicJwk,
-  tokenInput,
-  toText,
-} from "../../core/tokens/codec.ts";
+// A wallet's steps, one at a time, so that a test can stop between them or get one wrong.
+import { randomBytes } from "node:crypto";
+import { fromText, toText } from "../../core/tokens/codec.ts";
 import { changeValuesFor } from "../../core/tokens/denominations.ts";
 import { DIRECTORY_PATH } from "../../core/tokens/directory.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
@@ -21,21 +11,11 @@ import {
   writeChangeRequests,
 } from "../../core/tokens/headers.ts";
 import { worthOf } from "../../core/tokens/spend.ts";
+import { blind } from "../../sdk/wallet/blinding.ts";
 import { clientOf } from "./client.ts";
 
 /** About $0.0043, which covers the hold of a short call to a model of `gateway.offer()`. */
 export const TOKEN_PICO = 1n << 32n;
-
-const sha384 = (...parts) => createHash("sha384").update(Buffer.concat(parts)).digest();
-
-/** EMSA-PSS of RFC 8017, for a 2048-bit key. */
-function encodePss(message, salt) {
-  const hash = sha384(Buffer.alloc(8), sha384(message), salt);
-  const mask = Buffer.concat([0, 1, 2, 3, 4].map((block) => sha384(hash, Buffer.of(0, 0, 0, block))));
-  const masked = Buffer.concat([Buffer.alloc(158), Buffer.of(1), salt]).map((byte, at) => byte ^ mask[at]);
-  masked[0] &= 0x7f;
-  return Buffer.concat([masked, hash, Buffer.of(0xbc)]);
-}
 
 /** The present epoch's keys. The first call on a gateway makes them, which takes some seconds. */
 export async function issuerOf({ url }) {
@@ -46,28 +26,12 @@ export async function issuerOf({ url }) {
     /** `finish` turns the blind signature into a token, `{text, valuePico}`. */
     blind(valuePico, { nonce = randomBytes(32), challenge } = {}) {
       const tokenKey = fromText(listed.find((key) => key["value-pico"] === String(valuePico))["token-key"]);
-      const key = createPublicKey({ key: publicJwk(modulusOf(tokenKey)), format: "jwk" });
-      const n = bytesToNumberBE(modulusOf(tokenKey));
-      const times = (bytes, factor) => numberToBytesBE((bytesToNumberBE(bytes) * factor) % n, 256);
-      const input = tokenInput(nonce, keyIdOf(tokenKey), challenge);
-      const r = Buffer.concat([Buffer.of(0), randomBytes(255)]);
-      const raised = bytesToNumberBE(publicEncrypt({ key, padding: constants.RSA_NO_PADDING }, r));
+      const secrets = { nonce, salt: randomBytes(48), blind: randomBytes(256) };
+      const { request, finalize } = blind(tokenKey, secrets, challenge);
       return {
         valuePico,
-        request: toText(encodeRequest(keyIdOf(tokenKey), times(encodePss(input, randomBytes(48)), raised))),
-        finish(blindSignature) {
-          const signature = times(fromText(blindSignature), invert(bytesToNumberBE(r), n));
-          if (
-            !verify(
-              "sha384",
-              input,
-              { key, padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 48 },
-              signature,
-            )
-          )
-            throw new Error("the signature is not valid");
-          return { valuePico, text: toText(Buffer.concat([input, signature])) };
-        },
+        request: toText(request),
+        finish: (signature) => ({ valuePico, text: toText(finalize(fromText(signature))) }),
       };
     },
   };
@@ -82,7 +46,7 @@ export function orderOf(issuer, values) {
     blinds,
     body: { epoch: issuer.epoch, requests: blinds.map(({ request }) => request) },
     finish: (signatures) =>
-      blinds.flatMap((blind, at) => (signatures[at] ? blind.finish(signatures[at]) : [])),
+      blinds.flatMap(({ finish }, at) => (signatures[at] ? finish(signatures[at]) : [])),
   };
 }
 

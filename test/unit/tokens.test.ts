@@ -59,6 +59,21 @@ describe.skipIf(!hasVectors)("the published examples, in workerd", () => {
     expect(ours).toHaveLength(5);
     for (const example of ours) expect(await run(example)).toBe(example.token_authenticator_input);
   });
+
+  test("and the five challenges in its WWW-Authenticate headers, less the optional parameters", async () => {
+    let count = 0;
+    for (const example of examples("rfc9577-headers")) {
+      const published = example["WWW-Authenticate"].match(
+        /PrivateToken challenge="[^"]+", ?token-key="[^"]+"/g,
+      );
+      for (const [at, text] of published.entries()) {
+        const given = { challenge: example[`token-challenge-${at}`], key: example[`token-key-${at}`] };
+        expect(await run(given)).toBe(text.replace(/, ?/, ", "));
+        count++;
+      }
+    }
+    expect(count).toBe(5);
+  });
 });
 
 describe("the formats", () => {
@@ -222,7 +237,8 @@ describe("the money", () => {
           const change = { epoch: 2, valuePico: changePico, signatures: ["AA", null] };
           const spend = { setId: id, taken: [{ epoch: 1, valuePico: 100n }], change, roundedPico: 4n };
           const generation = costPico === null ? null : { id, costPico, usage: NO_USAGE, byok: null };
-          const isCommitted = decide(commitSpend(book, id, spend, generation), now) === "committed";
+          const hold = { id, openedAt: book.holds.get(id)?.openedAt ?? now };
+          const isCommitted = decide(commitSpend(book, hold, spend, generation), now) === "committed";
           expect(isCommitted && (abandoned.has(id) || what === "wrong" || book.holds.has(id))).toBe(false);
           if (isCommitted) charged += costPico ?? 0n;
         };
@@ -241,6 +257,23 @@ describe("the money", () => {
       expectReplayed();
     });
   });
+
+  test.each(["commits", "is released"])(
+    "after a spend %s, slow copies of its steps commit nothing",
+    (end) => {
+      const book = emptyBook("pool_0");
+      const { decide } = keeperOf(book);
+      const open = (now) => decide(openSpend(book, "one", 100, now), now);
+      const hold = { id: "one", openedAt: open(1) };
+      const spend = { taken: [{ valuePico: 4n }], change: { valuePico: 4n }, roundedPico: 0n };
+      const commit = () => decide(commitSpend(book, hold, spend, null));
+      expect(open(2)).toBe(1);
+      if (end === "commits") expect(commit()).toBe("committed");
+      else decide(release(book, "one", null));
+      open(3);
+      expect(commit()).toBe("no_hold");
+    },
+  );
 
   test("the books part what is outstanding from what has expired, and name what does not add up", () => {
     const epochs = [
