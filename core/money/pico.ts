@@ -1,5 +1,3 @@
-import { z } from "zod";
-
 /** An amount in units of 1e-12 USD. No float ever takes part in a sum. */
 export type Pico = bigint;
 
@@ -44,24 +42,3 @@ export function maxPico(first: Pico, ...rest: Pico[]): Pico {
   for (const pico of rest) if (pico > most) most = pico;
   return most;
 }
-
-const AMOUNT_RULE = 'must be a USD amount such as "2.50", with at most 12 decimal places';
-
-/** A decimal string, checked and kept as written. */
-export const UsdText = z
-  .string()
-  .refine((text) => parseUsd(text) !== null, AMOUNT_RULE)
-  .refine((text) => !text.startsWith("-"), "must not be negative");
-
-/**
- * An amount as a decimal string or a JSON number. A number is rounded down to the pico-dollar,
- * because a client's 0.1 + 0.2 has digits that nobody meant.
- */
-export const SignedUsd = z.union([z.string(), z.number()]).transform((value, context) => {
-  const pico = parseUsd(String(value), typeof value === "number" ? "down" : "exact");
-  if (pico !== null) return pico;
-  context.addIssue({ code: "custom", message: AMOUNT_RULE });
-  return z.NEVER;
-});
-
-export const Usd = SignedUsd.refine((pico) => pico >= 0n, "must not be negative");

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { formatUsd, type Pico, parseUsd, UsdText } from "./pico.ts";
+import { UsdText } from "./amounts.ts";
+import { formatUsd, type Pico, parseUsd } from "./pico.ts";
 
 const tokenPrices = {
   prompt: UsdText,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DisclosureCeiling } from "../lanes/disclosure.ts";
 import { LANES } from "../lanes/lanes.ts";
-import { Usd } from "../money/pico.ts";
+import { Usd } from "../money/amounts.ts";
 
 const Names = z.array(z.string().max(100)).max(200).nullish();
 const SortKey = z.enum(["price", "throughput", "latency"]);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Usd } from "../../core/money/pico.ts";
+import { Usd } from "../../core/money/amounts.ts";
 import { storedLine } from "../../core/text.ts";
 import { openAccount } from "../../services/accounts/accounts.ts";
 import { route } from "../route.ts";

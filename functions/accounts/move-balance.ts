@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OPERATOR } from "../../core/account/journal.ts";
-import { formatUsd, SignedUsd } from "../../core/money/pico.ts";
+import { SignedUsd } from "../../core/money/amounts.ts";
+import { formatUsd } from "../../core/money/pico.ts";
 import { storedLine } from "../../core/text.ts";
 import { askAccount } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { ModelId } from "../../core/catalogue/provider.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { formatUsd, Usd } from "../../core/money/pico.ts";
+import { Usd } from "../../core/money/amounts.ts";
+import { formatUsd } from "../../core/money/pico.ts";
 import { Cadence, TimeZone } from "../../core/schedules/cadence.ts";
 import { MAX_PROMPT_BYTES, PAUSE_REASONS, type Schedule } from "../../core/schedules/schedule.ts";
 import { storedLine, utf8Length } from "../../core/text.ts";
