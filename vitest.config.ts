@@ -24,6 +24,7 @@ export default defineConfig({
       project("postgres", withWorker),
       project("redis", withWorker),
       project("long", withWorker),
+      project("browser", withWorker),
     ],
   },
 });

@@ -52,7 +52,8 @@ async function unrouted(
     response.headers.set("allow", methods.join(", "));
     return response;
   }
-  const page = req.method === "GET" ? await env.ASSETS.fetch(new URL(req.url).origin + req.path) : null;
+  const isRead = req.method === "GET" || req.method === "HEAD";
+  const page = isRead ? await env.ASSETS.fetch(new URL(req.url).origin + req.path) : null;
   if (page?.ok) return page;
   const message = `There is no route ${req.method} ${quoted(req.path)}. A client's base URL ends in /v1, and /openapi.json lists the routes.`;
   return problemResponse({ type: "not_found", message }, style);

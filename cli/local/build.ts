@@ -6,6 +6,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT } from "../project.ts";
+import { buildSite } from "../site.mjs";
 import { stamp } from "../stamp.mjs";
 
 const SOURCE_FOLDERS = ["functions", "durable-objects", "cron", "services", "db", "core"];
@@ -19,8 +20,9 @@ const OFFLINE = {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
 };
 
-/** Builds the Worker as `wrangler deploy` does, unless its source is unchanged. Gives the bundle's path. */
+/** Builds the Worker and its site as `wrangler deploy` does, unless their source is unchanged. Gives the bundle's path. */
 export async function buildWorker(): Promise<string> {
+  await buildSite();
   const name = `${sourceDigest()}.js`;
   const bundle = join(BUILDS, name);
   if (existsSync(bundle)) return bundle;

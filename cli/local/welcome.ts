@@ -8,6 +8,8 @@ export function welcome(stack: Stack, { apiKey, providers, model }: Furnished): 
     "",
     `Waybill is running at ${stack.url}`,
     "",
+    `  Console      ${stack.url}/console#key=${apiKey}`,
+    `  Operator     ${stack.url}/operator#token=${stack.adminToken}`,
     `  Base URL     ${stack.url}/v1`,
     `  API key      ${apiKey}`,
     `  Admin token  ${stack.adminToken}`,

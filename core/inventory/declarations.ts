@@ -4,6 +4,7 @@ export const DATA_CLASSES = {
   sealed_content: "A prompt or an answer that a caller asked us to keep, encrypted.",
   address: "A caller's network address.",
   sealed_secret: "A key or credential, encrypted.",
+  credential: "A key or token, readable. Only your own browser holds one.",
   caller_setting: "Something that a customer typed as a setting.",
   operator_setting: "Something that the operator typed, or took from a provider's listing.",
   identifier: "An id or a name that Waybill or its operator made.",

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { Inventory } from "../../core/inventory/inventory.ts";
+import { PAGE_HEADERS } from "../../core/site/headers.ts";
 import { type Route, route } from "../route.ts";
 import { keepPage } from "./page.ts";
 import { publish } from "./published.ts";
-
-const PAGE_POLICY =
-  "default-src 'none'; style-src 'self'; script-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /** `routes` is a function because these routes are among them. */
 export function keep(routes: () => Route[]): Route[] {
@@ -27,10 +25,7 @@ export function keep(routes: () => Route[]): Route[] {
       reply: z.string(),
       replyType: "text/html",
       async handle({ ctx }) {
-        const headers = {
-          "content-type": "text/html; charset=utf-8",
-          "content-security-policy": PAGE_POLICY,
-        };
+        const headers = { ...PAGE_HEADERS, "content-type": "text/html; charset=utf-8" };
         return new Response(String(await keepPage(publish(ctx, routes()))), { headers });
       },
     }),

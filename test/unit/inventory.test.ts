@@ -119,7 +119,7 @@ describe("browser storage", () => {
 
   test("that our pages use is exactly what is declared", () => {
     const files = readdirSync(join(ROOT, "web"), { recursive: true }).filter((file) =>
-      /\.(html|[jt]sx?)$/.test(file),
+      /^(?!dist).*\.(html|[jt]sx?)$/.test(file),
     );
     const used = files.flatMap((file) => storesIn(readFileSync(join(ROOT, "web", file), "utf8")));
     expect(files).not.toEqual([]);

@@ -1,0 +1,122 @@
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { allows, type Permission } from "../../core/keys/settings.ts";
+import { Field, Form, textOf } from "../ui/form.tsx";
+import { Failure, Loading, messageOf } from "../ui/load.tsx";
+import { Page } from "../ui/page.tsx";
+import { type Api, ApiError, createApi, type DataOf } from "./client.ts";
+import { ADMIN_TOKEN, API_KEY, type Credential, takeFromLink } from "./credentials.ts";
+
+export interface Session {
+  api: Api;
+  token: string;
+  /** The key as it was at sign-in. The operator has none. */
+  key: DataOf<"GET /api/v1/key"> | null;
+  may(permission: Permission): boolean;
+  signOut(): void;
+}
+
+interface Door {
+  credential: Credential;
+  label: string;
+  hint: string;
+  /** Throws unless the gateway takes the token. */
+  check(api: Api): Promise<Session["key"]>;
+}
+
+const DOORS = {
+  customer: {
+    credential: API_KEY,
+    label: "API key",
+    hint: "It starts with sk-wb-. This gateway's operator gives you your first one.",
+    check: async (api) => (await api("GET /api/v1/key")).data,
+  },
+  operator: {
+    credential: ADMIN_TOKEN,
+    label: "Admin token",
+    hint: "The value of ADMIN_TOKEN.",
+    check: (api) => api("GET /admin/settings").then(() => null),
+  },
+} satisfies Record<string, Door>;
+
+type State =
+  | { kind: "checking" }
+  | { kind: "unreachable"; error: unknown }
+  | { kind: "out"; reason?: string }
+  | { kind: "in"; session: Session };
+
+const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error("useSession needs a SignedIn around it");
+  return session;
+}
+
+/** Shows its children to someone who is signed in, and a form to anyone else. */
+export function SignedIn(props: { as: keyof typeof DOORS; title: string; children: ComponentChildren }) {
+  const door: Door = DOORS[props.as];
+  const [state, setState] = useState<State>({ kind: "checking" });
+
+  function signOut(reason?: string) {
+    door.credential.forget();
+    setState({ kind: "out", reason });
+  }
+
+  async function signIn(token: string) {
+    // A header cannot carry anything else, and fetch would report that as a failure of the network.
+    if (!/^[ -~]+$/.test(token))
+      throw new ApiError(401, "invalid_api_key", "That has characters that no key has.");
+    const key = await door.check(createApi(token));
+    door.credential.write(token);
+    const api = createApi(token, ({ message }) => door.credential.read() === token && signOut(message));
+    const may = (permission: Permission) => key !== null && allows(key.scope, permission);
+    setState({ kind: "in", session: { api, token, key, may, signOut: () => signOut() } });
+  }
+
+  function resume(token = door.credential.read()) {
+    if (!token) return setState({ kind: "out" });
+    setState({ kind: "checking" });
+    signIn(token).catch((error) => {
+      if (error instanceof ApiError && error.status === 401) signOut(messageOf(error));
+      else setState({ kind: "unreachable", error });
+    });
+  }
+
+  useEffect(() => {
+    resume(takeFromLink(door.credential) ?? undefined);
+    // A link that is pasted over this page's address changes only the fragment.
+    const onLink = () => {
+      const token = takeFromLink(door.credential);
+      if (token) resume(token);
+    };
+    addEventListener("hashchange", onLink);
+    return () => removeEventListener("hashchange", onLink);
+  }, []);
+
+  if (state.kind === "in") return <SessionContext value={state.session}>{props.children}</SessionContext>;
+  return (
+    <Page>
+      <section class="card sign-in">
+        <h1>{props.title}</h1>
+        {state.kind === "checking" && <Loading />}
+        {state.kind === "unreachable" && <Failure error={state.error} retry={() => resume()} />}
+        {state.kind === "out" && <SignInForm door={door} reason={state.reason} signIn={signIn} />}
+      </section>
+    </Page>
+  );
+}
+
+function SignInForm(props: { door: Door; reason?: string; signIn(token: string): Promise<void> }) {
+  return (
+    <>
+      {props.reason && <Failure error={`You were signed out. ${props.reason}`} />}
+      <Form submit="Sign in" onSubmit={(fields) => props.signIn(textOf(fields, "token"))}>
+        <Field label={props.door.label} hint={props.door.hint}>
+          <input name="token" type="password" required autocomplete="off" spellcheck={false} />
+        </Field>
+      </Form>
+      <p class="faint small">It stays in this tab, and is forgotten when you sign out or close the tab.</p>
+    </>
+  );
+}

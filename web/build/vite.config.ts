@@ -1,0 +1,35 @@
+import { defineConfig } from "vite";
+import { documents } from "./documents.ts";
+import { PAGES } from "./pages.ts";
+
+const here = (path: string) => decodeURIComponent(new URL(path, import.meta.url).pathname);
+
+/** The Worker writes /keep's HTML, so the names of its script and of the style sheet cannot change. */
+const FIXED_SCRIPTS = ["keep"];
+
+export default defineConfig({
+  root: here(".."),
+  // A test runner's NODE_ENV must not make another site than a deployment gets.
+  define: { "import.meta.env.DEV": "false" },
+  oxc: { jsx: { development: false } },
+  logLevel: "warn",
+  plugins: [documents()],
+  resolve: { alias: [{ find: /^zod$/, replacement: here("./zod.ts") }] },
+  build: {
+    cssCodeSplit: false,
+    // The policy allows no inline font, and every browser that runs the site preloads modules.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    rolldownOptions: {
+      input: Object.fromEntries(
+        [...Object.keys(PAGES), ...FIXED_SCRIPTS].map((name) => [name, here(`../${name}/main.tsx`)]),
+      ),
+      output: {
+        entryFileNames: ({ name }) =>
+          FIXED_SCRIPTS.includes(name) ? "[name].js" : "assets/[name]-[hash].js",
+        assetFileNames: ({ names }) =>
+          names[0]?.endsWith(".css") ? "site.css" : "assets/[name]-[hash][extname]",
+      },
+    },
+  },
+});

@@ -1,0 +1,6 @@
+// Stands for "zod" in the site. Left alone, zod compiles schemas with `new Function`, which the policy forbids.
+import { config } from "zod/v4";
+
+config({ jitless: true });
+
+export * as z from "zod/v4";

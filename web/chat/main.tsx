@@ -1,0 +1,7 @@
+import { Heading, mount, Page } from "../ui/page.tsx";
+
+mount(
+  <Page>
+    <Heading title="Waybill" />
+  </Page>,
+);

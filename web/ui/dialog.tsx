@@ -1,0 +1,51 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { Form } from "./form.tsx";
+
+interface DialogProps {
+  title: string;
+  isWide?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Open for as long as it is rendered. The browser holds the focus inside it, and gives it back after. */
+export function Dialog({ title, isWide, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-labelledby={id} onCancel={onCancel}>
+      <h2 id={id}>{title}</h2>
+      <div class="stack">{children}</div>
+      {/* Last, so that the first field gets the focus. */}
+      <button type="button" class="quiet dialog-close" aria-label="Close" onClick={onClose}>
+        ×
+      </button>
+    </dialog>
+  );
+
+  function onCancel(event: Event) {
+    // A file input that is dismissed also fires `cancel`, and that one bubbles.
+    if (event.target === dialog.current) onClose();
+  }
+}
+
+/** Asks before something that cannot be undone. It closes once that is done. */
+export function Confirm(props: DialogProps & { action: string; onConfirm(): unknown }) {
+  async function confirm() {
+    await props.onConfirm();
+    props.onClose();
+  }
+  return (
+    <Dialog title={props.title} onClose={props.onClose}>
+      <Form submit={props.action} isDangerous onSubmit={confirm} onCancel={props.onClose}>
+        <p>{props.children}</p>
+      </Form>
+    </Dialog>
+  );
+}

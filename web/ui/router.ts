@@ -1,0 +1,40 @@
+import { useEffect, useState } from "preact/hooks";
+
+// A screen's address is in the fragment, as in /console#/activity/gen-1?model=x, so no server ever sees it.
+
+export interface Place {
+  /** Decoded, such as ["activity", "gen-1"]. */
+  path: string[];
+  query: URLSearchParams;
+}
+
+export function hrefOf(path: string[], query: Record<string, string | undefined> = {}): string {
+  const search = new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+  return `#/${path.map(encodeURIComponent).join("/")}${search.size ? `?${search}` : ""}`;
+}
+
+/** `replace` is for a filter, which should not fill the history. */
+export function go(href: string, { replace = false } = {}): void {
+  if (replace) location.replace(href);
+  else location.assign(href);
+}
+
+function placeOf(hash: string): Place {
+  const [, path = "", query] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
+  // Unlike decodeURIComponent, this does not throw on a stray percent sign.
+  const decode = (part: string) => new URLSearchParams(`p=${part}`).get("p") ?? "";
+  return { path: path.split("/").filter(Boolean).map(decode), query: new URLSearchParams(query) };
+}
+
+export function usePlace(): Place {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const update = () => setHash(location.hash);
+    update();
+    addEventListener("hashchange", update);
+    return () => removeEventListener("hashchange", update);
+  }, []);
+  return placeOf(hash);
+}
