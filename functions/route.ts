@@ -89,6 +89,8 @@ type Result<Reply extends z.ZodType> = z.input<Reply> | Response;
 
 export interface Route extends Declaration<Access, z.ZodObject, z.ZodObject, z.ZodType, z.ZodType> {
   reads?: Reads;
+  /** Its heading in the API reference. */
+  area?: string;
   handle(input: Input<Access, z.ZodType, z.ZodType, z.ZodType, Reads | Required<Reads>>): unknown;
 }
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { offersOf } from "../../core/catalogue/catalogue.ts";
+import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import type { Context } from "../../services/context.ts";
+import { health } from "../../services/routing/health.ts";
 import { route } from "../route.ts";
 import { Model, ModelParam, presentModel } from "./shapes.ts";
 
@@ -24,13 +25,22 @@ const Page = Filters.extend({
 
 async function matching(ctx: Context, filters: z.output<typeof Filters>) {
   const { output_modalities: outputs = ["all"], supported_parameters: parameters = [] } = filters;
-  return [...(await catalogue.recent(ctx)).offers.values()]
-    .map(presentModel)
+  const [{ offers }, board] = await Promise.all([catalogue.recent(ctx), health.get(ctx)]);
+  const providerOf = (offer: Offer) => ({
+    id: offer.provider.id,
+    status: board.standing(offer, null, Date.now()).failing ? ("down" as const) : ("up" as const),
+  });
+  return [...offers.values()]
+    .map((ofModel) => ({ ...presentModel(ofModel), providers: ofModel.map(providerOf) }))
     .filter(({ architecture }) =>
       ["all", ...architecture.output_modalities].some((kind) => outputs.includes(kind)),
     )
     .filter(({ supported_parameters }) => parameters.every((name) => supported_parameters.includes(name)));
 }
+
+const Listed = Model.extend({
+  providers: z.array(z.object({ id: z.string(), status: z.enum(["up", "down"]) })),
+});
 
 function listing(path: string, summary: string, fixed: z.output<typeof Filters>) {
   return route({
@@ -41,7 +51,7 @@ function listing(path: string, summary: string, fixed: z.output<typeof Filters>)
     query: Page,
     reply: z.object({
       object: z.literal("list"),
-      data: z.array(Model),
+      data: z.array(Listed),
       total_count: z.int(),
       links: z.object({ next: z.string().nullable() }),
     }),

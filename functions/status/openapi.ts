@@ -66,6 +66,7 @@ function operation(route: Route): JsonObject {
   return {
     operationId: method + path.replace(/\W+/g, "_").replace(/_$/, ""),
     summary,
+    tags: [route.area],
     security: securityOf(route),
     parameters: [
       ...parameters(params, "path"),

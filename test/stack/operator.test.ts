@@ -163,7 +163,7 @@ test("the OpenAPI file has every route, and real replies fit its schemas", async
 });
 
 test("the front page is served", async () => {
-  expect((await gateway.anonymous.request("GET", "/")).text).toContain("<h1>Waybill</h1>");
+  expect((await gateway.anonymous.request("GET", "/")).text).toContain("<title>Waybill</title>");
 });
 
 describe("secrets", () => {
