@@ -1,16 +1,15 @@
 import { parseArgs } from "node:util";
-import { checkReceipt, checkShareable, type Papers } from "../../core/proofs/check-receipt.ts";
 import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
-import { type Report, type Step, verdictOf } from "../../core/proofs/report.ts";
-import { checkPack, checkStatement } from "../../core/statements/check.ts";
+import { type Step, verdictOf } from "../../core/proofs/report.ts";
+import { checkFor, inShape, type Saved } from "../../core/proofs/saved.ts";
+import { readSavedReply } from "../../core/proofs/saved-reply.ts";
 import { checkpointSize } from "../../core/tlog/checkpoint.ts";
 import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
 import { Operator } from "../operator.ts";
 import { PublicLog } from "../public-log.ts";
 import { readBytes } from "../text-file.ts";
 import { UserError } from "../user-error.ts";
-import { inShape, readParts, readSaved, type Saved } from "./saved-files.ts";
-import { readSavedReply } from "./saved-reply.ts";
+import { readSaved } from "./saved-files.ts";
 import { readTrust, TRUST_OPTIONS } from "./trust.ts";
 
 const TEXT = { type: "string" } as const;
@@ -39,30 +38,21 @@ export async function verifyFiles(args: string[]): Promise<void> {
   const request = flags.request === undefined ? undefined : await readBytes(flags.request);
   const bodies = { request, response: reply?.body, salt: flags.salt?.trim() ?? reply?.salt };
 
+  const check = checkFor(saved, bodies);
+  if (!check)
+    throw new UserError(
+      "there is no receipt, statement or pack to check. `waybill verify --help` lists what it takes.",
+    );
+
   const { ok, steps } = await verdictOf(async (report) => {
     if (flags.url) await fetchMissing(flags.url, saved, trust);
-    await check(saved, { ...bodies, evidence: saved.evidence, proof: saved.proof }, trust, report);
+    await check(trust, report);
   });
   // A file's own text can be in a step, and must not be able to start a line of its own.
   console.log(
     steps.map(({ status, says }) => `${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`).join("\n"),
   );
   if (!ok) process.exitCode = 1;
-}
-
-function check(saved: Saved, papers: Papers, trust: Trust, report: Report): unknown {
-  const { receipt, cose, statement, parts } = saved;
-  const isBill = parts.length > 0 || statement !== undefined;
-  const isCall = Boolean(receipt ?? cose ?? papers.proof ?? papers.request ?? papers.response);
-  if ((isBill && isCall) || (receipt && cose))
-    throw new UserError("give one receipt, or a statement and a pack, but not both at once.");
-  if (parts.length > 0) return checkPack(readParts(parts), trust, report, statement);
-  if (statement) return checkStatement(statement, trust, report);
-  if (cose) return checkShareable(cose, papers, trust, report);
-  if (receipt) return checkReceipt(receipt, papers, trust, report);
-  throw new UserError(
-    "there is no receipt, statement or pack to check. `waybill verify --help` lists what it takes.",
-  );
 }
 
 /** Only the receipt is sent, and never a body. Keys that were given are not replaced. */

@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { receiptInStream } from "../../core/proofs/stream-end.ts";
+import { receiptInStream } from "./stream-end.ts";
 
 export interface SavedReply {
   body: Uint8Array;
@@ -7,19 +6,22 @@ export interface SavedReply {
   salt?: string;
 }
 
+/** It gives a character for each byte, so a place in the text is the same place in the bytes. */
+const bytewise = new TextDecoder("latin1");
+
 /** A reply's body, alone or after its headers as `curl -i` saves them. */
-export function readSavedReply(saved: Buffer): SavedReply {
-  let [head, body] = ["", saved];
+export function readSavedReply(saved: Uint8Array): SavedReply {
+  const text = bytewise.decode(saved);
+  const blankLine = /\r?\n\r?\n|$/g;
+  let head = "";
   // There is more than one head after a 100 Continue, or a proxy's answer.
-  while (body.toString("latin1", 0, 5) === "HTTP/") {
-    const end = /\r?\n\r?\n/.exec(body.toString("latin1"));
-    head = body.toString("latin1", 0, end?.index);
-    body = end ? body.subarray(end.index + end[0].length) : Buffer.alloc(0);
-  }
+  for (let start = 0; text.startsWith("HTTP/", start); start = blankLine.lastIndex)
+    head = text.slice(start, blankLine.exec(text)?.index);
+  const body = saved.subarray(blankLine.lastIndex);
   const header = (name: string) => new RegExp(`^${name}: *(\\S+)`, "im").exec(head)?.[1];
   return {
     body,
-    receipt: header("x-receipt") ?? receiptInStream(body.toString()),
+    receipt: header("x-receipt") ?? receiptInStream(new TextDecoder().decode(body)),
     salt: header("x-receipt-salt"),
   };
 }

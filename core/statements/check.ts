@@ -19,7 +19,7 @@ export async function checkStatement(saved: unknown, trust: Trust, report: Repor
 
 /** Checks the saved parts of a proof pack, in any order, and holds them against a statement if there is one. */
 export async function checkPack(
-  parts: Iterable<unknown>,
+  parts: Iterable<unknown> | AsyncIterable<unknown>,
   trust: Trust,
   report: Report,
   statement?: unknown,
@@ -28,7 +28,7 @@ export async function checkPack(
   const stated = statement === undefined ? null : await openStatement(statement, trust, new Report());
   const bill = stated && new Bill(stated.statement);
   const reader = new PackReader(trust, report, (call) => bill?.add(call));
-  for (const part of parts) await reader.read(part);
+  for await (const part of parts) await reader.read(part);
   const pack = reader.conclude();
   if (!stated || !bill)
     return report.notProved(
