@@ -13,8 +13,10 @@ export async function lockFolder(
   ifStale?: () => Promise<void>,
 ): Promise<(() => Promise<void>) | null> {
   const file = join(dir, "lock");
-  if (existsSync(file)) {
-    const [url = "", token] = readFileSync(file, "utf8").split(" ");
+  const read = () => (existsSync(file) ? readFileSync(file, "utf8") : null);
+  const found = read();
+  if (found !== null) {
+    const [url = "", token] = found.split(" ");
     const isHeld = await fetch(url, { signal: AbortSignal.timeout(2000) }).then(
       async (response) => (await response.text()) === token,
       // An owner that is busy making its database accepts the connection and does not answer.
@@ -22,7 +24,8 @@ export async function lockFolder(
     );
     if (isHeld) return null;
     await ifStale?.();
-    rmSync(file, { force: true });
+    // Another process that found the same stale lock may have put its own there by now.
+    if (read() === found) rmSync(file, { force: true });
   }
   const token = randomBytes(8).toString("hex");
   const listener = await listen((_request, response) => void response.end(token));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
 import { DEFAULT_CONFIG_FILE, EMPTY_CONFIG, readConfigFile } from "../config-file.ts";
-import { UserError } from "../user-error.ts";
+import { portOf } from "../flags.ts";
 
 const OPTIONS = {
   port: { type: "string", default: "8787" },
@@ -31,9 +31,7 @@ export const dev: Command = {
 
   async run(args) {
     const { values } = parseArgs({ args, options: OPTIONS });
-    const port = Number(values.port);
-    if (!/^\d+$/.test(values.port) || port > 65_535)
-      throw new UserError("--port must be a number from 0 to 65535.");
+    const port = portOf(values.port);
     const file = values.config ?? (existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : null);
     const config = file === null ? EMPTY_CONFIG : await readConfigFile(file, process.env);
 

@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { lockFolder } from "../../cli/folder-lock.ts";
 import { formatUsd, parseUsd } from "../../core/money/pico.ts";
 import { runCli, startCli, startDev } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
@@ -56,6 +57,17 @@ test("`waybill proxy`, killed three times under load, ends with all that its cal
     stderr: [expect.stringContaining("wallet is damaged")],
   });
   expect(readFileSync(join(dir, "wallet.json"), "utf8")).toBe("{");
+});
+
+test("of two that find the same stale lock, one gets the folder", async () => {
+  const dir = scratchDir();
+  writeFileSync(join(dir, "lock"), "");
+  let release = null;
+  const slower = await lockFolder(dir, async () => {
+    release = await lockFolder(dir);
+  });
+  await Promise.all([release(), slower?.()]);
+  expect(slower).toBeNull();
 });
 
 test.each([
