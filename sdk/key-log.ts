@@ -5,6 +5,7 @@ import { openCheckpoint } from "../core/tlog/checkpoint.ts";
 import type { LogEntry, NewEntry } from "../core/tlog/entries.ts";
 import { KEY_TYPES, parseKey } from "../core/tlog/note.ts";
 import { type GatewayClient, GatewayError } from "./gateway-client.ts";
+import { takingTurns } from "./turns.ts";
 
 export interface LogOptions {
   /** The gateway's `/tlog/key`. Get it by some way that the relay has no part in. */
@@ -21,7 +22,7 @@ export interface LogOptions {
 export class KeyLog {
   readonly #options: LogOptions;
   #checkpoint: string | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(options: LogOptions) {
     this.#options = options;
@@ -30,9 +31,7 @@ export class KeyLog {
 
   /** The entry that commits to a key. Checks take turns, since each is held to the checkpoint of the last. */
   entry(gateway: GatewayClient, kind: NewEntry["kind"], sha256: string): Promise<LogEntry> {
-    const entry = this.#turn.then(() => this.#prove(gateway, kind, sha256));
-    this.#turn = entry.catch(() => null);
-    return entry;
+    return this.#inTurn(() => this.#prove(gateway, kind, sha256));
   }
 
   async #prove(gateway: GatewayClient, kind: string, sha256: string): Promise<LogEntry> {

@@ -1,12 +1,12 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { objectOrEmpty, parseObject } from "../core/json/types.ts";
-import { LANES, type Lane, stricter } from "../core/lanes/lanes.ts";
-import { ReceiptError } from "../core/proofs/receipt.ts";
+import { LANES, type Lane } from "../core/lanes/lanes.ts";
 import { refute } from "../core/proofs/report.ts";
 import { HOUR_MS, SECOND_MS } from "../core/time.ts";
 import { GatewayClient } from "./gateway-client.ts";
 import { KeyLog, type LogOptions } from "./key-log.ts";
+import { laneFetch } from "./lane-fetch.ts";
 import { type ObliviousOptions, obliviousFetch } from "./oblivious-fetch.ts";
 import { type VerifyingOptions, verifyingFetch } from "./verifying-fetch.ts";
 import { readContents, type WalletStore } from "./wallet/contents.ts";
@@ -18,7 +18,7 @@ import { TokenWallet, type Wallet } from "./wallet/wallet.ts";
 /** A key is held for an hour, and a clock may be wrong. */
 const KEY_SLACK_MS = 2 * HOUR_MS;
 
-const KEY_HEADERS = ["authorization", "x-api-key", "openai-organization", "openai-project"];
+const KEY_HEADERS = ["authorization", "x-api-key"];
 /** Clients fill these with a name for their user, device or session. */
 const NAMING_FIELDS = ["user", "safety_identifier", "prompt_cache_key", "session_id", "metadata"];
 
@@ -56,22 +56,12 @@ export async function privateClient(options: PrivateOptions): Promise<PrivateCli
 
   const issuer = new Issuer(new GatewayClient(oblivious), log);
   const wallet = store && new TokenWallet(new Purse(store, readContents(await store.load(), logKey)), issuer);
-  const verified = verifyingFetch({
-    fetch: wallet ? payingFetch(wallet, issuer, oblivious) : oblivious,
-    onReceipt(checked) {
-      const served = LANES.find((name) => name === checked.claims.lane);
-      if (stricter(served, lane) !== served)
-        throw new ReceiptError(`The receipt is not of the ${lane} lane.`);
-      onReceipt?.(checked);
-    },
-  });
+  const paying = wallet ? payingFetch(wallet, issuer, oblivious) : oblivious;
+  const verified = verifyingFetch({ fetch: laneFetch(lane, paying), onReceipt });
 
   const send: typeof fetch = async (input, init) => {
     const request = new Request(input, init);
     const { method, headers } = request;
-    const asked = headers.get("x-waybill-lane")?.toLowerCase() ?? "public";
-    // A name that is no lane goes as it is, for the gateway to refuse.
-    if (lane && LANES.includes(asked as Lane)) headers.set("x-waybill-lane", stricter(lane, asked as Lane));
     const bytes = ["GET", "HEAD"].includes(method) ? null : new Uint8Array(await request.arrayBuffer());
     if (wallet) for (const name of KEY_HEADERS) headers.delete(name);
     const signal = init?.signal ?? (input instanceof Request ? input.signal : null);

@@ -3,6 +3,8 @@ import { bodyLimit } from "hono/body-limit";
 import { MAX_REQUEST_BYTES } from "../../core/limits.ts";
 import { isSameSecret } from "../../core/secrets.ts";
 import { ObliviousError, ProofError } from "../../sdk/index.ts";
+import { isStream } from "../../sdk/model-routes.ts";
+import { refusal } from "../../sdk/refusal.ts";
 import { reasonOf } from "../user-error.ts";
 
 const LOCAL_HOSTS = ["127.0.0.1", "localhost"];
@@ -42,8 +44,7 @@ export function createProxy(send: typeof fetch, localKey?: string): Hono {
       const passed = new Headers(reply.headers);
       for (const name of OWN_HEADERS) passed.delete(name);
       // A whole reply that fails its receipt can then be an error, and not a broken connection.
-      const isStream = /event-stream|ndjson/.test(passed.get("content-type") ?? "");
-      const content = isStream || !reply.body ? reply.body : await reply.arrayBuffer();
+      const content = isStream(reply) || !reply.body ? reply.body : await reply.arrayBuffer();
       return new Response(content, { status: reply.status, headers: passed });
     })
     .onError((error) => {
@@ -53,12 +54,4 @@ export function createProxy(send: typeof fetch, localKey?: string): Hono {
       const headers = { "x-should-retry": String(!(error instanceof ProofError)) };
       return refusal(502, "proxy_failed", `The proxy got no good reply: ${reasonOf(error)}`, headers);
     });
-}
-
-/** In a shape that OpenAI's clients and Anthropic's both read. */
-function refusal(status: number, type: string, message: string, headers = {}): Response {
-  return Response.json(
-    { type: "error", error: { type, message } },
-    { status, headers: { ...headers, "x-waybill-error": type } },
-  );
 }

@@ -30,14 +30,22 @@ export async function openWalletFolder(dir: string): Promise<WalletFolder> {
   const release = await lockFolder(dir);
   if (!release)
     throw new UserError(`another proxy is using ${dir}. Stop it, or give this one another --wallet.`);
+  const pinned = await readPinned(logFile).catch(async (error) => {
+    await release();
+    throw error;
+  });
   return {
     store: {
       load: () => (existsSync(walletFile) ? readTextFile(walletFile) : null),
       save: (text) => writeDurably(walletFile, text),
     },
-    pinned: existsSync(logFile) ? inShape(Pinned, await readJsonFile(logFile), logFile) : null,
+    pinned,
     pin: (key, checkpoint) =>
       writeDurably(logFile, JSON.stringify({ format: 1, key, checkpoint } satisfies Pinned)),
     release,
   };
+}
+
+async function readPinned(file: string): Promise<Pinned | null> {
+  return existsSync(file) ? inShape(Pinned, await readJsonFile(file), file) : null;
 }

@@ -1,7 +1,7 @@
 import { getRequestListener } from "@hono/node-server";
 import type { Lane } from "../../core/lanes/lanes.ts";
 import { HOUR_MS } from "../../core/time.ts";
-import { privateClient, type Wallet } from "../../sdk/index.ts";
+import { ProofError, privateClient, type Wallet } from "../../sdk/index.ts";
 import { listen } from "../local/http.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 import { createProxy } from "./app.ts";
@@ -26,7 +26,7 @@ export interface RunningProxy {
   close(): Promise<void>;
 }
 
-/** It listens only once the gateway's key has passed, and what a crash left has been collected. */
+/** It listens only once the gateway's key has passed, and it has asked for what a crash left. */
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const { relay, witnesses, lane, fill } = options;
   const folder = await openWalletFolder(options.dir);
@@ -42,7 +42,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       wallet: options.paysWithTokens ? folder.store : undefined,
     });
     await (await send("https://waybill.invalid/.well-known/jwks.json")).arrayBuffer();
-    await wallet?.tidy();
+    await wallet?.tidy().catch(warn);
     if (fill) await wallet?.fill(fill.usd, fill.apiKey);
 
     const app = createProxy(send, options.localKey);
@@ -62,7 +62,9 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     };
   } catch (error) {
     await folder.release();
-    throw new UserError(`the proxy cannot start: ${reasonOf(error)}`);
+    const isPinned = error instanceof ProofError && folder.pinned;
+    const hint = isPinned ? ` If ${options.dir} is another gateway's, give this one another --wallet.` : "";
+    throw new UserError(`the proxy cannot start: ${reasonOf(error)}${hint}`);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Pico } from "../../core/money/pico.ts";
+import { maxPico, type Pico } from "../../core/money/pico.ts";
 import { DENOMINATIONS, SMALLEST_PICO } from "../../core/tokens/denominations.ts";
 import { REDEEMING_EPOCHS } from "../../core/tokens/epochs.ts";
 import { MAX_TOKENS_A_BODY } from "../../core/tokens/limits.ts";
@@ -13,10 +13,13 @@ const RENEWAL_AGE = REDEEMING_EPOCHS - 1;
 
 const byValue = (one: Held, other: Held) => Number(BigInt(one.value_pico) - BigInt(other.value_pico));
 
-/** Tokens of one size, worth up to the amount. Its exact binary digits would be a mark of the buyer. */
-export function valuesToBuy(amountPico: Pico): Pico[] {
+/**
+ * Tokens of one size, which bring what is owned up to no more than the amount. The amount's exact binary
+ * digits would be a mark of the buyer, and those of what is lacking would tell what its calls have cost.
+ */
+export function valuesToBuy(amountPico: Pico, ownedPico = 0n): Pico[] {
   const size = DENOMINATIONS.findLast((value) => value * LEAST_BOUGHT <= amountPico) ?? SMALLEST_PICO;
-  return Array<Pico>(Number(amountPico / size)).fill(size);
+  return Array<Pico>(Number(maxPico(amountPico - ownedPico, 0n) / size)).fill(size);
 }
 
 /** As few tokens as cover the amount, since each one shown says a little about the wallet. If none do, the best. */

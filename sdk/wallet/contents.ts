@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { DENOMINATIONS, sumPico } from "../../core/tokens/denominations.ts";
 import { Epoch } from "../../core/tokens/directory.ts";
+import { REDEEMING_EPOCHS } from "../../core/tokens/epochs.ts";
 
 /** Where a wallet lives. Only one wallet may use a store at a time. */
 export interface WalletStore {
@@ -31,7 +32,7 @@ const Order = z.object({
 });
 export type Order = z.infer<typeof Order>;
 
-/** A token is in `tokens` only if it has never been sent, or the gateway can no longer act on its sending. */
+/** A token is in `tokens` only if it has never been sent. */
 const Contents = z.object({
   format: z.literal(1),
   /** Names the gateway. Another one that was shown these tokens could spend them. */
@@ -43,6 +44,11 @@ export type Contents = z.infer<typeof Contents>;
 
 export function worthOf(items: { value_pico: string }[]): bigint {
   return sumPico(items.map(({ value_pico }) => BigInt(value_pico)));
+}
+
+/** An order's tokens are no younger than it is, and its change is of its epoch. */
+export function hasExpired({ epoch }: Held | Order, presentEpoch: number): boolean {
+  return presentEpoch > epoch + REDEEMING_EPOCHS;
 }
 
 export function readContents(text: string | null, logKey: string): Contents {

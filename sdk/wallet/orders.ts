@@ -2,7 +2,7 @@ import { shake256 } from "@noble/hashes/sha3.js";
 import { bytesToHex, randomBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Pico } from "../../core/money/pico.ts";
 import { fromText, MODULUS_BYTES, NONCE_BYTES, SALT_BYTES, toText } from "../../core/tokens/codec.ts";
-import { DENOMINATIONS, pickChange } from "../../core/tokens/denominations.ts";
+import { DENOMINATIONS, pickChange, splitAmount } from "../../core/tokens/denominations.ts";
 import { type Blinded, blind } from "./blinding.ts";
 import { type Held, type Order, WalletError, worthOf } from "./contents.ts";
 import type { EpochKeys } from "./issuer.ts";
@@ -18,6 +18,10 @@ export function newOrder({ epoch, keys }: EpochKeys, values: Pico[], tokens: Hel
     key: keys[DENOMINATIONS.indexOf(value)] ?? "",
   }));
   return { seed: bytesToHex(randomBytes(32)), epoch, wanted, tokens };
+}
+
+export function exchangeOf(keys: EpochKeys, tokens: Held[]): Order {
+  return newOrder(keys, splitAmount(worthOf(tokens)), tokens);
 }
 
 /** The same each time, so an order that is read back after a crash can be sent or finished again. */

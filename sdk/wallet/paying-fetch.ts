@@ -1,5 +1,7 @@
 import { parseObject } from "../../core/json/types.ts";
 import { formatUsd, maxPico, type Pico } from "../../core/money/pico.ts";
+import { ReceiptError } from "../../core/proofs/receipt.ts";
+import type { ReceiptClaims } from "../../core/receipts/claims.ts";
 import { SMALLEST_PICO } from "../../core/tokens/denominations.ts";
 import {
   CHANGE_HEADER,
@@ -8,8 +10,10 @@ import {
   writeAuthorization,
   writeChangeRequests,
 } from "../../core/tokens/headers.ts";
-import { MODEL_ROUTE } from "../model-routes.ts";
-import type { Order } from "./contents.ts";
+import { checkingClaims } from "../claims-check.ts";
+import { isStream, MODEL_ROUTE } from "../model-routes.ts";
+import { refusal } from "../refusal.ts";
+import { type Held, type Order, WalletError, worthOf } from "./contents.ts";
 import type { Issuer } from "./issuer.ts";
 import { requestsOf } from "./orders.ts";
 import type { TokenWallet } from "./wallet.ts";
@@ -29,7 +33,8 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
   const holds = new Map<unknown, Pico>();
 
   // Whatever fails here stays in the wallet as an order, and is tried again after the next call.
-  const finish = (order: Order, change?: (string | null)[]) => wallet.finish(order, change).catch(() => null);
+  const finish = (order: Order, change?: (string | null)[]) =>
+    wallet.finish(order, change).catch((error) => (error instanceof WalletError ? [] : null));
   const tidy = () => void wallet.tidy().catch(() => null);
 
   async function pay(url: string, init: Sending, model: unknown): Promise<Response> {
@@ -37,7 +42,11 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
     for (let tries = 1; ; tries++) {
       const hold = holds.get(model);
       const order = await wallet.take(neededPico, hold && maxPico(hold, neededPico), init.signal);
-      if (!order) return tooLittle(wallet, neededPico);
+      if (!order) {
+        // Kept, it would have each later call show all the best tokens, and hold them from other calls.
+        holds.delete(model);
+        return tooLittle(wallet, neededPico);
+      }
       init.headers.set("authorization", writeAuthorization(order.tokens.map(({ token }) => token)));
       init.headers.set(CHANGE_HEADER, writeChangeRequests(order.epoch, requestsOf(order)));
       const reply = await send(url, init).catch((error) => {
@@ -45,9 +54,9 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
         throw error;
       });
 
-      const refusal = reply.headers.get("x-waybill-error") ?? "";
-      if (!MENDABLE.includes(refusal) || tries === MAX_TRIES) return collecting(order, reply, init.signal);
-      if (refusal === "token_key_retired") issuer.forgetKeys();
+      const fault = reply.headers.get("x-waybill-error") ?? "";
+      if (!MENDABLE.includes(fault) || tries === MAX_TRIES) return collecting(order, reply, init.signal);
+      if (fault === "token_key_retired") issuer.forgetKeys();
       const needed = /^\d{1,24}$/.exec(reply.headers.get(NEEDED_HEADER) ?? "")?.[0];
       if (needed) {
         neededPico = BigInt(needed);
@@ -59,20 +68,15 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
 
   async function collecting(order: Order, reply: Response, signal: AbortSignal): Promise<Response> {
     const change = reply.headers.get(CHANGE_HEADER);
-    if (
-      change === null &&
-      reply.body &&
-      /event-stream|ndjson/.test(reply.headers.get("content-type") ?? "")
-    ) {
-      const { readable, writable } = new TransformStream();
-      const ended = reply.body.pipeTo(writable, { signal }).catch(() => null);
-      void ended.then(() => finish(order)).then(tidy);
-      return new Response(readable, reply);
-    }
-    const finished = finish(order, change === null ? undefined : readChange(change));
-    void finished.then(tidy);
-    if (change !== null) await finished;
-    return reply;
+    const pipe = change === null && isStream(reply) ? new TransformStream() : null;
+    const ended = pipe && reply.body?.pipeTo(pipe.writable, { signal }).catch(() => null);
+    const gained = Promise.resolve(ended).then(() =>
+      finish(order, change === null ? undefined : readChange(change)),
+    );
+    void gained.then(tidy);
+    if (change !== null) await gained;
+    const passed = pipe ? new Response(pipe.readable, reply) : reply;
+    return checkingClaims(passed, async (claims) => checkChange(order, await gained, claims));
   }
 
   return async (input, init) => {
@@ -92,15 +96,18 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
   };
 }
 
+/** Change that could not be fetched is null. The call has been served, so that does not fail it. */
+function checkChange(order: Order, change: Held[] | null, { cost_pico }: ReceiptClaims): void {
+  const shortPico = change ? worthOf(order.tokens) - BigInt(cost_pico) - worthOf(change) : 0n;
+  if (shortPico < SMALLEST_PICO) return;
+  throw new ReceiptError(`By the receipt's cost, the gateway's change is $${formatUsd(shortPico)} short.`);
+}
+
 /** A reply and not an exception, which an SDK would report as a broken connection, and retry. */
 function tooLittle(wallet: TokenWallet, neededPico: Pico): Response {
-  const type = "insufficient_tokens";
   const { usd, pending_usd } = wallet.balance();
   const cost = neededPico > SMALLEST_PICO ? `, and this call could cost up to $${formatUsd(neededPico)}` : "";
   const pending = pending_usd === "0" ? "" : ` Another $${pending_usd} is in calls that have not ended.`;
   const message = `The wallet has $${usd}${cost}.${pending} Buy tokens, or lower max_tokens. Nothing was charged.`;
-  return Response.json(
-    { type: "error", error: { type, message } },
-    { status: 402, headers: { "x-waybill-error": type } },
-  );
+  return refusal(402, "insufficient_tokens", message);
 }

@@ -1,10 +1,11 @@
-import type { Contents, Held, Order, WalletStore } from "./contents.ts";
+import { takingTurns } from "../turns.ts";
+import { type Contents, type Held, hasExpired, type Order, type WalletStore } from "./contents.ts";
 
 /** A wallet's contents, and the only writer of its store. Each change is made at once, and then saved in turn. */
 export class Purse {
   readonly #store: WalletStore;
   #contents: Contents;
-  #saving: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(store: WalletStore, contents: Contents) {
     this.#store = store;
@@ -42,10 +43,21 @@ export class Purse {
     });
   }
 
+  /** In one step, so that no crash leaves tokens that were shown among those that were not. */
+  replace(order: Order, next: Order): Promise<void> {
+    return this.#change({
+      tokens: this.tokens,
+      orders: this.orders.map((one) => (one === order ? next : one)),
+    });
+  }
+
+  dropExpired(presentEpoch: number): Promise<void> {
+    const isLive = (one: Held | Order) => !hasExpired(one, presentEpoch);
+    return this.#change({ tokens: this.tokens.filter(isLive), orders: this.orders.filter(isLive) });
+  }
+
   async #change(change: Pick<Contents, "tokens" | "orders">): Promise<void> {
     this.#contents = { ...this.#contents, ...change };
-    const saved = this.#saving.then(() => this.#store.save(JSON.stringify(this.#contents)));
-    this.#saving = saved.catch(() => null);
-    await saved;
+    await this.#inTurn(() => this.#store.save(JSON.stringify(this.#contents)));
   }
 }

@@ -1,12 +1,14 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startProxy } from "../../cli/proxy/start.ts";
 import { formatUsd, parseUsd } from "../../core/money/pico.ts";
 import { DAY_MS } from "../../core/time.ts";
-import { privateClient } from "../../sdk/index.ts";
+import { encryptingFetch, privateClient } from "../../sdk/index.ts";
 import { clientOf, HELLO } from "../support/client.ts";
 import { scratchDir } from "../support/database.ts";
 import { offerEnclave, SIMULATING } from "../support/enclave.ts";
@@ -36,6 +38,21 @@ const gateway = useGateway({
   variables: { ...SIMULATING, LOG_WITNESSES: witness.key },
 });
 const world = {};
+
+// A dishonest gateway is the real one, with `world.meddle` between it and the client's checks.
+vi.mock("../../sdk/oblivious-fetch.ts", async (importOriginal) => {
+  const real = await importOriginal();
+  function obliviousFetch(options) {
+    const send = real.obliviousFetch(options);
+    return (input, init) => (world.meddle ? world.meddle(send, input, init) : send(input, init));
+  }
+  return { ...real, obliviousFetch };
+});
+
+function meddling(meddle) {
+  world.meddle = meddle;
+  onTestFinished(() => void Object.assign(world, { meddle: null }));
+}
 
 /** Every call costs 2^30 pico-USD, so that no change is rounded off. */
 const COST = 2n ** 30n;
@@ -83,6 +100,19 @@ function settled(wallet) {
     return parseUsd(wallet.balance().usd);
   });
 }
+
+/** The store's text as a crash would leave it, just before a call was sent. */
+async function withOrderLeft({ text }) {
+  const saves = [];
+  const save = (next) => {
+    saves.push(next);
+    throw new Error("died");
+  };
+  await (await open({ store: { load: () => text, save } })).chat().catch(() => null);
+  return saves[0];
+}
+
+const tokensIn = (store) => JSON.parse(store.text).tokens.map(({ token }) => token);
 
 /** Records every byte to and from a port. */
 async function tap(url) {
@@ -196,6 +226,16 @@ describe("through proxy, relay and gateway", () => {
     await expect(proxyTo(world.relay.url, { dir })).rejects.toThrow("another proxy is using");
   });
 
+  test("a proxy starts although one of its orders cannot end, and collects the rest", async () => {
+    const [dir, { store }] = [scratchDir(), await open({ fill: FILL })];
+    const { tokens, ...contents } = JSON.parse(await withOrderLeft(store));
+    const damaged = { ...contents.orders[0], tokens: [{ ...tokens.pop(), token: "AAAA" }] };
+    contents.orders.unshift(damaged);
+    writeFileSync(join(dir, "wallet.json"), JSON.stringify({ ...contents, tokens }));
+    const { wallet } = await proxyTo(world.relay.url, { dir });
+    expect(wallet.balance()).toMatchObject({ usd: formatUsd(60n * COST), pending_usd: formatUsd(4n * COST) });
+  });
+
   test("without tokens, the client's own key pays", async () => {
     const [account, { url }] = [
       await gateway.account(),
@@ -229,15 +269,70 @@ describe("a wallet", () => {
 
   test("never shows a token again after a call that failed, and gets the change of one that it left", async () => {
     const { chat, wallet, store } = await open({ fill: 16n * COST });
-    const tokens = () => JSON.parse(store.text).tokens.map(({ token }) => token);
-    const before = tokens();
+    const before = tokensIn(store);
     await expect(chat(await gateway.offer({ spec: FLAT, reply: error(500) }))).rejects.toThrow("502");
     expect(await settled(wallet)).toBe(16n * COST);
-    expect(tokens().filter((token) => !before.includes(token))).toHaveLength(1);
+    expect(tokensIn(store).filter((token) => !before.includes(token))).toHaveLength(1);
 
     const endless = await gateway.offer({ spec: FLAT, reply: stream(ROLE, delta({ content: "Hi" }), hang) });
     for await (const _ of await chat(endless, { stream: true })) break;
     expect(await settled(wallet)).toBe(15n * COST);
+  });
+
+  test("tops up in whole tokens, so that a purchase does not tell what its calls cost", async () => {
+    const { chat, wallet } = await open({ fill: FILL });
+    for (const left of [63n, 62n, 61n, 64n]) {
+      await chat();
+      await wallet.fill(formatUsd(FILL), world.account.key);
+      expect(await settled(wallet)).toBe(left * COST);
+    }
+  });
+
+  test("shows one token for a cheap call after one that it could not afford", async () => {
+    const pricing = { prompt: "0", completion: formatUsd(COST / 2n) };
+    const provider = await gateway.offer({ spec: { pricing } });
+    const { chat, store } = await open({ fill: FILL });
+    await expect(chat(provider, { max_tokens: 1000 })).rejects.toThrow("402");
+    const before = tokensIn(store);
+    await chat(provider, { max_tokens: 8 });
+    expect(before.filter((token) => !tokensIn(store).includes(token))).toHaveLength(1);
+  });
+
+  test("stops waiting for another call's tokens when its caller leaves", async () => {
+    const endless = await gateway.offer({ spec: FLAT, reply: stream(ROLE, delta({ content: "Hi" }), hang) });
+    const { chat, fetch: send, wallet } = await open({ fill: 16n * COST });
+    const streams = await Promise.all(Array.from({ length: 16 }, () => chat(endless, { stream: true })));
+    const init = { method: "POST", body: "{}", signal: AbortSignal.timeout(200) };
+    await expect(send(`${gateway.url}/v1/chat/completions`, init)).rejects.toThrow("timeout");
+    for (const { controller } of streams) controller.abort();
+    expect(await settled(wallet)).toBe(0n);
+  });
+
+  test("keeps a purchase that its relay sent twice", async () => {
+    const buyer = await gateway.account("1");
+    let isTwice = false;
+    const { wallet } = await open({
+      fill: FILL,
+      async fetch(...request) {
+        if (isTwice) await (await fetch(...request)).arrayBuffer();
+        return fetch(...request);
+      },
+    });
+    isTwice = true;
+    await expect(wallet.buy(formatUsd(FILL), buyer.key)).rejects.toMatchObject({ type: "replayed" });
+    isTwice = false;
+    await wallet.fill(formatUsd(FILL), buyer.key);
+    expect(wallet.balance().usd).toBe(formatUsd(2n * FILL));
+    expect(parseUsd((await buyer.credits()).balance_usd)).toBe(parseUsd("1") - FILL);
+  });
+
+  test("pays for a chat that is encrypted end to end", async () => {
+    const { model } = await offerEnclave(gateway, { spec: FLAT });
+    const { fetch: send, wallet } = await open({ fill: FILL, lane: "unlinkable" });
+    const fetch = encryptingFetch({ logKey: world.logKey, allowSimulated: true, fetch: send });
+    const openai = new OpenAI({ baseURL: `${gateway.url}/v1`, apiKey: "unused", fetch, maxRetries: 0 });
+    const { choices } = await openai.chat.completions.create({ model, messages: HELLO });
+    expect([choices[0].message.content, await settled(wallet)]).toEqual(["Hello there.", FILL - COST]);
   });
 
   /** From the nth request on, the network and the store are gone, as if the process had died. */
@@ -316,6 +411,57 @@ describe("a wallet", () => {
   });
 });
 
+describe("a receipt is held to the call", () => {
+  const read = async (asked) => {
+    const reply = await asked;
+    if (reply.controller) for await (const _ of reply);
+  };
+
+  test.each([
+    ["keeps some of the change of a whole reply", false, () => "-"],
+    ["signs change with another key", false, (signature) => signature.replace(/.{8}/, "AAAAAAAA")],
+    ["keeps some of the change of a stream", true, () => null],
+  ])("a gateway that %s fails it", async (_, isStream, spoil) => {
+    const { chat } = await open({ fill: FILL });
+    const spoiled = (change) =>
+      change.with(
+        change.findIndex((item) => item?.length > 1),
+        spoil(change.find((item) => item?.length > 1)),
+      );
+    meddling(async (send, url, init) => {
+      const reply = await send(url, init);
+      const change = reply.headers.get("x-waybill-change");
+      if (change) reply.headers.set("x-waybill-change", spoiled(change.split(",")).join());
+      if (!isStream || !String(url).endsWith("/status")) return reply;
+      const { data } = await reply.json();
+      return Response.json({
+        data: { ...data, spend: { ...data.spend, change: spoiled(data.spend.change) } },
+      });
+    });
+    await expect(read(chat(world.provider, { stream: isStream }))).rejects.toThrow(
+      /change is \$[\d.]+ short/,
+    );
+  });
+
+  test.each([
+    ["the client", { lane: "attested" }, {}, {}],
+    ["a header", {}, { "x-waybill-lane": "Attested" }, {}],
+    ["the body", {}, {}, { provider: { lane: "attested" }, stream: true }],
+  ])("a gateway that goes below the lane of %s fails it", async (_, options, headers, more) => {
+    const { fetch } = await open({ fill: FILL, ...options });
+    meddling((send, url, init) => {
+      if (!String(url).endsWith("/completions")) return send(url, init);
+      init.headers.delete("x-waybill-lane");
+      return send(url, { ...init, body: Buffer.from(init.body).toString().replace("attested", "public") });
+    });
+    const openai = new OpenAI({ baseURL: `${gateway.url}/v1`, apiKey: "unused", fetch, maxRetries: 0 });
+    const asked = { model: world.provider.model, messages: HELLO, ...more };
+    await expect(read(openai.chat.completions.create(asked, { headers }))).rejects.toThrow(
+      "not of the attested lane",
+    );
+  });
+});
+
 describe("keys are held to the log", () => {
   const refusalOf = async (options) =>
     (await open(options)).fetch(`${gateway.url}/v1/models`).then(() => "sent", String);
@@ -353,17 +499,46 @@ describe("keys are held to the log", () => {
     expect(await refusalOf({ checkpoint: seen[0], witnesses: [witness.key] })).toContain("the log was cut");
   });
 
-  test("another day's key is refused, and tokens near their end are renewed", async () => {
-    const { store } = await open({ fill: FILL });
-    const [{ epoch }] = JSON.parse(store.text).tokens;
-    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 21 * DAY_MS, shouldAdvanceTime: true });
+  test("another day's key is refused", async () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 2 * DAY_MS, shouldAdvanceTime: true });
     onTestFinished(() => void vi.useRealTimers());
     expect(await refusalOf()).toContain("not today's");
+  });
+});
 
-    await probeOf(gateway).skip(21 * DAY_MS);
+describe("weeks later, a wallet", () => {
+  async function pass(days) {
+    const now = await probeOf(gateway).skip(days * DAY_MS);
+    vi.useFakeTimers({ toFake: ["Date"], now, shouldAdvanceTime: true });
+    vi.setSystemTime(now);
+  }
+  afterAll(() => void vi.useRealTimers());
+
+  test("exchanges the tokens of a call that a crash left, under the new week's keys", async () => {
+    const store = memoryStore(await withOrderLeft((await open({ fill: FILL })).store));
+    const [{ token }] = JSON.parse(store.text).orders[0].tokens;
+    await pass(7);
+    expect(await settled((await open({ store })).wallet)).toBe(FILL);
+    expect(tokensIn(store)).not.toContain(token);
+  });
+
+  test("renews tokens that are near their end", async () => {
+    const { store } = await open({ fill: FILL });
+    const [{ epoch }] = JSON.parse(store.text).tokens;
+    await pass(21);
     const later = await open({ store });
     expect(await settled(later.wallet)).toBe(FILL);
     expect(JSON.parse(store.text).tokens).toMatchObject([{ epoch: epoch + 3 }]);
     await later.chat();
+  });
+
+  test("drops tokens whose keys the gateway has forgotten, and can be filled again", async () => {
+    const store = memoryStore(await withOrderLeft((await open({ fill: FILL })).store));
+    await pass(70);
+    const { wallet } = await open({ store });
+    await wallet.tidy();
+    expect(JSON.parse(store.text)).toMatchObject({ tokens: [], orders: [] });
+    await wallet.fill(formatUsd(FILL), world.account.key);
+    expect(await settled(wallet)).toBe(FILL);
   });
 });
