@@ -21,6 +21,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     rolldownOptions: {
+      checks: { bundlerTimings: false },
       input: Object.fromEntries(
         [...Object.keys(PAGES), ...FIXED_SCRIPTS].map((name) => [name, here(`../${name}/main.tsx`)]),
       ),

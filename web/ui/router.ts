@@ -19,6 +19,8 @@ export function hrefOf(path: string[], query: Record<string, string | undefined>
 export function go(href: string, { replace = false } = {}): void {
   if (replace) location.replace(href);
   else location.assign(href);
+  // The browser's own event comes later, by when a field that shows the address may have been typed in again.
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 function placeOf(hash: string): Place {
