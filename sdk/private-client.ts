@@ -57,7 +57,7 @@ export async function privateClient(options: PrivateOptions): Promise<PrivateCli
   const issuer = new Issuer(new GatewayClient(oblivious), log);
   const wallet = store && new TokenWallet(new Purse(store, readContents(await store.load(), logKey)), issuer);
   const paying = wallet ? payingFetch(wallet, issuer, oblivious) : oblivious;
-  const verified = verifyingFetch({ fetch: laneFetch(lane, paying), onReceipt });
+  const verified = verifyingFetch({ fetch: laneFetch(lane, Boolean(wallet), paying), onReceipt });
 
   const send: typeof fetch = async (input, init) => {
     const request = new Request(input, init);

@@ -44,11 +44,16 @@ export class Purse {
   }
 
   /** In one step, so that no crash leaves tokens that were shown among those that were not. */
-  replace(order: Order, next: Order): Promise<void> {
-    return this.#change({
-      tokens: this.tokens,
-      orders: this.orders.map((one) => (one === order ? next : one)),
-    });
+  async replace(order: Order, next: Order): Promise<void> {
+    const swap = (from: Order, to: Order) =>
+      this.#change({ tokens: this.tokens, orders: this.orders.map((one) => (one === from ? to : one)) });
+    try {
+      await swap(order, next);
+    } catch (error) {
+      // Kept, it would be sent later with a seed that the store does not have.
+      await swap(next, order).catch(() => null);
+      throw error;
+    }
   }
 
   dropExpired(presentEpoch: number): Promise<void> {

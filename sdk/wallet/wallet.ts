@@ -54,9 +54,8 @@ export class TokenWallet implements Wallet {
 
   async fill(usd: string, apiKey: string): Promise<void> {
     const amountPico = amountOf(usd);
-    const owned = () => worthOf([...this.#spendable, ...this.#purse.orders.flatMap(({ tokens }) => tokens)]);
     await this.#inTurn(() =>
-      purchase(this.#purse, this.#issuer, apiKey, () => valuesToBuy(amountPico, owned())),
+      purchase(this.#purse, this.#issuer, apiKey, () => valuesToBuy(amountPico, this.#ownedPico)),
     );
   }
 
@@ -92,7 +91,7 @@ export class TokenWallet implements Wallet {
       const canMerge =
         worthOf(this.#spendable) >= leastPico && splitAmount(worthOf(many())).length < many().length;
       if (canMerge && (await this.#exchange(many))) continue;
-      if (!this.#busy.isEmpty) await this.#busy.wait(signal);
+      if (!this.#busy.isEmpty && this.#ownedPico >= leastPico) await this.#busy.wait(signal);
       else if (hasTidied) return null;
       else hasTidied = await this.tidy().then(() => true);
     }
@@ -117,6 +116,11 @@ export class TokenWallet implements Wallet {
 
   get #spendable(): Held[] {
     return this.#purse.tokens.filter((held) => !hasExpired(held, epochAt(Date.now())));
+  }
+
+  /** The most that the wallet can have once its calls have ended. */
+  get #ownedPico(): Pico {
+    return worthOf([...this.#spendable, ...this.#purse.orders.flatMap(({ tokens }) => tokens)]);
   }
 
   /** The gateway forgets old keys, and then refuses to speak of any set with such a token in it. */

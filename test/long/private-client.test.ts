@@ -308,6 +308,25 @@ describe("a wallet", () => {
     expect(await settled(wallet)).toBe(0n);
   });
 
+  test("refuses at once a call that it could not afford even with another call's change", async () => {
+    const endless = await gateway.offer({ spec: FLAT, reply: stream(ROLE, delta({ content: "Hi" }), hang) });
+    const dear = await gateway.offer({ spec: { pricing: { ...FLAT.pricing, request: "1" } } });
+    const { chat } = await open({ fill: FILL });
+    const { controller } = await chat(endless, { stream: true });
+    await expect(chat(dear)).rejects.toThrow("in calls that have not ended");
+    controller.abort();
+  });
+
+  test("is needed for an unlinkable call, which without one is not sent", async () => {
+    const { chat } = await open({ wallet: undefined });
+    const sent = vi.fn();
+    meddling(sent);
+    await expect(chat(world.provider, { provider: { lane: "unlinkable" } })).rejects.toThrow(
+      "needs a wallet",
+    );
+    expect(sent).not.toHaveBeenCalled();
+  });
+
   test("keeps a purchase that its relay sent twice", async () => {
     const buyer = await gateway.account("1");
     let isTwice = false;

@@ -5,6 +5,7 @@ import { DENOMINATIONS, SMALLEST_PICO, sumPico } from "../../core/tokens/denomin
 import { blind } from "../../sdk/wallet/blinding.ts";
 import { tokensToCover, tokensToTidy, valuesToBuy } from "../../sdk/wallet/choose.ts";
 import { readContents, worthOf } from "../../sdk/wallet/contents.ts";
+import { Purse } from "../../sdk/wallet/purse.ts";
 import { forAll } from "../support/random.ts";
 import { hasVectors, readVector } from "../support/vectors.ts";
 
@@ -71,4 +72,12 @@ test("a wallet that is cut short, of a later format or for another gateway is re
   forAll([fc.nat(text.length - 1)], (cut) =>
     expect(() => readContents(text.slice(0, cut), "ours")).toThrow("damaged"),
   );
+});
+
+test("an order that could not be saved does not take the place of one that was", async () => {
+  const [saved, unsaved] = [{ seed: "saved" }, { seed: "unsaved" }];
+  const store = { save: () => Promise.reject(new Error("disk full")) };
+  const purse = new Purse(store, { tokens: [], orders: [saved] });
+  await expect(purse.replace(saved, unsaved)).rejects.toThrow("disk full");
+  expect(purse.orders).toEqual([saved]);
 });
