@@ -35,7 +35,7 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
   // Whatever fails here stays in the wallet as an order, and is tried again after the next call.
   const finish = (order: Order, change?: (string | null)[]) =>
     wallet.finish(order, change).catch((error) => (error instanceof WalletError ? [] : null));
-  const tidy = () => void wallet.tidy().catch(() => null);
+  const tidy = () => void wallet.tidyAfterCall().catch(() => null);
 
   async function pay(url: string, init: Sending, model: unknown): Promise<Response> {
     let neededPico = SMALLEST_PICO;

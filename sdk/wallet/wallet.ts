@@ -1,4 +1,5 @@
 import { formatUsd, type Pico } from "../../core/money/pico.ts";
+import { HOUR_MS } from "../../core/time.ts";
 import { changeValuesFor, splitAmount, sumPico } from "../../core/tokens/denominations.ts";
 import { epochAt } from "../../core/tokens/epochs.ts";
 import { MAX_TOKENS_A_BODY, MAX_TOKENS_A_CALL } from "../../core/tokens/limits.ts";
@@ -33,6 +34,7 @@ export class TokenWallet implements Wallet {
   readonly #issuer: Issuer;
   readonly #busy = new Busy();
   readonly #inTurn = takingTurns();
+  readonly #askedAt = new WeakMap<Order, number>();
 
   constructor(purse: Purse, issuer: Issuer) {
     this.#purse = purse;
@@ -60,12 +62,24 @@ export class TokenWallet implements Wallet {
   }
 
   tidy(): Promise<void> {
+    return this.#tidy(() => true);
+  }
+
+  /** The same tokens, shown after each call, would join those calls. So an order is asked about once an hour. */
+  tidyAfterCall(): Promise<void> {
+    return this.#tidy((order) => Date.now() - (this.#askedAt.get(order) ?? 0) >= HOUR_MS);
+  }
+
+  #tidy(mayAsk: (order: Order) => boolean): Promise<void> {
     return this.#inTurn(async () => {
       await this.#dropExpired();
       // An order that cannot end must not keep the other tokens from being renewed.
       const failures: unknown[] = [];
       const left = this.#purse.orders.filter((order) => order.tokens.length > 0 && !this.#busy.has(order));
-      for (const order of left) await this.finish(order).catch((error) => failures.push(error));
+      for (const order of left.filter(mayAsk)) {
+        this.#askedAt.set(order, Date.now());
+        await this.finish(order).catch((error) => failures.push(error));
+      }
       const due = () => tokensToTidy(this.#purse.tokens, epochAt(Date.now()));
       for (let rounds = this.#purse.tokens.length; rounds > 0 && due().length > 0; rounds--)
         await this.#exchange(due);

@@ -327,6 +327,16 @@ describe("a wallet", () => {
     expect(sent).not.toHaveBeenCalled();
   });
 
+  test("does not follow each call with the tokens of an order that the gateway keeps open", async () => {
+    const store = memoryStore(await withOrderLeft((await open({ fill: FILL })).store));
+    const { chat, wallet } = await open({ store });
+    const asked = vi.fn(async () => new Response(null, { status: 503 }));
+    meddling((send, url, init) => (String(url).endsWith("/status") ? asked() : send(url, init)));
+    for (const _ of [1, 2, 3]) await chat();
+    await expect(wallet.tidy()).rejects.toThrow("503");
+    expect(asked).toHaveBeenCalledTimes(2);
+  });
+
   test("keeps a purchase that its relay sent twice", async () => {
     const buyer = await gateway.account("1");
     let isTwice = false;
