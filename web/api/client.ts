@@ -24,10 +24,11 @@ interface AnyInput extends Extras {
 export class ApiError extends Error {
   readonly status: number;
   readonly type: string;
+  readonly metadata: Record<string, unknown>;
 
-  constructor(status: number, type: string, message: string) {
+  constructor(status: number, type: string, message: string, metadata: Record<string, unknown> = {}) {
     super(message);
-    [this.status, this.type] = [status, type];
+    [this.status, this.type, this.metadata] = [status, type, metadata];
   }
 }
 
@@ -78,12 +79,10 @@ function requestOf(route: string, input: AnyInput, token: string | null): [strin
 }
 
 export async function errorOf(response: Response): Promise<ApiError> {
-  const reply: { error?: { type?: string; message?: string } } | null = await response
-    .json()
-    .catch(() => null);
+  const reply: { error?: Partial<ApiError> } | null = await response.json().catch(() => null);
   const { type = "unknown", message = `The gateway answered with status ${response.status}.` } =
     reply?.error ?? {};
-  return new ApiError(response.status, type, message);
+  return new ApiError(response.status, type, message, reply?.error?.metadata);
 }
 
 /** Every item of a list that is paged by cursor, a page at a time. */

@@ -30,6 +30,6 @@ const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 export function takeFromLink({ param }: Credential): string | null {
   const value = new URLSearchParams(location.hash.slice(1)).get(param);
   if (value === null) return null;
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.search);
   return LOOPBACK.includes(location.hostname) ? value : null;
 }
