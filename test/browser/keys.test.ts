@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
+import { clientOf } from "../support/client.ts";
+import { useGateway } from "../support/gateway.ts";
+
+const gateway = useGateway();
+const browser = useBrowser(gateway);
+
+async function open(key, screen, options) {
+  const page = await browser.open(`/console#key=${key}`, options);
+  await page.getByRole("link", { name: screen, exact: true }).click();
+  return page;
+}
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const closed = (page) => page.getByRole("dialog").waitFor({ state: "detached" });
+
+async function submit(page, name) {
+  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
+  await closed(page);
+}
+
+test("a key is made by keyboard, shown once, spends against its budget, and is disabled and deleted", async () => {
+  const { model } = await gateway.offer();
+  const account = await gateway.account();
+  const page = await open(account.key, "Keys", { timezoneId: "Asia/Kolkata" });
+  await tabTo(page, button(page, "New key"));
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Name").waitFor();
+  await page.keyboard.insertText(HOSTILE);
+  await page.getByLabel("Budget in USD").fill("$.25");
+  await page.getByLabel("Resets").selectOption("weekly");
+  await page.getByLabel("Requests a minute").fill("60");
+  await page.getByLabel("Models").fill("test/*, other/one,");
+  await page.getByLabel("Expires").fill("2090-01-31T05:30");
+  await inspect(page, "key-new");
+  await page.getByLabel("Models").press("Enter");
+  await page.getByText("cannot show it again").waitFor();
+  await page.keyboard.press("Enter");
+  await button(page, "Copied").waitFor();
+  const secret = await page.evaluate(() => navigator.clipboard.readText());
+  await inspect(page, "key-secret");
+  await submit(page, "Done");
+  expect(await page.content()).not.toContain(secret);
+
+  const made = clientOf(gateway.url, secret);
+  const { hash, ...settings } = await made.data("GET", "/api/v1/key");
+  expect(settings).toMatchObject({
+    name: HOSTILE,
+    scope: "inference",
+    limit: 0.25,
+    limit_reset: "weekly",
+    rpm: 60,
+    tpm: null,
+    allowed_models: ["test/*", "other/one"],
+    expires_at: "2090-01-31T00:00:00.000Z",
+  });
+  const { cost } = (await made.chat(model)).json.usage;
+  await button(page, `Disable ${HOSTILE}`).click();
+  const row = page.getByRole("row").filter({ hasText: HOSTILE });
+  await row.getByText("Disabled").waitFor();
+  await row.getByText(`$${cost} of $0.25`).waitFor();
+  expect(await row.getByRole("link").getAttribute("href")).toBe(`#/activity?key=${hash}`);
+  expect((await made.chat(model)).json.error.type).toBe("key_disabled");
+  await inspect(page, "keys");
+
+  await button(page, `Delete ${HOSTILE}`).click();
+  await submit(page, "Delete key");
+  await row.waitFor({ state: "detached" });
+  expect((await account.request("GET", `/api/v1/keys/${hash}`)).status).toBe(404);
+});
+
+test("an edit sends only what was touched, and a refusal keeps what was typed", async () => {
+  const account = await gateway.account();
+  const fine = { limit: "123456.123456789012", expires_at: "2090-01-01T00:00:59.123Z", tpm: 5 };
+  const { hash } = await account.data("POST", "/api/v1/keys", { name: "ci", scope: "read", ...fine });
+  const page = await open(account.key, "Keys");
+  await button(page, "Edit ci").click();
+  await page.getByLabel("Tokens a minute").fill("");
+  await page.getByLabel("Requests a minute").fill("9000000000");
+  await button(page, "Save").click();
+  await page.getByRole("alert").getByText("rpm").waitFor();
+  await page.getByLabel("Requests a minute").fill("9");
+  const sent = page.waitForRequest((request) => request.method() === "PATCH");
+  await submit(page, "Save");
+  expect((await sent).postDataJSON()).toEqual({ rpm: 9, tpm: null });
+  const after = await account.data("GET", `/api/v1/keys/${hash}`);
+  expect(after).toMatchObject({ rpm: 9, tpm: null, scope: "read", expires_at: fine.expires_at });
+});
+
+test.each(["Disable", "Delete"])("%s on the key in use warns first, and then signs out", async (verb) => {
+  const account = await gateway.account();
+  const { key } = (await account.request("POST", "/api/v1/keys", { name: "mine", scope: "account" })).json;
+  const status = async () => (await clientOf(gateway.url, key).request("GET", "/api/v1/key")).status;
+  const page = await open(key, "Keys");
+  await button(page, `${verb} mine`).click();
+  await page.getByText("You are signed in with this key.").waitFor();
+  if (verb === "Delete") await inspect(page, "key-delete-own");
+  expect(await status()).toBe(200);
+  await submit(page, `${verb} and sign out`);
+  await page.getByText("You were signed out.").waitFor();
+  expect(await status()).toBe(401);
+});
+
+test("a key that only reads finds keys by name, and is offered no change", async () => {
+  const account = await gateway.account();
+  for (let n = 1; n <= 9; n++) await account.data("POST", "/api/v1/keys", { name: `App ${n}` });
+  const { key } = (await account.request("POST", "/api/v1/keys", { name: "reader", scope: "read" })).json;
+  const page = await open(key, "Keys");
+  await page.getByLabel("Search keys").fill("app 7");
+  await expect
+    .poll(() => page.getByRole("rowheader").allTextContents())
+    .toEqual([expect.stringMatching(/^App 7/)]);
+  expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
+  expect(await page.getByRole("link", { name: "Provider keys" }).count()).toBe(0);
+});

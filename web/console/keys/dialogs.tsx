@@ -1,0 +1,104 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useSession } from "../../api/session.tsx";
+import { Code } from "../../ui/code.tsx";
+import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
+import { KeyFields, readKey } from "./form.tsx";
+import type { Key } from "./key.ts";
+
+interface Ends {
+  onChanged(): void;
+  onClose(): void;
+}
+
+const LOCKED_OUT =
+  "You are signed in with this key. You will be signed out, and will need another, or a new one from the operator.";
+
+export function CreateKey({ onChanged, onClose }: Ends) {
+  const { api } = useSession();
+  const [secret, setSecret] = useState<string | null>(null);
+  async function create(body: ReturnType<typeof readKey>) {
+    setSecret((await api("POST /api/v1/keys", { body })).key);
+    onChanged();
+  }
+  return (
+    <Dialog title={secret ? "Your new key" : "New key"} onClose={onClose}>
+      {secret ? (
+        <Secret secret={secret} onClose={onClose} />
+      ) : (
+        <SettingsForm submit="Create key" read={readKey} onSubmit={create} onCancel={onClose}>
+          <KeyFields />
+        </SettingsForm>
+      )}
+    </Dialog>
+  );
+}
+
+function Secret({ secret, onClose }: { secret: string; onClose(): void }) {
+  const frame = useRef<HTMLDivElement>(null);
+  // The button that had the focus has gone with its form.
+  useLayoutEffect(() => frame.current?.querySelector("button")?.focus(), []);
+  return (
+    <div class="form" ref={frame}>
+      <p class="note warn">Copy it now. Waybill keeps only its hash, and cannot show it again.</p>
+      <Code label="API key" text={secret} wraps />
+      <div class="row">
+        <button type="button" class="primary" onClick={onClose}>
+          Done
+        </button>
+      </div>
+    </div>
+  );
+}
+
+export function EditKey({ of: key, onChanged, onClose }: Ends & { of: Key }) {
+  const { api, key: own } = useSession();
+  const isOwn = key.hash === own?.hash;
+  async function save(_: unknown, body: Partial<ReturnType<typeof readKey>>) {
+    if (Object.keys(body).length > 0)
+      await api("PATCH /api/v1/keys/{hash}", { params: { hash: key.hash }, body });
+    // The menu was drawn from the key as it was at sign-in.
+    if (isOwn && (body.scope || body.name)) return location.reload();
+    onChanged();
+    onClose();
+  }
+  return (
+    <Dialog title="Edit key" onClose={onClose}>
+      <SettingsForm submit="Save" read={readKey} onSubmit={save} onCancel={onClose}>
+        <KeyFields of={key} isOwn={isOwn} />
+      </SettingsForm>
+    </Dialog>
+  );
+}
+
+export function DisableOwnKey({ of: { hash }, onChanged, onClose }: Ends & { of: Key }) {
+  const { api } = useSession();
+  const disable = () => api("PATCH /api/v1/keys/{hash}", { params: { hash }, body: { disabled: true } });
+  return (
+    <Confirm
+      title="Disable the key that you are using?"
+      action="Disable and sign out"
+      onConfirm={() => disable().then(onChanged)}
+      onClose={onClose}
+    >
+      {LOCKED_OUT}
+    </Confirm>
+  );
+}
+
+export function DeleteKey({ of: { hash, name }, onChanged, onClose }: Ends & { of: Key }) {
+  const { api, key: own } = useSession();
+  const isOwn = hash === own?.hash;
+  return (
+    <Confirm
+      title={isOwn ? "Delete the key that you are using?" : "Delete this key?"}
+      action={isOwn ? "Delete and sign out" : "Delete key"}
+      onConfirm={() => api("DELETE /api/v1/keys/{hash}", { params: { hash } }).then(onChanged)}
+      onClose={onClose}
+    >
+      <strong>{name}</strong> stops working at once and for good. The results of its batches are lost, and
+      schedules that it saved or pays for will fail. Its past calls stay in your activity.
+      {isOwn && ` ${LOCKED_OUT}`}
+    </Confirm>
+  );
+}

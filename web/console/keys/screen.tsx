@@ -1,0 +1,153 @@
+import { useState } from "preact/hooks";
+import { useSession } from "../../api/session.tsx";
+import { Badge, Empty } from "../../ui/bits.tsx";
+import { ActionButton } from "../../ui/form.tsx";
+import { count, moment, plural } from "../../ui/format.ts";
+import { Loaded, useLoad } from "../../ui/load.tsx";
+import { Heading } from "../../ui/page.tsx";
+import { hrefOf } from "../../ui/router.ts";
+import { Table } from "../../ui/table.tsx";
+import { Budget } from "./budget.tsx";
+import { CreateKey, DeleteKey, DisableOwnKey, EditKey } from "./dialogs.tsx";
+import { SCOPES } from "./form.tsx";
+import { allKeys, hasExpired, type Key } from "./key.ts";
+import "./keys.css";
+
+const AT_A_TIME = 100;
+const SEARCH_FROM = 10;
+
+type Opened = { Dialog: typeof EditKey; key: Key };
+
+export function Keys() {
+  const { api, may } = useSession();
+  const keys = useLoad((signal) => allKeys(api, signal));
+  const [isCreating, setCreating] = useState(false);
+  const [opened, open] = useState<Opened | null>(null);
+  return (
+    <>
+      <Heading
+        title="Keys"
+        lead="Give each app its own key and budget. A change holds from the very next call."
+      >
+        {may("manage_keys") && (
+          <button type="button" class="primary" onClick={() => setCreating(true)}>
+            New key
+          </button>
+        )}
+      </Heading>
+      <Loaded from={keys}>{(all) => <KeyList all={all} open={open} onChanged={keys.reload} />}</Loaded>
+      {isCreating && <CreateKey onChanged={keys.reload} onClose={() => setCreating(false)} />}
+      {opened && <opened.Dialog of={opened.key} onChanged={keys.reload} onClose={() => open(null)} />}
+    </>
+  );
+}
+
+interface Controls {
+  open(opened: Opened): void;
+  onChanged(): void;
+}
+
+function KeyList({ all, ...controls }: Controls & { all: Key[] }) {
+  const [search, setSearch] = useState("");
+  const [shown, setShown] = useState(AT_A_TIME);
+  const found = all
+    .filter(({ name, label }) => `${name} ${label}`.toLowerCase().includes(search.trim().toLowerCase()))
+    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+  return (
+    <>
+      {(all.length >= SEARCH_FROM || search !== "") && (
+        <input
+          type="search"
+          aria-label="Search keys"
+          placeholder="Search by name, or the last four characters"
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
+      )}
+      <Table
+        label="Keys"
+        rows={found.slice(0, shown)}
+        keyOf={({ hash }) => hash}
+        empty={<Empty title="No key matches" />}
+        columns={[
+          { title: "Key", cell: (key) => <Name of={key} /> },
+          { title: "Scope", cell: ({ scope }) => SCOPES[scope] },
+          { title: "Spent", cell: (key) => <Budget of={key} /> },
+          { title: "Limits", cell: (key) => <Limits of={key} /> },
+          { title: "Actions", kind: "actions", cell: (key) => <Actions of={key} {...controls} /> },
+        ]}
+      />
+      {found.length > shown && (
+        <button type="button" onClick={() => setShown(shown + AT_A_TIME)}>
+          Show more
+        </button>
+      )}
+    </>
+  );
+}
+
+function Name({ of: key }: { of: Key }) {
+  const { key: own } = useSession();
+  return (
+    <>
+      {key.name} {key.hash === own?.hash && <Badge tone="info">Signed in</Badge>}{" "}
+      {key.disabled && <Badge tone="warn">Disabled</Badge>}{" "}
+      {hasExpired(key) && <Badge tone="bad">Expired</Badge>}
+      <small>
+        <code>{key.label}</code>
+      </small>
+    </>
+  );
+}
+
+function Limits({ of: key }: { of: Key }) {
+  const { rpm, tpm, allowed_models: models, expires_at } = key;
+  const limits = [
+    rpm && `${plural(rpm, "request")} a minute`,
+    tpm && `${plural(tpm, "token")} a minute`,
+    models && (models.length > 2 ? `${count(models.length)} models` : models.join(", ")),
+    expires_at && `Until ${moment(expires_at)}`,
+  ].filter(Boolean);
+  if (limits.length === 0) return <span class="faint">None</span>;
+  return (
+    <div class="keys-limits">
+      {limits.map((limit) => (
+        <small key={limit}>{limit}</small>
+      ))}
+    </div>
+  );
+}
+
+function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
+  const { api, may, key: own } = useSession();
+  const { hash, name, disabled } = key;
+  const verb = disabled ? "Enable" : "Disable";
+  async function toggle() {
+    if (hash === own?.hash) return open({ Dialog: DisableOwnKey, key });
+    await api("PATCH /api/v1/keys/{hash}", { params: { hash }, body: { disabled: !disabled } });
+    onChanged();
+  }
+  return (
+    <>
+      <a class="button quiet" href={hrefOf(["activity"], { key: hash })} aria-label={`Activity of ${name}`}>
+        Activity
+      </a>
+      {may("manage_keys") && (
+        <>
+          <ActionButton class="quiet" label={`Edit ${name}`} onClick={() => open({ Dialog: EditKey, key })}>
+            Edit
+          </ActionButton>
+          <ActionButton class="quiet" label={`${verb} ${name}`} onClick={toggle}>
+            {verb}
+          </ActionButton>
+          <ActionButton
+            class="quiet"
+            label={`Delete ${name}`}
+            onClick={() => open({ Dialog: DeleteKey, key })}
+          >
+            Delete
+          </ActionButton>
+        </>
+      )}
+    </>
+  );
+}
