@@ -23,4 +23,29 @@ export const BROWSER_STORES: BrowserStore[] = [
     "sessionStorage.admin-token",
     "The token with which one tab is signed in to the operator's pages.",
   ),
+  {
+    kind: "browser",
+    name: "indexedDB.waybill-chat",
+    holds:
+      "The chat's history, only once you turn it on. It never leaves your browser. The number and sizes of its records can be seen without the passphrase.",
+    grain: "unrelated",
+    retention: [{ kind: "keep", until: "you choose Forget in the chat, or clear the site's data" }],
+    fields: {
+      lock: {
+        type: "object",
+        ...field("record", "What turns your passphrase into the key, which is only ever in memory.", {
+          review: "A format number, a random salt, a count of rounds and a sealed null.",
+        }),
+      },
+      id: { type: "string", ...field("identifier", "A record's random id.") },
+      record: {
+        type: "bytes",
+        ...field(
+          "sealed_content",
+          "One chat with its title, images and receipts, or one folder, prompt or saved answer, or the time at which it was deleted.",
+          { review: "Sealed with AES-256-GCM, under the key from your passphrase." },
+        ),
+      },
+    },
+  },
 ];

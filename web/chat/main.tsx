@@ -1,7 +1,9 @@
-import { Heading, mount, Page } from "../ui/page.tsx";
+import { SignedIn } from "../api/session.tsx";
+import { mount } from "../ui/page.tsx";
+import { App } from "./views/app.tsx";
 
 mount(
-  <Page>
-    <Heading title="Waybill" />
-  </Page>,
+  <SignedIn as="customer" title="Sign in to chat">
+    <App />
+  </SignedIn>,
 );

@@ -1,0 +1,34 @@
+import { titleOf } from "./chat.ts";
+import type { Chat } from "./shapes.ts";
+
+const BEFORE = 20;
+const AFTER = 80;
+
+export interface Hit {
+  chat: Chat;
+  /** A turn that has the words, on whichever branch. */
+  turnId?: string;
+  excerpt?: string;
+}
+
+/** Gives where the first word is, in a text that has every word in any letter case; else -1. */
+export function finderOf(query: string): (text: string) => number {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  return (text) => {
+    const lower = text.toLowerCase();
+    return words.every((word) => lower.includes(word)) ? lower.indexOf(words[0] ?? "") : -1;
+  };
+}
+
+export function search(chats: Chat[], query: string): Hit[] {
+  const find = finderOf(query);
+  return chats.flatMap((chat): Hit[] => {
+    if (find(titleOf(chat)) >= 0) return [{ chat }];
+    const found = [...chat.turns, ...chat.replies].find(({ text }) => find(text) >= 0);
+    if (!found) return [];
+    const turn = chat.turns.find(({ id, replyIds }) => id === found.id || replyIds.includes(found.id));
+    const at = find(found.text);
+    const excerpt = (at > BEFORE ? "…" : "") + found.text.slice(Math.max(at - BEFORE, 0), at + AFTER);
+    return [{ chat, turnId: turn?.id, excerpt }];
+  });
+}
