@@ -39,8 +39,9 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
 
   async function pay(url: string, init: Sending, model: unknown): Promise<Response> {
     let neededPico = SMALLEST_PICO;
+    // Read once, since another call may drop it between this one's tries.
+    let hold = holds.get(model);
     for (let tries = 1; ; tries++) {
-      const hold = holds.get(model);
       const order = await wallet.take(neededPico, hold && maxPico(hold, neededPico), init.signal);
       if (!order) {
         // Kept, it would have each later call show all the best tokens, and hold them from other calls.
@@ -60,7 +61,8 @@ export function payingFetch(wallet: TokenWallet, issuer: Issuer, send: typeof fe
       const needed = /^\d{1,24}$/.exec(reply.headers.get(NEEDED_HEADER) ?? "")?.[0];
       if (needed) {
         neededPico = BigInt(needed);
-        holds.set(model, neededPico);
+        hold = neededPico;
+        holds.set(model, hold);
       }
       await Promise.all([reply.body?.cancel(), finish(order)]);
     }
