@@ -27,6 +27,7 @@ import { listEndpoints } from "./catalogue/list-endpoints.ts";
 import { listModels } from "./catalogue/list-models.ts";
 import { listPresets } from "./catalogue/list-presets.ts";
 import { listProviders } from "./catalogue/list-providers.ts";
+import { offerHealth } from "./catalogue/offer-health.ts";
 import { openRouterModels } from "./catalogue/openrouter-models.ts";
 import { promoteAndDemote } from "./catalogue/promote.ts";
 import { putProvider } from "./catalogue/put-provider.ts";
@@ -101,6 +102,7 @@ export const ROUTES: Route[] = [
     clearPrices,
     ...promoteAndDemote,
     listPresets,
+    offerHealth,
     getSettings,
     putSettings,
     createAccount,

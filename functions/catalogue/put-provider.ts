@@ -2,9 +2,9 @@ import { z } from "zod";
 import { ATTEMPT_CODES } from "../../core/calls/attempt.ts";
 import { tableDate } from "../../core/catalogue/price-table.ts";
 import { ProviderSpec } from "../../core/catalogue/provider-spec.ts";
-import { saveProvider } from "../../services/catalogue/providers.ts";
+import { saveProvider, storedKeyFor } from "../../services/catalogue/providers.ts";
 import { route } from "../route.ts";
-import { ModelLists } from "./revised.ts";
+import { Flag, ModelLists } from "./revised.ts";
 import { ProviderParam } from "./shapes.ts";
 
 export const putProvider = route({
@@ -13,6 +13,11 @@ export const putProvider = route({
   summary: "Add or replace a provider and its models",
   access: "operator",
   params: ProviderParam,
+  query: z.object({
+    keep_key: Flag.default(false).describe(
+      "Without `api_key`, keep the stored one. `base_url` must be the same.",
+    ),
+  }),
   reads: {
     body: {
       class: "setting",
@@ -28,8 +33,9 @@ export const putProvider = route({
       prices_as_of: z.iso.date().nullable().describe("The date of its built-in prices, if it uses any."),
     }),
   }),
-  async handle({ ctx, params: { id }, body }) {
-    const { served, shadow, unpriced, listingError } = await saveProvider(ctx, id, body);
+  async handle({ ctx, params: { id }, query, body }) {
+    const api_key = body.api_key ?? (query.keep_key ? await storedKeyFor(ctx, id, body) : undefined);
+    const { served, shadow, unpriced, listingError } = await saveProvider(ctx, id, { ...body, api_key });
     const models = body.enabled ? { served, shadow, unpriced } : { served: [], shadow: [], unpriced: [] };
     return { data: { id, ...models, listing_error: listingError, prices_as_of: tableDate(body.discover) } };
   },

@@ -18,6 +18,20 @@ function event(action: AuditEvent["action"], subject: string, details: Details):
   return { at: Date.now(), actor: OPERATOR, action, subject, details };
 }
 
+/** A stored key is never shown, so it must not be sent to a new address either. */
+export async function storedKeyFor(
+  ctx: Context,
+  id: string,
+  spec: ProviderSpec,
+): Promise<string | undefined> {
+  const stored =
+    (await catalogue.reload(ctx)).providers.find((known) => known.id === id) ??
+    fail("not_found", NO_SUCH_PROVIDER);
+  if (stored.apiKey && stored.base_url !== spec.base_url)
+    fail("invalid_request", "A provider's key stays with its address. Give api_key with the new base_url.");
+  return stored.apiKey ?? undefined;
+}
+
 /** Replaces a provider. If its listing cannot be read, the rest is saved and the reason returned. */
 export async function saveProvider(
   ctx: Context,

@@ -112,6 +112,7 @@ const ALLOWED = {
   "patch /api/v1/byok/{id}": MANAGERS,
   "delete /api/v1/byok/{id}": MANAGERS,
   "put /admin/providers/{id}": OPERATOR,
+  "get /admin/health": OPERATOR,
   "get /admin/providers": OPERATOR,
   "delete /admin/providers/{id}": OPERATOR,
   "get /admin/settings": OPERATOR,

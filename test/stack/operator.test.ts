@@ -35,6 +35,19 @@ describe("a provider", () => {
     expect(listing.text).not.toContain(PROVIDER_KEY);
   });
 
+  test("keeps its key through an edit that asks for that, but never for another address", async () => {
+    const [provider, account] = [await gateway.offer(), await gateway.account()];
+    const edit = (query, base_url = provider.url) =>
+      put({ base_url, models: [{ ...model, id: provider.model, pricing: PRICING }] }, provider.id + query);
+    expect((await edit("?keep_key=true", `${provider.url}/other`)).error.message).toContain(
+      "stays with its address",
+    );
+    await edit("?keep_key=true");
+    expect((await account.chat(provider.model)).status).toBe(200);
+    await edit("");
+    expect((await account.chat(provider.model)).status).toBe(502);
+  });
+
   test("stops serving at once when it is disabled or removed", async () => {
     const [provider, account] = [await gateway.offer(), await gateway.account()];
     await gateway.admin.data("DELETE", `/admin/providers/${provider.id}`);
