@@ -11,7 +11,9 @@ interface Extras {
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }
-type Input<Name extends RouteName> = Omit<Routes[Name], "reply"> & Extras;
+/** A body can also be a file, which is sent as it is. */
+type OrFile<Parts> = { [Part in keyof Parts]: Part extends "body" ? Parts[Part] | Blob : Parts[Part] };
+type Input<Name extends RouteName> = OrFile<Omit<Routes[Name], "reply">> & Extras;
 type Args<Name extends RouteName> = Extras extends Input<Name> ? [Input<Name>?] : [Input<Name>];
 
 interface AnyInput extends Extras {

@@ -83,7 +83,7 @@ export function notesOf(schema: Schema): string {
   const notes = [...new Set([schema, ...choicesOf(schema)])].flatMap((one) => [
     one.description,
     isStated(one.minimum) && one.minimum !== 0 && `At least ${one.minimum}.`,
-    isStated(one.maximum) && `At most ${one.maximum}.`,
+    isStated(one.maximum) && `At most ${one.maximum?.toLocaleString("en-US")}.`,
     one.maxLength && `Up to ${one.maxLength} characters.`,
     one.maxItems && `Up to ${one.maxItems} items.`,
     one.default !== undefined && one.default !== "" && `Default: ${JSON.stringify(one.default)}.`,

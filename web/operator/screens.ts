@@ -1,4 +1,17 @@
 import type { Screen } from "../ui/app-shell.tsx";
+import { Accounts } from "./accounts/accounts.tsx";
+import { Health } from "./health.tsx";
+import { Jobs } from "./jobs.tsx";
+import { Providers } from "./providers/providers.tsx";
+import { Reconciliation } from "./reconciliation.tsx";
+import { Relays } from "./relays.tsx";
 
 /** In the order of the menu. */
-export const SCREENS: Screen[] = [];
+export const SCREENS: Screen[] = [
+  { path: "providers", title: "Providers", group: "Supply", View: Providers },
+  { path: "health", title: "Health", group: "Supply", View: Health },
+  { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
+  { path: "relays", title: "Relays", group: "Customers", View: Relays },
+  { path: "jobs", title: "Jobs", group: "Records", View: Jobs },
+  { path: "reconciliation", title: "Reconciliation", group: "Records", View: Reconciliation },
+];
