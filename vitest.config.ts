@@ -21,6 +21,7 @@ export default defineConfig({
     projects: [
       project("unit"),
       project("stack", withWorker),
+      project("features", withWorker),
       project("postgres", withWorker),
       project("redis", withWorker),
       project("long", withWorker),
