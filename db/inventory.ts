@@ -2,6 +2,7 @@ import { bigint, pgSchema, serial, text } from "drizzle-orm/pg-core";
 import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
+import { dailyUsageDeclaration } from "./schema/activity.ts";
 import { ANCHOR_TABLES } from "./schema/anchors.ts";
 import { ATTESTATION_TABLES } from "./schema/attestation.ts";
 import { auditChainsDeclaration, auditDeclaration } from "./schema/audit.ts";
@@ -49,6 +50,7 @@ const migrationsDeclaration = declareTable(migrations, {
 /** Every Postgres table. A test compares this with a migrated database, both ways. */
 export const TABLES: DeclaredTable[] = [
   generationsDeclaration,
+  dailyUsageDeclaration,
   ledgerDeclaration,
   accountsDeclaration,
   apiKeysDeclaration,

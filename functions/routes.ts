@@ -2,8 +2,10 @@ import { createAccount } from "./accounts/create-account.ts";
 import { credits } from "./accounts/credits.ts";
 import { getAccount } from "./accounts/get-account.ts";
 import { listAccounts } from "./accounts/list-accounts.ts";
+import { listLedger } from "./accounts/list-ledger.ts";
 import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
+import { activityRoutes } from "./activity/routes.ts";
 import { attestationRoutes } from "./attestation/routes.ts";
 import { accountAudit, operatorAudit } from "./audit/export-audit.ts";
 import { batchRoutes } from "./batches/routes.ts";
@@ -79,7 +81,8 @@ export const ROUTES: Route[] = [
     ...ollamaCalls,
   ]),
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
-  ...area("Account", [credits, accountAudit]),
+  ...area("Account", [credits, listLedger, accountAudit]),
+  ...area("Activity", activityRoutes),
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, deleteKey]),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { boolean, index, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { Attempt } from "../../core/calls/attempt.ts";
 import { FINISH_REASONS } from "../../core/calls/meter.ts";
@@ -48,6 +49,17 @@ export const generations = pgTable(
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
     index("generations_by_age").on(table.createdAt),
+    // One index for every mix of filters: db/queries/activity.ts says how.
+    index("generations_by_group").on(
+      table.accountId,
+      table.keyHash,
+      table.model,
+      sql`coalesce(${table.provider}, '')`,
+      table.lane,
+      sql`call_outcome(${table.provider}, ${table.complete}, ${table.cancelled})`,
+      table.createdAt,
+      table.id,
+    ),
   ],
 );
 

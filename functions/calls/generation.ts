@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { ATTEMPT_CODES } from "../../core/calls/attempt.ts";
 import { usdNumber } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";
 import type { GenerationRow } from "../../db/queries/calls.ts";
 import { readGeneration } from "../../services/calls/history.ts";
 import { route } from "../route.ts";
 import { alwaysNull, GenerationId } from "../shapes.ts";
+import { Attempts, presentAttempts } from "./attempts.ts";
 
 const NOT_KEPT = alwaysNull([
   "app_id",
@@ -55,16 +55,7 @@ const Generation = z.object({
   uncovered_pico: z.string().describe("The part of the price that no cap had room for. It was not charged."),
   latency: z.number().nullable().describe("Milliseconds to the first token of a stream."),
   generation_time: z.number(),
-  attempts: z.array(
-    z.object({
-      provider: z.string(),
-      model: z.string(),
-      byok: z.string().optional().describe("The id of your own provider key, if it was made with one."),
-      code: z.enum(ATTEMPT_CODES),
-      status: z.int().nullable(),
-      duration_ms: z.int(),
-    }),
-  ),
+  attempts: Attempts,
   is_byok: z.boolean(),
   upstream_inference_cost: z
     .number()
@@ -118,7 +109,7 @@ function present(row: GenerationRow): z.input<typeof Generation> {
     uncovered_pico: row.uncoveredPico.toString(),
     latency: row.firstTokenMs,
     generation_time: row.durationMs,
-    attempts: row.attempts.map(({ durationMs, ...attempt }) => ({ ...attempt, duration_ms: durationMs })),
+    attempts: presentAttempts(row.attempts),
     is_byok: row.byokId !== null,
     upstream_inference_cost: row.byokId === null ? null : usdNumber(row.providerCostPico),
     source_id: row.sourceId,

@@ -1,10 +1,8 @@
-import { stringify } from "csv-stringify/sync";
-import { formatUsd } from "../../core/money/pico.ts";
 import type { Business } from "../../core/statements/business.ts";
 import { BREAKDOWNS, type Statement } from "../../core/statements/formats.ts";
 import type { Tally } from "../../core/statements/tally.ts";
+import { toCsv } from "../csv.ts";
 
-/** Amounts go in as `bigint`, so that a negative one stays a number while text is kept from being a formula. */
 export function statementCsv(statement: Statement, business: Business | null): string {
   const { account_id, month, as_of, final } = statement;
   const fact = (item: string, text: string) => [item, text, null, null];
@@ -27,15 +25,5 @@ export function statementCsv(statement: Statement, business: Business | null): s
     ["closing_balance", null, null, BigInt(statement.closing_pico)],
     ...BREAKDOWNS.flatMap((by) => statement[by].map((row) => sum(`charges_${by}`, row.name, row))),
   ];
-  return stringify(rows, {
-    columns: ["item", "detail", "count", "amount_usd"],
-    header: true,
-    // Without it, Excel reads the file in the machine's own code page.
-    bom: true,
-    record_delimiter: "windows",
-    // A spreadsheet may split at a semicolon or a line feed too, and read what follows as a formula.
-    quoted_match: /[;\n]/,
-    escape_formulas: true,
-    cast: { bigint: formatUsd },
-  });
+  return toCsv(rows, ["item", "detail", "count", "amount_usd"]);
 }

@@ -1,35 +1,13 @@
 // These stop and start a PostgreSQL server of their own. PG_BIN is the folder of its programs.
-import { execFileSync } from "node:child_process";
-import { chmodSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCli, startDev } from "../support/cli.ts";
 import { keepCalling, survivesKills } from "../support/crash.ts";
 import { createDatabase, scratchDir } from "../support/database.ts";
 import { eventually } from "../support/gateway.ts";
-import { freePort } from "../support/processes.ts";
+import { ownServer } from "../support/postgres.ts";
 
-const home = mkdtempSync(join(tmpdir(), "waybill-postgres-"));
-const port = await freePort();
-const serverUrl = `postgres://postgres@127.0.0.1:${port}/postgres`;
-
-function run(program, ...args) {
-  const command = [
-    process.env.PG_BIN ? join(process.env.PG_BIN, program) : program,
-    "-D",
-    join(home, "data"),
-    ...args,
-  ];
-  // PostgreSQL refuses to run as root.
-  const [file, ...rest] = process.getuid() === 0 ? ["runuser", "-u", "postgres", "--", ...command] : command;
-  execFileSync(file, rest, { cwd: home, stdio: "ignore" });
-}
-
-const start = () =>
-  run("pg_ctl", "-w", "-o", `-h 127.0.0.1 -p ${port} -k ${home} -c timezone=Asia/Kolkata`, "start");
-const crash = () => run("pg_ctl", "-w", "-m", "immediate", "stop");
+const { url: serverUrl, create, start, crash, remove } = await ownServer("-c timezone=Asia/Kolkata");
 
 async function query(url, text) {
   const client = new pg.Client(url);
@@ -37,16 +15,8 @@ async function query(url, text) {
   return (await client.query({ text, rowMode: "array" }).finally(() => client.end())).rows;
 }
 
-beforeAll(() => {
-  chmodSync(home, 0o777);
-  run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8");
-  start();
-});
-
-afterAll(() => {
-  crash();
-  rmSync(home, { recursive: true });
-});
+beforeAll(create);
+afterAll(remove);
 
 test("waybill migrate prepares a database, and can be run again", async () => {
   const url = await createDatabase(serverUrl);

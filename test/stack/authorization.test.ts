@@ -63,6 +63,10 @@ const ALLOWED = {
   "get /api/v1/schedules/{id}/runs": MANAGERS,
   "post /api/v1/schedules/{id}/run": MANAGERS,
   "get /api/v1/generation": ANY_KEY,
+  "get /api/v1/activity": ANY_KEY,
+  "get /api/v1/activity/{id}": ANY_KEY,
+  "get /api/v1/insights": ANY_KEY,
+  "get /api/v1/ledger": READERS,
   "get /api/v1/receipts/{id}": ANY_KEY,
   "get /api/v1/receipts/{id}/cose": ANY_KEY,
   "get /api/v1/proof-pack": ANY_KEY,
@@ -259,6 +263,7 @@ describe("another's resources", () => {
       ["PATCH", `/api/v1/byok/${own.id}`, { name: "mine" }],
       ["DELETE", `/api/v1/byok/${own.id}`],
       ["GET", `/api/v1/generation?id=${id}`],
+      ["GET", `/api/v1/activity/${id}`],
       ["GET", `/api/v1/receipts/${id}`],
       ["GET", `/api/v1/receipts/${id}/cose`],
       ["GET", `/api/v1/keys/${key.hash}`],
@@ -285,6 +290,12 @@ describe("another's resources", () => {
       async (key) => (await key.request("GET", `/api/v1/receipts/${id}`)).status,
     );
     expect(await Promise.all(statuses)).toEqual([200, 404, 200]);
+    const counts = [own, sibling, reader, await gateway.account()].map(async (key) => [
+      (await key.data("GET", "/api/v1/activity?limit=10")).length,
+      (await key.data("GET", `/api/v1/activity?key=${own.hash}`)).length,
+      (await key.data("GET", "/api/v1/insights")).total.calls,
+    ]);
+    expect((await Promise.all(counts)).map(String)).toEqual(["1,1,1", "0,0,0", "1,1,1", "0,0,0"]);
   });
 
   test("that are a batch's content are hidden from every key but its sender", async () => {

@@ -260,6 +260,14 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
   },
 );
 
+test.each(["model", "provider", "key", "lane", "outcome", "from", "to", "api_key_hash", "date"])(
+  "a sentence as the activity filter %s is refused",
+  async (filter) => {
+    const path = `/api/v1/activity?${filter}=Say+${marker(filter)}`;
+    expect((await world.account.request("GET", path)).status).toBe(400);
+  },
+);
+
 test("a path that is no route, and a database that is down, get markers", async () => {
   expect((await ask(world.account, "POST", `/${marker("path")}`, marker("body"))).status).toBe(404);
   gateway.db.isDown = true;
@@ -284,6 +292,7 @@ describe("after all that", () => {
         "logs",
         "postgres: statements",
         "postgres: public.generations",
+        "postgres: public.daily_usage",
         "ACCOUNTS: totals",
         "object files",
       ]),

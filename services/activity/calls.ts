@@ -1,0 +1,51 @@
+import { fail } from "../../core/errors.ts";
+import { DAY_MS } from "../../core/time.ts";
+import { type Filters, nameKeys, type Place, searchCalls } from "../../db/queries/activity.ts";
+import type { GenerationRow } from "../../db/queries/calls.ts";
+import { shipJournal } from "../accounts/client.ts";
+import type { Context } from "../context.ts";
+import { onlyKeyOf, type Reader } from "../statements/snapshot.ts";
+
+export type NamedCall = GenerationRow & { keyName: string | null };
+
+export interface CallQuery {
+  filters: Filters;
+  from?: number;
+  /** The first instant that is left out. */
+  until?: number;
+  before?: Place;
+  limit: number;
+}
+
+/** No key has this hash. */
+const NO_KEY = "none";
+
+/** A key that may read only its own calls finds nothing when it asks for another's. */
+export function confine(reader: Reader, filters: Filters): Filters {
+  const own = onlyKeyOf(reader);
+  if (own === null) return filters;
+  return { ...filters, keyHash: (filters.keyHash ?? own) === own ? own : NO_KEY };
+}
+
+/** A page, newest first, and the place of its last call if there are more. */
+export async function listCalls(ctx: Context, reader: Reader, query: CallQuery) {
+  const { accountId } = reader;
+  // An account's clock may be ahead of the Worker's.
+  const { from = 0, until = Math.max(Date.now(), from) + DAY_MS, limit } = query;
+  if (until <= from) fail("invalid_request", "to: is not after from. Swap them.", { param: "to" });
+  const before = query.before && query.before.at < until ? query.before : { at: until, id: "" };
+  await shipJournal(ctx, accountId);
+  const filters = confine(reader, query.filters);
+  const rows = await searchCalls(ctx.db, { accountId, filters, from, before, limit: limit + 1 });
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  const next: Place | null = last ? { at: last.createdAt, id: last.id } : null;
+  return { calls: await withKeyNames(ctx, rows.slice(0, limit)), next };
+}
+
+async function withKeyNames(ctx: Context, rows: GenerationRow[]): Promise<NamedCall[]> {
+  const names = await nameKeys(
+    ctx.db,
+    rows.map(({ keyHash }) => keyHash),
+  );
+  return rows.map((row) => ({ ...row, keyName: names.get(row.keyHash) ?? null }));
+}
