@@ -53,6 +53,10 @@ export function takesOwnKeys({ byok, apiKey }: Provider): boolean {
   return byok ?? Boolean(apiKey);
 }
 
+export function openToOwnKeys(providers: Provider[]): Provider[] {
+  return providers.filter((provider) => provider.enabled && takesOwnKeys(provider));
+}
+
 export function originOf({ base_url }: Provider): string {
   return new URL(base_url).origin;
 }

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { openToOwnKeys } from "../../core/byok/own-key.ts";
 import { storedSettings } from "../../services/accounts/settings.ts";
+import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { route } from "../route.ts";
 import { Paging, WorkspaceId } from "../shapes.ts";
 import { OwnKey, presentOwnKey } from "./shapes.ts";
@@ -15,13 +17,18 @@ export const listByok = route({
     provider: z.string().max(100).optional().describe("A provider's id."),
     workspace_id: WorkspaceId,
   }),
-  reply: z.object({ data: z.array(OwnKey), total_count: z.int() }),
+  reply: z.object({
+    data: z.array(OwnKey),
+    total_count: z.int(),
+    providers: z.array(z.string()).describe("The ids of the providers that take customers' keys."),
+  }),
   async handle({ ctx, caller, query: { provider, offset, limit } }) {
     const { ownKeys } = await storedSettings(ctx, caller.accountId);
     const rows = ownKeys.filter(
       (key) => !provider || key.providerId.toLowerCase() === provider.toLowerCase(),
     );
     const data = await Promise.all(rows.slice(offset, offset + limit).map((row) => presentOwnKey(ctx, row)));
-    return { data, total_count: rows.length };
+    const providers = openToOwnKeys((await catalogue.get(ctx)).providers).map(({ id }) => id);
+    return { data, total_count: rows.length, providers };
   },
 });

@@ -3,8 +3,8 @@ import {
   DEFAULT_OPTIONS,
   hintOf,
   type OwnKeyOptions,
+  openToOwnKeys,
   originOf,
-  takesOwnKeys,
 } from "../../core/byok/own-key.ts";
 import type { Catalogue } from "../../core/catalogue/catalogue.ts";
 import { differ } from "../../core/catalogue/changes.ts";
@@ -101,7 +101,7 @@ function credentialFields(
   name: string,
   secret: string,
 ) {
-  const open = providers.filter((provider) => provider.enabled && takesOwnKeys(provider));
+  const open = openToOwnKeys(providers);
   const provider = open.find(({ id }) => id === name) ?? open.find((other) => indexIn([name], other) === 0);
   if (!provider) {
     // The name is not quoted: it may be the key, put in the wrong field.

@@ -1,29 +1,17 @@
 import { expect, test } from "vitest";
 import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
 import { clientOf } from "../support/client.ts";
+import { button, openScreen, savedEdit, submit } from "../support/console.ts";
 import { useGateway } from "../support/gateway.ts";
+import { PROVIDER_KEY } from "../support/provider.ts";
 
 const gateway = useGateway();
 const browser = useBrowser(gateway);
 
-async function open(key, screen, options) {
-  const page = await browser.open(`/console#key=${key}`, options);
-  await page.getByRole("link", { name: screen, exact: true }).click();
-  return page;
-}
-
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-const closed = (page) => page.getByRole("dialog").waitFor({ state: "detached" });
-
-async function submit(page, name) {
-  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
-  await closed(page);
-}
-
 test("a key is made by keyboard, shown once, spends against its budget, and is disabled and deleted", async () => {
   const { model } = await gateway.offer();
   const account = await gateway.account();
-  const page = await open(account.key, "Keys", { timezoneId: "Asia/Kolkata" });
+  const page = await openScreen(browser, account.key, "Keys", { timezoneId: "Asia/Kolkata" });
   await tabTo(page, button(page, "New key"));
   await page.keyboard.press("Enter");
   await page.getByLabel("Name").waitFor();
@@ -74,16 +62,14 @@ test("an edit sends only what was touched, and a refusal keeps what was typed", 
   const account = await gateway.account();
   const fine = { limit: "123456.123456789012", expires_at: "2090-01-01T00:00:59.123Z", tpm: 5 };
   const { hash } = await account.data("POST", "/api/v1/keys", { name: "ci", scope: "read", ...fine });
-  const page = await open(account.key, "Keys");
+  const page = await openScreen(browser, account.key, "Keys");
   await button(page, "Edit ci").click();
   await page.getByLabel("Tokens a minute").fill("");
   await page.getByLabel("Requests a minute").fill("9000000000");
   await button(page, "Save").click();
   await page.getByRole("alert").getByText("rpm").waitFor();
   await page.getByLabel("Requests a minute").fill("9");
-  const sent = page.waitForRequest((request) => request.method() === "PATCH");
-  await submit(page, "Save");
-  expect((await sent).postDataJSON()).toEqual({ rpm: 9, tpm: null });
+  expect(await savedEdit(page)).toEqual({ rpm: 9, tpm: null });
   const after = await account.data("GET", `/api/v1/keys/${hash}`);
   expect(after).toMatchObject({ rpm: 9, tpm: null, scope: "read", expires_at: fine.expires_at });
 });
@@ -92,7 +78,7 @@ test.each(["Disable", "Delete"])("%s on the key in use warns first, and then sig
   const account = await gateway.account();
   const { key } = (await account.request("POST", "/api/v1/keys", { name: "mine", scope: "account" })).json;
   const status = async () => (await clientOf(gateway.url, key).request("GET", "/api/v1/key")).status;
-  const page = await open(key, "Keys");
+  const page = await openScreen(browser, key, "Keys");
   await button(page, `${verb} mine`).click();
   await page.getByText("You are signed in with this key.").waitFor();
   if (verb === "Delete") await inspect(page, "key-delete-own");
@@ -106,11 +92,50 @@ test("a key that only reads finds keys by name, and is offered no change", async
   const account = await gateway.account();
   for (let n = 1; n <= 9; n++) await account.data("POST", "/api/v1/keys", { name: `App ${n}` });
   const { key } = (await account.request("POST", "/api/v1/keys", { name: "reader", scope: "read" })).json;
-  const page = await open(key, "Keys");
+  const page = await openScreen(browser, key, "Keys");
   await page.getByLabel("Search keys").fill("app 7");
   await expect
     .poll(() => page.getByRole("rowheader").allTextContents())
     .toEqual([expect.stringMatching(/^App 7/)]);
   expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
   expect(await page.getByRole("link", { name: "Provider keys" }).count()).toBe(0);
+});
+
+test("a provider key is added, carries a call, is edited without its secret, and is deleted", async () => {
+  const secret = "customers-own-key-0123456789";
+  const provider = await gateway.offer({ keys: [PROVIDER_KEY, secret] });
+  const closed = await gateway.offer({ options: { byok: false } });
+  const account = await gateway.account();
+  const app = await account.newKey({ name: "app" });
+  const keyUsedBy = (client) => client.chat(provider.model).then(() => provider.calls.at(-1).key);
+  const page = await openScreen(browser, account.key, "Provider keys");
+  await inspect(page, "provider-keys-empty");
+  await button(page, "Add a provider key").click();
+  const choice = page.getByLabel("Provider", { exact: true });
+  await choice.selectOption(provider.id);
+  expect(await choice.getByRole("option").allTextContents()).not.toContain(closed.id);
+  await page.getByLabel("Secret").fill(secret);
+  await page.getByLabel("Name").fill(HOSTILE);
+  await page.getByLabel("When to use it").selectOption("required");
+  await page.getByLabel("Only for some").check();
+  await button(page, "Save").click();
+  await page.getByRole("alert").getByText("Tick at least one").waitFor();
+  await page.getByLabel("app", { exact: true }).check();
+  await inspect(page, "provider-key-new");
+  await submit(page, "Save");
+  expect([await keyUsedBy(app), await keyUsedBy(account)]).toEqual([secret, PROVIDER_KEY]);
+  await page.getByText("...6789").waitFor();
+  await inspect(page, "provider-keys");
+
+  await button(page, `Edit ${HOSTILE}`).click();
+  await page.getByLabel("When to use it").selectOption("fallback");
+  expect(await savedEdit(page)).toEqual({ is_fallback: true, is_required: false, is_byok_only: false });
+  await button(page, `Disable ${HOSTILE}`).click();
+  await page.getByText("Disabled").waitFor();
+  expect(await account.data("GET", "/api/v1/byok")).toMatchObject([
+    { disabled: true, is_fallback: true, allowed_api_key_hashes: [app.hash] },
+  ]);
+  await button(page, `Delete ${HOSTILE}`).click();
+  await submit(page, "Delete key");
+  expect(await account.data("GET", "/api/v1/byok")).toEqual([]);
 });

@@ -1,7 +1,19 @@
 import type { Screen } from "../ui/app-shell.tsx";
+import { Batches } from "./batches/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
+import { ProviderKeys } from "./provider-keys/screen.tsx";
+import { Schedules } from "./schedules/screen.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
   { path: "keys", title: "Keys", group: "Access", needs: "read_account", View: Keys },
+  {
+    path: "provider-keys",
+    title: "Provider keys",
+    group: "Access",
+    needs: "manage_keys",
+    View: ProviderKeys,
+  },
+  { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
+  { path: "schedules", title: "Schedules", group: "Work", needs: "manage_keys", View: Schedules },
 ];

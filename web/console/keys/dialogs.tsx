@@ -96,9 +96,9 @@ export function DeleteKey({ of: { hash, name }, onChanged, onClose }: Ends & { o
       onConfirm={() => api("DELETE /api/v1/keys/{hash}", { params: { hash } }).then(onChanged)}
       onClose={onClose}
     >
+      {isOwn && <span class="note warn keys-warning">{LOCKED_OUT}</span>}
       <strong>{name}</strong> stops working at once and for good. The results of its batches are lost, and
       schedules that it saved or pays for will fail. Its past calls stay in your activity.
-      {isOwn && ` ${LOCKED_OUT}`}
     </Confirm>
   );
 }
