@@ -48,4 +48,20 @@ export const BROWSER_STORES: BrowserStore[] = [
       },
     },
   },
+  {
+    kind: "browser",
+    name: "caches.chat-shell",
+    holds:
+      "The chat's page, scripts, style sheet, fonts and icons, so that it can be installed. The browser also keeps the service worker that serves them. No reply of the API is ever in it.",
+    grain: "unrelated",
+    retention: [{ kind: "keep", until: "a new deployment replaces it, or you clear the site's data" }],
+    fields: {
+      file: {
+        type: "bytes",
+        ...field("record", "One of the site's own files, under its path.", {
+          review: "The list is fixed when the site is built, and is the same for everyone.",
+        }),
+      },
+    },
+  },
 ];

@@ -30,5 +30,9 @@ export const PAGES: Record<string, PageFile> = {
     file: "chat.html",
     title: "Chat · Waybill",
     description: "Talk to any model, with a receipt for each reply.",
+    head: [
+      '<link rel="manifest" href="/chat.webmanifest">',
+      '<link rel="apple-touch-icon" href="/icon-192.png">',
+    ],
   },
 };

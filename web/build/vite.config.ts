@@ -1,4 +1,5 @@
 import { defineConfig } from "vite";
+import { chatShell } from "./chat-shell.ts";
 import { documents } from "./documents.ts";
 import { PAGES } from "./pages.ts";
 
@@ -13,7 +14,7 @@ export default defineConfig({
   define: { "import.meta.env.DEV": "false" },
   oxc: { jsx: { development: false } },
   logLevel: "warn",
-  plugins: [documents()],
+  plugins: [documents(), chatShell(here("../chat/shell/worker.ts"))],
   resolve: { alias: [{ find: /^zod$/, replacement: here("./zod.ts") }] },
   build: {
     cssCodeSplit: false,

@@ -58,7 +58,10 @@ export class Attempt {
     record({ receiptId });
     await this.read(opened.response);
     const { error, hasEnded, finishReason, receipt } = this.reading;
-    if (error || !hasEnded) this.end("error", error ?? "The connection was lost before the reply's end.");
+    if (error && receipt)
+      this.end("error", "The reply broke off before its end. What was written is charged.");
+    else if (error || !hasEnded)
+      this.end("error", error ?? "The connection was lost before the reply's end.");
     else this.end(finishReason ?? "stop", finishReason === "length" ? (opened.note ?? note) : null);
     record(await settle(this.api, { receiptId, receipt }, await this.exchangeOf(opened)));
   }

@@ -1,7 +1,7 @@
 import { titleOf } from "./chat.ts";
 import type { Chat } from "./shapes.ts";
 
-const BEFORE = 20;
+const BEFORE = 16;
 const AFTER = 80;
 
 export interface Hit {
@@ -28,7 +28,9 @@ export function search(chats: Chat[], query: string): Hit[] {
     if (!found) return [];
     const turn = chat.turns.find(({ id, replyIds }) => id === found.id || replyIds.includes(found.id));
     const at = find(found.text);
-    const excerpt = (at > BEFORE ? "…" : "") + found.text.slice(Math.max(at - BEFORE, 0), at + AFTER);
+    const lead =
+      at > BEFORE ? found.text.slice(at - BEFORE, at).replace(/^\S*\s?/, "…") : found.text.slice(0, at);
+    const excerpt = lead + found.text.slice(at, at + AFTER);
     return [{ chat, turnId: turn?.id, excerpt }];
   });
 }

@@ -3,6 +3,8 @@ import { Lexer, type Token } from "marked";
 const MAX_DEPTH = 16;
 /** The time to pair up the marks of one paragraph grows with the square of their number. */
 const MAX_MARKS = 1000;
+/** So does the time to pass over a run of spaces, which a model that is stuck will write without end. */
+const LONG_GAP = /(?<!\s)\s{200}/;
 
 const asText = (raw: string): Token => ({ type: "html", raw, text: raw, pre: false, block: false });
 
@@ -27,7 +29,7 @@ class BoundedLexer extends Lexer {
   }
 
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
-    if ((source.match(/[*_~[<`]/g)?.length ?? 0) <= MAX_MARKS)
+    if ((source.match(/[*_~[<`]/g)?.length ?? 0) <= MAX_MARKS && !LONG_GAP.test(source))
       return this.deeper(source, tokens, () => super.inlineTokens(source, tokens));
     tokens.push(asText(source));
     return tokens;

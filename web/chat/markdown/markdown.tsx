@@ -6,6 +6,9 @@ import { blocksOf, GrowingText } from "./blocks.ts";
 import "./markdown.css";
 import { safeHref, withoutEntities } from "./text.ts";
 
+/** Every row is filled out to the header's width, so a short text could make a great many cells. */
+const MAX_COLUMNS = 100;
+
 /** Preact skips a node that it has drawn before, so a block that has not changed costs nothing. */
 const drawn = new WeakMap<Token, ComponentChildren>();
 
@@ -20,6 +23,7 @@ export function Markdown({ text, isGrowing = false }: { text: string; isGrowing?
 }
 
 const nodesOf = (tokens: Token[]): ComponentChildren => tokens.map(nodeOf);
+const literal = ({ raw }: Token) => <span class="chat-literal">{raw}</span>;
 
 function nodeOf(given: Token): ComponentChildren {
   const token = given as MarkedToken;
@@ -49,7 +53,7 @@ function nodeOf(given: Token): ComponentChildren {
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "table":
-      return tableOf(token);
+      return token.header.length > MAX_COLUMNS ? literal(token) : tableOf(token);
     case "link":
       return linkOf(token, nodesOf(token.tokens));
     case "image":
@@ -59,7 +63,7 @@ function nodeOf(given: Token): ComponentChildren {
     case "escape":
       return token.text;
     default:
-      return <span class="chat-literal">{token.raw}</span>;
+      return literal(token);
   }
 }
 

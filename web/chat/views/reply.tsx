@@ -40,13 +40,15 @@ export function ReplyView({ turn, reply, isLast }: { turn: Turn; reply: Reply; i
       {!isWriting && (
         <footer class="chat-actions">
           <ReceiptMark replyId={reply.id} />
-          {reply.text && <CopyButton text={reply.text} />}
-          {reply.text && <SaveButton turn={turn} reply={reply} />}
-          {again("Retry", () => caller.retry(chat, turn, reply))}
-          {isLast &&
-            reply.text &&
-            reply.ending !== "stop" &&
-            again("Continue", () => caller.carryOn(chat, turn, reply))}
+          <div class="chat-actions">
+            {reply.text && <CopyButton text={reply.text} />}
+            {reply.text && <SaveButton turn={turn} reply={reply} />}
+            {again("Retry", () => caller.retry(chat, turn, reply))}
+            {isLast &&
+              reply.text &&
+              reply.ending !== "stop" &&
+              again("Continue", () => caller.carryOn(chat, turn, reply))}
+          </div>
         </footer>
       )}
     </article>

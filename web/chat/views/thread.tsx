@@ -16,7 +16,10 @@ const NEAR_END_PX = 48;
 export function Thread() {
   const { chat, writing } = useDesk();
   const path = pathTo(chat, chat.settings.leafId);
-  const siblings = Map.groupBy(chat.turns, ({ parentId }) => parentId);
+  const siblings = Map.groupBy(
+    chat.turns.toSorted((a, b) => a.at - b.at),
+    ({ parentId }) => parentId,
+  );
   const isWide = path.some(({ replyIds }) => replyIds.length > 1);
 
   const pane = useRef<HTMLElement>(null);
@@ -25,9 +28,14 @@ export function Thread() {
   useLayoutEffect(() => {
     isFollowing.current = true;
   }, [chat.turns.length]);
+  const follow = () => void (isFollowing.current && pane.current?.scrollTo(0, pane.current.scrollHeight));
+  useLayoutEffect(follow, [chat.replies, chat.calls, writing.length]);
   useLayoutEffect(() => {
-    if (isFollowing.current) pane.current?.scrollTo(0, pane.current.scrollHeight);
-  }, [chat.replies, chat.calls, writing.length]);
+    // The pane shrinks when the composer grows, or a phone's keyboard opens.
+    const observer = new ResizeObserver(follow);
+    if (pane.current) observer.observe(pane.current);
+    return () => observer.disconnect();
+  }, []);
   function onScroll({ scrollHeight, scrollTop, clientHeight }: HTMLElement) {
     const isNearEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
     if (isNearEnd || scrollTop < lastTop.current) isFollowing.current = isNearEnd;
@@ -81,7 +89,8 @@ function Welcome() {
 function Instructions() {
   const { chat, library, show } = useDesk();
   const folder = library.get("folder", chat.settings.folderId);
-  const parts = [folder && `In ${folder.name}`, folder?.text, chat.settings.system].filter(Boolean);
+  const system = [folder?.text, chat.settings.system].filter(Boolean).join(" ");
+  const parts = [folder && `In ${folder.name}`, system && `System prompt: ${system}`].filter(Boolean);
   if (parts.length === 0 && chat.turns.length > 0) return null;
   return (
     <button type="button" class="quiet chat-instructions" onClick={() => show(<SettingsDialog />)}>

@@ -1,0 +1,133 @@
+import { expect, test } from "vitest";
+import { inspect, useBrowser } from "../support/browser.ts";
+import { openChat, spentPico } from "../support/chat.ts";
+import { eventually, useGateway } from "../support/gateway.ts";
+import { chunk, DONE, delta, gated, pause, ROLE, stream, usage } from "../support/replies.ts";
+
+const gateway = useGateway();
+const browser = useBrowser(gateway);
+
+/** Uses all that it may: a token for each byte of the messages' text, and every token of `max_tokens`. */
+const greedy = (response, { messages, max_tokens = 1000 }) => {
+  const prompt = messages.reduce((sum, { content }) => sum + content.length, 0);
+  const counts = chunk({ usage: usage(prompt, max_tokens) });
+  return stream(ROLE, delta({ content: "Words" }), delta({}, "length"), counts, DONE)(response);
+};
+const endless = stream(
+  ROLE,
+  ...Array.from({ length: 2000 }, () => [delta({ content: "more " }), pause(20)]).flat(),
+);
+
+const dollars = (text) => Math.round(Number(/\$([\d.]+)/.exec(text)[1]) * 1e12);
+
+test("two greedy models share a small cap, and no retry, edit or continuation passes it", async () => {
+  const account = await gateway.account();
+  const left = await gateway.offer({ reply: greedy });
+  const right = await gateway.offer({ reply: greedy, model: "acme/right" });
+  const chat = await openChat(browser, account.key, left.model);
+  await chat.cap("1,5");
+  await chat.dialog.getByRole("alert").getByText("with a point").waitFor();
+  await inspect(chat.page, "chat-cap");
+  await chat.page.keyboard.press("Escape");
+  await chat.cap("$0.001");
+  await chat.compareWith("acme/right");
+  await chat.ask("Hi");
+  // Each has 500 millionths of a dollar: 32 for the bytes of its messages, and 234 tokens at 2.
+  expect([left, right].map(({ calls }) => calls[0].body.max_tokens)).toEqual([234, 234]);
+  await chat.last.getByText("This chat's cap had room for only 234 tokens.").waitFor();
+  expect(await spentPico(account)).toBe(940_000_000n);
+
+  const refusal = chat.last.getByRole("alert").getByText("This chat's cap leaves $0.00006 for this reply");
+  await chat.button("Continue", chat.last).click();
+  await refusal.waitFor();
+  await chat.button("Retry", chat.last).click();
+  await chat.page.getByText("2 of 2").waitFor();
+  await refusal.waitFor();
+  await inspect(chat.page, "chat-over-cap");
+  await chat.button("Edit").click();
+  await chat.page.keyboard.press("Enter");
+  await chat.last.getByRole("alert").getByText("leaves $0.00003").waitFor();
+  expect([left, right].map(({ calls }) => calls.length)).toEqual([1, 1]);
+
+  await chat.cap("0.002");
+  await chat.button("Retry", chat.last).click();
+  await chat.button("Verified", chat.last).waitFor();
+  expect(await spentPico(account)).toBe(1_970_000_000n);
+  await chat.button("Spending cap: $0.00197 of $0.002").waitFor();
+});
+
+test("a stopped reply is charged by its receipt, which a retry under the cap waits for", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: endless });
+  const chat = await openChat(browser, account.key, provider.model);
+  await chat.cap("0.002");
+  await chat.send("Go on");
+  await chat.last.getByText("more more more").waitFor();
+  provider.reply = greedy;
+  await chat.button("Stop").click();
+  await chat.button("Retry").click();
+  await chat.last.getByText("Words").waitFor();
+  await chat.button("Verified").waitFor();
+  const second = dollars(await chat.last.locator(".chat-cost").innerText());
+
+  await chat.button("Previous branch").click();
+  await chat.last.getByText("You stopped it.").waitFor();
+  const first = dollars(await chat.last.locator(".chat-cost").innerText());
+  expect(first).toBeGreaterThan(0);
+  expect(provider.calls[0].wasCut).toBe(true);
+  expect(await spentPico(account)).toBe(BigInt(first + second));
+  // All of the cap, but for the 30 bytes of JSON that are no tokens, and the rounding to a whole token.
+  expect([1_969_000_000, 1_970_000_000]).toContain(first + second);
+});
+
+test("a reply that is stopped before its first word still has its charge found, and claims no more than it can", async () => {
+  const account = await gateway.account();
+  const gate = gated(endless);
+  const provider = await gateway.offer({ reply: gate.reply });
+  const chat = await openChat(browser, account.key, provider.model);
+  await chat.send("Go on");
+  await eventually(() => expect(provider.calls).toHaveLength(1));
+  await chat.page.keyboard.press("Escape");
+  await chat.last.getByText("You stopped it.").waitFor();
+  gate.open();
+  await chat.button("Signed, text not verified").click();
+  expect(await chat.dialog.locator("[data-status=proved]").count()).toBe(2);
+  expect(await chat.dialog.locator("[data-status=not_proved]").innerText()).toContain("only 0 had arrived");
+  await inspect(chat.page, "chat-stopped");
+  expect(BigInt(dollars(await chat.last.locator(".chat-cost").innerText()))).toBe(await spentPico(account));
+});
+
+test("a call whose answer was lost keeps its share of the cap", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: greedy });
+  const chat = await openChat(browser, account.key, provider.model, { serviceWorkers: "block" });
+  await chat.cap("0.001");
+  await chat.page.route("**/chat/completions", (route) => route.fetch().then(() => route.abort()), {
+    times: 1,
+  });
+  await chat.ask("Hi");
+  await chat.last.getByText("Cost unknown").waitFor();
+  await chat.button("Retry").click();
+  await chat.last.getByRole("alert").getByText("This chat's cap leaves $0.00").waitFor();
+  expect(await spentPico(account)).toBe(970_000_000n);
+});
+
+test("a key's budget shortens a reply, and then refuses one in plain words", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: greedy });
+  const { key } = (
+    await account.request("POST", "/api/v1/keys", { name: "small", limit: 0.0005, scope: "inference" })
+  ).json;
+  const chat = await openChat(browser, key, provider.model);
+  await chat.ask("Hi");
+  await chat.last
+    .getByText(`This key's budget had room for only ${provider.calls[0].body.max_tokens} tokens.`)
+    .waitFor();
+  await chat.button("Verified").waitFor();
+  await chat.send("And more");
+  await chat.last
+    .getByRole("alert")
+    .getByText(/This key's budget has \$0\.0000\d+ left.*Nothing was charged/)
+    .waitFor();
+  expect(provider.calls).toHaveLength(1);
+});

@@ -1,0 +1,129 @@
+import { createDecipheriv, pbkdf2Sync } from "node:crypto";
+import fc from "fast-check";
+import { beforeAll, describe, expect, test } from "vitest";
+import { newChat, newId, newReply, roomOf, withCall, withSettings } from "../../web/chat/history/chat.ts";
+import { merge } from "../../web/chat/history/merge.ts";
+import { Cipher } from "../../web/chat/vault/cipher.ts";
+import { readExport, writeExport } from "../../web/chat/vault/file.ts";
+
+const PASSPHRASE = "caf\u00e9 on the quay";
+
+function asked(chat, text) {
+  const reply = newReply("m");
+  const turn = {
+    id: newId(),
+    parentId: chat.settings.leafId,
+    at: 1,
+    text,
+    pictureIds: [],
+    replyIds: [reply.id],
+  };
+  const call = {
+    id: newId(),
+    replyId: reply.id,
+    receiptId: "gen-1",
+    receipt: null,
+    reservedPico: "30",
+    costPico: null,
+    mark: "pending",
+    steps: [],
+  };
+  const lists = {
+    turns: [...chat.turns, turn],
+    replies: [...chat.replies, reply],
+    calls: [...chat.calls, call],
+  };
+  return { ...withSettings(chat, { leafId: turn.id }), ...lists };
+}
+
+const begun = asked(newChat({ models: ["m"], capPico: "100" }), "First");
+
+test("two tabs' versions of a chat merge, in either order, with every turn, setting and charge", () => {
+  const settled = withCall(begun, begun.calls[0].id, { mark: "verified", costPico: "7" });
+  const one = withSettings(asked(settled, "One"), { title: "Named" });
+  const other = withSettings(asked(begun, "Other"), { system: "Be brief." });
+  for (const merged of [merge(one, other), merge(other, one), merge(merge(one, other), begun)]) {
+    expect(merged.turns.map(({ text }) => text).sort()).toEqual(["First", "One", "Other"]);
+    expect(merged.settings).toMatchObject({ title: "Named", system: "Be brief." });
+    expect(roomOf(merged)).toBe(100n - 7n - 30n - 30n);
+  }
+});
+
+test("a deletion holds against an older version, and gives way to later work", () => {
+  const deleted = { kind: "deleted", id: begun.id, at: begun.at + 1 };
+  expect(merge(begun, deleted)).toBe(deleted);
+  expect(merge(deleted, { ...begun, at: begun.at + 2 }).kind).toBe("chat");
+});
+
+describe("an export", () => {
+  let cipher: Cipher;
+  let text: string;
+  beforeAll(async () => {
+    cipher = await Cipher.create(PASSPHRASE);
+    text = await (
+      await writeExport(cipher, [withCall(begun, begun.calls[0].id, { mark: "verified" })])
+    ).text();
+  });
+  const read = (contents, passphrase = PASSPHRASE) => readExport(new Blob([contents]), passphrase);
+  const edited = (changes) => JSON.stringify({ ...JSON.parse(text), ...changes });
+
+  test("opens with node:crypto, as docs/chat.md describes it", () => {
+    const { rounds, salt, sealed } = JSON.parse(text);
+    const bytes = Buffer.from(sealed, "base64");
+    const key = pbkdf2Sync(PASSPHRASE, Buffer.from(salt, "base64"), rounds, 32, "sha256");
+    const aes = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, 12));
+    aes.setAAD(Buffer.from("waybill-chat 1 export")).setAuthTag(bytes.subarray(-16));
+    expect(JSON.parse(Buffer.concat([aes.update(bytes.subarray(12, -16)), aes.final()]))[0].turns).toEqual(
+      begun.turns,
+    );
+    expect(rounds).toBe(600_000);
+  });
+
+  test("is read with a BOM, CRLF and another spelling of an accent, and its marks are not believed", async () => {
+    const [chat] = await read(`\ufeff\r\n${text.replaceAll("\n", "\r\n")}`, PASSPHRASE.normalize("NFD"));
+    expect(chat).toMatchObject({ turns: begun.turns, calls: [{ mark: "unknown" }] });
+  });
+
+  test.each([
+    ["The file is empty", () => "\n"],
+    ["not a history", () => '{"chats": []}'],
+    ["in UTF-8", () => Buffer.from(`\ufeff${text}`, "utf16le")],
+    ["cut short", () => text.slice(0, -40)],
+    ["in format 2", () => edited({ v: 2 })],
+    ["rounds is not valid", () => edited({ rounds: 1e12 })],
+    ["salt is not base64", () => edited({ salt: "?" })],
+    ["contents have been changed", () => edited({ sealed: JSON.parse(text).check })],
+    [
+      "a turn comes before its parent",
+      () => writeExport(cipher, [{ ...begun, turns: [{ ...begun.turns[0], parentId: begun.turns[0].id }] }]),
+    ],
+    [
+      "url is not valid",
+      () => writeExport(cipher, [{ ...begun, pictures: [{ id: newId(), name: "", url: "/planted" }] }]),
+    ],
+  ])("is refused with %j", async (words, contents) => {
+    await expect(read(await contents())).rejects.toThrow(words);
+  });
+
+  test("that is too large is refused before it is read", async () => {
+    await expect(readExport({ size: 256 * 2 ** 20 + 1 }, PASSPHRASE)).rejects.toThrow("limit of 256 MB");
+  });
+
+  test("with any other JSON in a field is refused in words", async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        fc.constantFrom("format", "v", "rounds", "salt", "check", "sealed"),
+        fc.jsonValue(),
+        async (name, value) => { await expect(read(edited({ [name]: [value] }))).rejects.toThrow(/^(The file|That) is /); },
+      ),
+      { seed: 8, numRuns: 60 },
+    );
+  });
+
+  test("has a key that cannot be read out, and a record opens only under its own id", async () => {
+    await expect(crypto.subtle.exportKey("raw", cipher.key)).rejects.toThrow("not extractable");
+    const sealed = await cipher.seal("one", "words");
+    expect(await cipher.open("one", sealed)).toBe("words");
+    await expect(cipher.open("another", sealed)).rejects.toThrow();
+  });
+});
