@@ -219,6 +219,7 @@ test("no canary is readable in any store of a real profile, nor in its files", a
     const chat = chatOn(await context.newPage());
     await chat.page.goto(gateway.url + linkTo(account.key, provider.model));
     await chat.turnOn("CANARY passphrase");
+    await chat.page.getByLabel("Search the chats").fill("CANARY search");
     await chat.submit("New folder", { Name: "CANARY folder", Instructions: "CANARY instructions" });
     await chat.submit("Chat settings", { Title: "CANARY title", "System prompt": "CANARY system" });
     await chat.button("Prompt library").click();
@@ -233,6 +234,13 @@ test("no canary is readable in any store of a real profile, nor in its files", a
     await chat.button("Save", chat.last).click();
     await whenSaved(chat.page);
     stored = await chat.page.evaluate(everythingStored);
+    // A browser saves the fields that are on a page when it is left.
+    await chat.box.fill("CANARY draft");
+    await chat.button("Edit").click();
+    await chat.page.getByLabel("Edit your message").fill("CANARY edit");
+    await chat.button("Chat settings").click();
+    await chat.page.getByLabel("System prompt").fill("CANARY unsaved");
+    await chat.page.goto(`${gateway.url}/console`);
     // Shows that the search of the files below can find what a page stores.
     await chat.page.evaluate(() => localStorage.setItem("control", "PLANTED"));
   } finally {

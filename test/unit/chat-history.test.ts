@@ -114,7 +114,9 @@ describe("an export", () => {
       fc.asyncProperty(
         fc.constantFrom("format", "v", "rounds", "salt", "check", "sealed"),
         fc.jsonValue(),
-        async (name, value) => { await expect(read(edited({ [name]: [value] }))).rejects.toThrow(/^(The file|That) is /); },
+        async (name, value) => {
+          await expect(read(edited({ [name]: [value] }))).rejects.toThrow(/^(The file|That) is /);
+        },
       ),
       { seed: 8, numRuns: 60 },
     );

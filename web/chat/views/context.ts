@@ -6,6 +6,8 @@ import type { Library } from "../history/library.ts";
 import type { Chat, Settings } from "../history/shapes.ts";
 import type { Keeper } from "../vault/keeper.ts";
 
+// Every field in these views has autocomplete="off". Otherwise Chromium writes what is typed in it to disk, to restore the tab.
+
 export type Model = ItemOf<"GET /api/v1/models">;
 
 export interface Desk {

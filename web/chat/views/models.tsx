@@ -80,6 +80,7 @@ function ModelDialog({ column }: { column: number }) {
   return (
     <Dialog title={column === 0 ? "Choose a model" : "Choose a second model"} onClose={hide}>
       <input
+        autocomplete="off"
         type="search"
         aria-label="Search the models"
         placeholder={`Search ${count(models.length)} models`}

@@ -51,7 +51,13 @@ export function NoteDialog({ note, onClose }: { note: Note; onClose(): void }) {
           <input name="name" required maxLength={100} autocomplete="off" defaultValue={note.name} />
         </Field>
         <Field label={words.text} hint={words.hint}>
-          <textarea name="text" rows={6} required={note.kind === "prompt"} defaultValue={note.text} />
+          <textarea
+            autocomplete="off"
+            name="text"
+            rows={6}
+            required={note.kind === "prompt"}
+            defaultValue={note.text}
+          />
         </Field>
       </Form>
       <ThisTabOnly />
@@ -80,6 +86,7 @@ function useFound<Entry extends { name: string; text: string }>(all: Entry[], la
   const box = all.length > 0 && (
     <>
       <input
+        autocomplete="off"
         type="search"
         aria-label={label}
         placeholder={label}

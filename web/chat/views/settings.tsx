@@ -33,7 +33,7 @@ export function SettingsDialog() {
           label="System prompt"
           hint="Sent with every message, after the instructions of the chat's folder."
         >
-          <textarea name="system" rows={5} defaultValue={before.system} />
+          <textarea autocomplete="off" name="system" rows={5} defaultValue={before.system} />
         </Field>
         <div class="fields">
           <Field label="Title">

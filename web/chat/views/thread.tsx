@@ -167,7 +167,14 @@ function Editor({ text, onSend, onCancel }: { text: string; onSend(text: string)
       onCancel={onCancel}
     >
       <Field label="Edit your message">
-        <textarea ref={box} name="text" rows={4} defaultValue={text} onKeyDown={onKeyDown} />
+        <textarea
+          autocomplete="off"
+          ref={box}
+          name="text"
+          rows={4}
+          defaultValue={text}
+          onKeyDown={onKeyDown}
+        />
       </Field>
     </Form>
   );
