@@ -10,7 +10,7 @@ const CLOCK_MARGIN_MS = MINUTE_MS;
 const DAY_RULE = "must be a UTC day as YYYY-MM-DD";
 
 export const Month = z.string().regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "must be a UTC month as YYYY-MM");
-export const Day = z.iso.date(DAY_RULE).startsWith("2", DAY_RULE);
+export const Day = z.iso.date(DAY_RULE).refine((day) => day.startsWith("2"), DAY_RULE);
 
 /** UTC days. Both are included. */
 export interface Period {

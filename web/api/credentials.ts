@@ -28,6 +28,8 @@ const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
  * would sign you in to their account, where they could use the provider keys that you went on to add.
  */
 export function takeFromLink({ param }: Credential): string | null {
+  // That is a screen's address, where `key` may be a filter.
+  if (location.hash.startsWith("#/")) return null;
   const value = new URLSearchParams(location.hash.slice(1)).get(param);
   if (value === null) return null;
   history.replaceState(null, "", location.pathname + location.search);

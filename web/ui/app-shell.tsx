@@ -25,7 +25,7 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
   const groups = Map.groupBy(allowed, ({ group }) => group);
 
   const main = useRef<HTMLElement>(null);
-  const address = path.join("/");
+  const address = [screen?.path, ...path.slice(1)].join("/");
   const shown = useRef(address);
   useEffect(() => {
     document.title = `${screen?.title ?? "Not found"} · ${name} · Waybill`;

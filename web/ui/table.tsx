@@ -24,8 +24,8 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, kind }) => (
-              <th key={title} scope="col" class={kind}>
+            {columns.map(({ title, kind }, index) => (
+              <th key={index} scope="col" class={kind}>
                 {kind === "actions" ? <span class="unseen">{title}</span> : title}
               </th>
             ))}
@@ -36,11 +36,11 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
             <tr key={keyOf(row)}>
               {columns.map(({ title, cell, kind }, index) =>
                 index === 0 ? (
-                  <th key={title} scope="row">
+                  <th key={index} scope="row">
                     {cell(row)}
                   </th>
                 ) : (
-                  <td key={title} class={kind} data-label={title}>
+                  <td key={index} class={kind} data-label={title}>
                     <div>{cell(row)}</div>
                   </td>
                 ),
