@@ -1,11 +1,16 @@
 import type { Screen } from "../ui/app-shell.tsx";
+import { Activity } from "./activity/screen.tsx";
 import { Batches } from "./batches/screen.tsx";
+import { Export } from "./export/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
+import { Overview } from "./overview/screen.tsx";
 import { ProviderKeys } from "./provider-keys/screen.tsx";
 import { Schedules } from "./schedules/screen.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
+  { path: "overview", title: "Overview", group: "Usage", View: Overview },
+  { path: "activity", title: "Activity", group: "Usage", View: Activity },
   { path: "keys", title: "Keys", group: "Access", needs: "read_account", View: Keys },
   {
     path: "provider-keys",
@@ -16,4 +21,5 @@ export const SCREENS: Screen[] = [
   },
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_keys", View: Schedules },
+  { path: "export", title: "Export", group: "Records", View: Export },
 ];

@@ -35,7 +35,7 @@ export async function check({ pasted, files, salt, ...bodies }: Given): Promise<
   return verdictOf((report) => run(trust, report));
 }
 
-async function gatewayKeys(): Promise<Trust> {
+export async function gatewayKeys(): Promise<Trust> {
   const [keys, logKey] = await Promise.all([
     publicApi("GET /.well-known/jwks.json"),
     publicApi.raw("GET /tlog/key").then((reply) => reply.text()),

@@ -1,0 +1,80 @@
+import { MAX_RUNWAY_DAYS } from "../../../core/activity/runway.ts";
+import type { DataOf } from "../../api/client.ts";
+import { Stat } from "../../ui/bits.tsx";
+import { compact, count, exactUsd, plural, usd } from "../../ui/format.ts";
+import type { Insights } from "./series.ts";
+
+type Runway = NonNullable<Insights["runway"]>;
+type Key = DataOf<"GET /api/v1/key">;
+
+const SHORT_RUNWAY_DAYS = 3;
+
+/** A key that may not read the balance is shown its own budget instead. */
+export function Figures({
+  insights: { total, runway, by_day },
+  own,
+}: {
+  insights: Insights;
+  own: Key | null;
+}) {
+  const { prompt_tokens, completion_tokens, byok_pico } = total;
+  const tokens = `${compact(prompt_tokens)} tokens in, ${compact(completion_tokens)} out`;
+  const onOwnKeys = byok_pico === "0" ? "" : `, and ${usd(BigInt(byok_pico))} on your provider keys`;
+  return (
+    <>
+      {runway && <Shortfall runway={runway} />}
+      <div class="stats">
+        {runway && <Balance runway={runway} />}
+        {own && (
+          <Stat
+            label="Budget left"
+            note={
+              own.limit === null
+                ? "The account's balance still applies"
+                : `Of ${usd(own.limit)} ${own.limit_reset ?? "in all"}`
+            }
+          >
+            {own.limit_remaining === null ? "No limit" : usd(own.limit_remaining)}
+          </Stat>
+        )}
+        <Stat label="Spend" note={`In ${by_day.length} days${onOwnKeys}`}>
+          {usd(BigInt(total.cost_pico))}
+        </Stat>
+        <Stat label="Calls" note={tokens}>
+          {count(total.calls)}
+        </Stat>
+      </div>
+    </>
+  );
+}
+
+function Balance({ runway: { balance_pico, daily_pico, days } }: { runway: Runway }) {
+  const [rounded, exact] = [usd(BigInt(balance_pico)), exactUsd(BigInt(balance_pico))];
+  return (
+    <>
+      <Stat label="Balance" note={rounded === exact ? "Prepaid" : `Exactly ${exact}`}>
+        {rounded}
+      </Stat>
+      <Stat
+        label="Runway"
+        note={days === null ? "Nothing was spent this past week" : `At ${usd(BigInt(daily_pico))} a day`}
+      >
+        {days === null ? "–" : runwayInWords(days)}
+      </Stat>
+    </>
+  );
+}
+
+function runwayInWords(days: number): string {
+  if (days >= MAX_RUNWAY_DAYS) return "10+ years";
+  return days < 1 ? "Under a day" : plural(Math.floor(days), "day");
+}
+
+function Shortfall({ runway: { days, balance_pico } }: { runway: Runway }) {
+  if (days === null || days >= SHORT_RUNWAY_DAYS) return null;
+  const state =
+    balance_pico === "0"
+      ? "The balance is spent, so paid calls are refused."
+      : `At this past week's rate, the balance lasts ${runwayInWords(days).toLowerCase()}.`;
+  return <p class="note warn">{state} Ask this gateway's operator for more credit.</p>;
+}

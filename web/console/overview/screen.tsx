@@ -1,0 +1,110 @@
+import { DAY_MS, isoTime } from "../../../core/time.ts";
+import { useSession } from "../../api/session.tsx";
+import { Choice, Empty, Section } from "../../ui/bits.tsx";
+import { Loaded, useLoad } from "../../ui/load.tsx";
+import { Heading } from "../../ui/page.tsx";
+import { go, hrefOf, usePlace } from "../../ui/router.ts";
+import { SpendChart } from "./chart.tsx";
+import { Checklist } from "./checklist.tsx";
+import { Figures } from "./figures.tsx";
+import { Ranking } from "./ranking.tsx";
+import { type Insights, keyName, SPLITS, type Split, shortDay } from "./series.ts";
+import { useReturn } from "./use-return.ts";
+import "uplot/dist/uPlot.min.css";
+import "./overview.css";
+
+const PERIODS = { "7": "7 days", "30": "30 days", "90": "90 days" };
+
+function oneOf<Name extends string>(options: Record<Name, string>, given: string | null): Name | undefined {
+  return (Object.keys(options) as Name[]).find((name) => name === given);
+}
+
+export function Overview() {
+  const { api, may } = useSession();
+  const { query } = usePlace();
+  const view = {
+    days: oneOf(PERIODS, query.get("days")) ?? "30",
+    by: oneOf(SPLITS, query.get("by")) ?? "day",
+  };
+  const show = (change: Partial<typeof view>) =>
+    go(hrefOf(["overview"], { ...view, ...change }), { replace: true });
+  const load = useLoad(
+    async (signal) => {
+      const dayAgo = (days: number) => isoTime(Date.now() - days * DAY_MS).slice(0, 10);
+      const [insights, own] = await Promise.all([
+        api("GET /api/v1/insights", {
+          query: { from: dayAgo(Number(view.days) - 1), to: dayAgo(0) },
+          signal,
+        }),
+        may("read_account") ? null : api("GET /api/v1/key", { signal }),
+      ]);
+      return { insights: insights.data, own: own?.data ?? null };
+    },
+    [view.days],
+  );
+  useReturn(load.reload);
+
+  return (
+    <>
+      <Heading
+        title="Overview"
+        lead={`What ${may("read_account") ? "this account" : "this key"} has spent, and on what. Days are in UTC.`}
+      >
+        <Choice label="Period" options={PERIODS} value={view.days} onChange={(days) => show({ days })} />
+      </Heading>
+      <Loaded from={load}>{({ insights, own }) => <Figures insights={insights} own={own} />}</Loaded>
+      {may("call") && <Checklist />}
+      {load.value && <Spend insights={load.value.insights} split={view.by} onSplit={(by) => show({ by })} />}
+    </>
+  );
+}
+
+function Spend({
+  insights,
+  split,
+  onSplit,
+}: {
+  insights: Insights;
+  split: Split;
+  onSplit(split: Split): void;
+}) {
+  const { from, to, kept_from, total, by_model, by_key } = insights;
+  if (total.calls === 0)
+    return (
+      <Empty title={`No calls in these ${insights.by_day.length} days`}>
+        Spend by day, model and key appears here.
+      </Empty>
+    );
+  const calls = (filter: string, value: string | null) =>
+    value && hrefOf(["activity"], { from, to, [filter]: value });
+  return (
+    <>
+      <Section
+        title="Spend"
+        actions={<Choice label="Split" options={SPLITS} value={split} onChange={onSplit} />}
+      >
+        {kept_from && kept_from > from && (
+          <p class="note plain">
+            This gateway has deleted the records of calls before {shortDay(kept_from)}. Statements still have
+            their charges.
+          </p>
+        )}
+        <SpendChart insights={insights} split={split} />
+      </Section>
+      <div class="columns overview-rankings">
+        <Ranking
+          of="Model"
+          rows={by_model.map((row) => ({
+            ...row,
+            name: row.model ?? "All others",
+            href: calls("model", row.model),
+          }))}
+        />
+        <Ranking
+          of="Key"
+          rows={by_key.map((row) => ({ ...row, name: keyName(row), href: calls("key", row.key_hash) }))}
+        />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import type { DataOf } from "../../api/client.ts";
+
+export type Insights = DataOf<"GET /api/v1/insights">;
+
+export const SPLITS = { day: "By day", model: "By model", key: "By key" };
+export type Split = keyof typeof SPLITS;
+
+/** One colour of a chart: what it cost on each day. */
+export interface Series {
+  name: string;
+  picos: bigint[];
+  /** The CSS variable of its colour. */
+  colour: string;
+}
+
+export function keyName({
+  key_name,
+  key_hash,
+}: {
+  key_name: string | null;
+  key_hash: string | null;
+}): string {
+  return key_name ?? key_hash?.slice(0, 8) ?? "All others";
+}
+
+/** The dearest few, and then the rest as one, so that each day's stack is that day's spend. */
+export function seriesOf({ by_day, by_model, by_key }: Insights, split: Split): Series[] {
+  const totals = by_day.map(({ cost_pico }) => BigInt(cost_pico));
+  if (split === "day") return [{ name: "Spend", picos: totals, colour: "--series-1" }];
+  const rows =
+    split === "model"
+      ? by_model.map((row) => ({ ...row, name: row.model ?? "" }))
+      : by_key.map((row) => ({ ...row, name: keyName(row) }));
+  const named = rows.flatMap(({ name, daily_pico }, index) =>
+    daily_pico ? [{ name, picos: daily_pico.map(BigInt), colour: `--series-${index + 1}` }] : [],
+  );
+  if (named.length === rows.length) return named;
+  const picos = totals.map((total, day) => total - sumOf(named.map((series) => series.picos[day] ?? 0n)));
+  return [...named, { name: "All others", picos, colour: "--series-rest" }];
+}
+
+export function sumOf(picos: bigint[]): bigint {
+  return picos.reduce((sum, pico) => sum + pico, 0n);
+}
+
+/** Such as "Dec 26", for a UTC day. */
+export function shortDay(day: string): string {
+  return new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+}
