@@ -32,7 +32,8 @@ export async function listCalls(ctx: Context, reader: Reader, query: CallQuery) 
   const { accountId } = reader;
   // An account's clock may be ahead of the Worker's.
   const { from = 0, until = Math.max(Date.now(), from) + DAY_MS, limit } = query;
-  if (until <= from) fail("invalid_request", "to: is not after from. Swap them.", { param: "to" });
+  if (until <= from)
+    fail("invalid_request", "to: the period must end after it starts. Check both dates.", { param: "to" });
   const before = query.before && query.before.at < until ? query.before : { at: until, id: "" };
   await shipJournal(ctx, accountId);
   const filters = confine(reader, query.filters);

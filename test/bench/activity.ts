@@ -1,5 +1,5 @@
 // The time of each activity and insights request, through the Worker, for one account with a million calls on a
-// PostgreSQL server of its own. A number as an argument replaces the million. PG_BIN is the folder of its programs.
+// PostgreSQL server of its own. PG_BIN is the folder of its programs. Arguments replace the million, and the 90 days.
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,8 +18,8 @@ import { newCallId } from "../support/statements.ts";
 import { secondsOf } from "./memory.ts";
 import { model, withStack } from "./stack.ts";
 
-const CALLS = Number(process.argv[2] ?? 1_000_000);
-const [DAYS, KEYS, MODELS, PROVIDERS] = [90, 50, 12, 4];
+const [CALLS = 1_000_000, DAYS = 90] = process.argv.slice(2).map(Number);
+const [KEYS, MODELS, PROVIDERS] = [50, 12, 4];
 const [ROUNDS, SHIPMENT] = [9, 1000];
 const NOW = Date.now();
 
@@ -53,6 +53,9 @@ async function load(id, ownHash) {
         select n, floor(random() ^ 3 * ${KEYS})::int as k, floor(random() ^ 2 * ${MODELS})::int as m, random() as o, random() as p
         from generate_series(${first}, ${Math.min(first + 49_999, CALLS)}) as n) as drawn
       where id = '${id}'`);
+  await sql(`insert into ledger (account_id, seq, kind, amount_pico, generation_id, key_hash, created_at)
+    select account_id, row_number() over (order by created_at) - 1e9, 'charge', -cost_pico, id, key_hash, created_at
+    from generations where provider like 'provider-%'`);
   await sql("analyze");
 }
 
@@ -84,6 +87,7 @@ function requestsOf(account, inference) {
     [`Insights, all ${DAYS} days`, account, `insights?${all}`],
     [`Insights of one model, all ${DAYS} days`, account, `insights?${all}&model=acme/2`],
     ["Insights of an inference key, 30 days", inference, "insights"],
+    ["1,000 lines of the ledger, from the middle", account, `ledger?limit=1000&cursor=${(CALLS >> 1) - 1e9}`],
   ];
 }
 

@@ -86,6 +86,7 @@ test("the checklist follows a new account's real state, and goes when nothing is
   await page.getByText("2 of 4 done").waitFor();
   // $0.979 left, at $0.021 a day.
   await poll(() => stat(page, "Runway").textContent()).toBe("46 days");
+  await inspect(page, "overview-first-call");
   expect(await stat(page, "Balance").textContent()).toBe("$0.979");
   await account.newKey({ limit: 1 });
   await comeBack();
@@ -109,6 +110,9 @@ test("the chart is drawn again for each width and scheme, and its figures are a 
     );
   await poll(() => has("47,95,208")).toBe(true);
   await inspect(page, "overview");
+  const bars = page.locator(".u-over");
+  await bars.hover({ position: { x: (await bars.boundingBox()).width - 2, y: 20 } });
+  await page.getByRole("list", { name: "Legend" }).getByText("$0.042").waitFor();
   await page.emulateMedia({ colorScheme: "dark" });
   await poll(async () => [await has("47,95,208"), await has("127,164,255")]).toEqual([false, true]);
   await page.setViewportSize({ width: 375, height: 740 });
@@ -152,7 +156,7 @@ test("activity is paged, and filtered by an address that survives a reload", asy
   await page.getByLabel("Lane").selectOption("attested");
   await page.getByText("No call matches").waitFor();
   await page.getByLabel("To (UTC)").fill(dayOf(Date.now() - 3 * DAY_MS));
-  await page.getByRole("alert").getByText("is not after from").waitFor();
+  await page.getByRole("alert").getByText("must end after it starts").waitFor();
   await inspect(page, "activity-refused");
   await page.getByRole("link", { name: "Clear the filters" }).click();
   await poll(() => rowsOf(page, "Calls").count()).toBe(25);
@@ -249,7 +253,7 @@ test("the export has the whole account and no secret, and its parts verify offli
     expect(await runCli(["verify", ...args, ...keys])).toMatchObject({ code: 0 });
 });
 
-test("an export that is cancelled or fails saves nothing, and can be started again", async () => {
+test("an export that is cancelled or fails saves nothing, and one lost page does not fail it", async () => {
   const page = await open(world.account, "export");
   const downloads = [];
   page.on("download", (download) => downloads.push(download));
@@ -265,6 +269,7 @@ test("an export that is cancelled or fails saves nothing, and can be started aga
   await page.getByRole("alert").getByText("could not be reached").waitFor({ timeout: 30_000 });
   expect(downloads).toEqual([]);
   await page.unrouteAll();
+  await page.route(secondPage, (route) => route.abort(), { times: 1 });
   expect((await exportFrom(page)).of("call")).toHaveLength(COPIES + 3);
 });
 

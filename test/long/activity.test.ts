@@ -308,7 +308,7 @@ test.each([
   ["activity?from=yesterday", "from: must be a UTC day"],
   ["activity?from=2026-02-30", "from: must be a UTC day"],
   ["activity?from=2026-01-01T00:00:00", "with a zone"],
-  ["activity?from=2026-01-02&to=2026-01-01", "to: is not after from"],
+  ["activity?from=2026-01-02&to=2026-01-01", "to: the period must end after"],
   ["activity?cursor=1_x", "cursor: must be a next_cursor"],
   ["activity?limit=1001", "limit:"],
   ["activity?key=sk-wb-v1-abc", "key: must be a key's hash"],

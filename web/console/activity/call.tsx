@@ -24,16 +24,18 @@ export function CallPage({ id, back }: { id: string; back: string }) {
           <>
             <Figures call={call} />
             <div class="columns activity-call">
-              <Section title="Facts">
-                <div class="card">
-                  <Particulars call={call} />
-                </div>
-              </Section>
+              <div class="stack">
+                <Section title="Facts">
+                  <div class="card">
+                    <Particulars call={call} />
+                  </div>
+                </Section>
+                <Section title="Attempts">
+                  <Attempts call={call} />
+                </Section>
+              </div>
               <Receipt call={call} />
             </div>
-            <Section title="Attempts">
-              <Attempts call={call} />
-            </Section>
           </>
         )}
       </Loaded>
@@ -97,21 +99,20 @@ type Attempt = Call["attempts"][number] & { number: number };
 const ATTEMPT_COLUMNS: Column<Attempt>[] = [
   {
     title: "Provider",
-    cell: ({ number, provider, byok }) => (
+    cell: ({ number, provider, model, byok }) => (
       <>
         {number}. {provider}
-        {byok && <small>With your own key</small>}
+        <small>{byok ? `${model}, with your own key` : model}</small>
       </>
     ),
   },
-  { title: "Model", cell: ({ model }) => <span class="activity-name">{model}</span> },
   {
     title: "Result",
     cell: ({ code }) => (
       <Badge tone={code === "ok" ? "good" : "bad"}>{code === "ok" ? "served" : words(code)}</Badge>
     ),
   },
-  { title: "HTTP status", kind: "number", cell: ({ status }) => status },
+  { title: "HTTP", kind: "number", cell: ({ status }) => status },
   { title: "Took", kind: "number", cell: ({ duration_ms }) => duration(duration_ms) },
 ];
 

@@ -5,6 +5,7 @@ import { Loaded, type Paged, Pager, usePaged } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf, usePlace } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
+import { patient } from "../export/patient.ts";
 import { SavingNote, useSaving } from "../export/saving.tsx";
 import { keyName } from "../overview/series.ts";
 import { CallPage } from "./call.tsx";
@@ -38,7 +39,7 @@ function List({ filters, calls }: { filters: Filters; calls: Paged<Call> }) {
   const saving = useSaving();
   const isFiltered = Object.keys(filters).length > 0;
   const save = (kind: "csv" | "json", piecesOf: typeof csvOf) =>
-    saving.start(`waybill-activity.${kind}`, (signal) => piecesOf(api, filters as Query, signal));
+    saving.start(`waybill-activity.${kind}`, (signal) => piecesOf(patient(api), filters as Query, signal));
   const empty = isFiltered ? (
     <Empty title="No call matches these filters" />
   ) : (

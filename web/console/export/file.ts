@@ -2,6 +2,7 @@ import { isoTime } from "../../../core/time.ts";
 import type { Session } from "../../api/session.tsx";
 import { plural } from "../../ui/format.ts";
 import { PARTS } from "./parts.ts";
+import { patient } from "./patient.ts";
 import type { Piece } from "./saving.tsx";
 
 export type Counts = Record<string, number>;
@@ -30,7 +31,7 @@ export async function* exportOf(
   onCounts({});
   for (const { type, title, pages } of PARTS.filter(({ needs }) => may(needs))) {
     let records = 0;
-    for await (const page of pages(api, signal)) {
+    for await (const page of pages(patient(api), signal)) {
       records += page.length;
       const content = page.map((data) => lineOf({ type, data })).join("");
       yield { content, says: `${title.toLowerCase()}, ${plural(records, "record")}` };

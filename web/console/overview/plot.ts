@@ -17,6 +17,8 @@ export function plot(
   const stacks = series.map((_, top) =>
     days.map((_, day) => usdNumber(sumOf(series.slice(0, top + 1).map(({ picos }) => picos[day] ?? 0n)))),
   );
+  // Days are counted back from the last, so that it always has a label.
+  const last = days.length - 1;
   const paths = uPlot.paths.bars?.({ size: [0.72, WIDEST_BAR_PX] });
   const paint = (variable: string) => () => colourOf(place, variable);
   const { fontSize, fontFamily } = getComputedStyle(place);
@@ -25,11 +27,11 @@ export function plot(
 
   const options: uPlot.Options = {
     ...sizeOf(),
-    padding: [AXIS_GAP_PX, AXIS_GAP_PX, 0, 0],
+    padding: [AXIS_GAP_PX, 1.5 * AXIS_GAP_PX, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: {
-      x: { time: false, range: [-0.5, days.length - 0.5] },
+      x: { time: false, range: [-last - 0.5, 0.5] },
       y: { range: (_chart, _least, most) => [0, most * 1.05 || 1] },
     },
     axes: [
@@ -39,7 +41,7 @@ export function plot(
         space: 64,
         incrs: [1, 2, 3, 7, 14, 30, 60, 120],
         grid: { show: false },
-        values: (_chart, indexes) => indexes.map((index) => (days[index] ? shortDay(days[index]) : "")),
+        values: (_chart, offsets) => offsets.map((offset) => shortDay(days[last + offset] ?? "")),
       },
       {
         ...axis,
@@ -58,7 +60,7 @@ export function plot(
     ],
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? null)] },
   };
-  const chart = new uPlot(options, [days.map((_, index) => index), ...stacks.toReversed()], place);
+  const chart = new uPlot(options, [days.map((_, index) => index - last), ...stacks.toReversed()], place);
 
   const resizes = new ResizeObserver(() => chart.setSize(sizeOf()));
   resizes.observe(place);
