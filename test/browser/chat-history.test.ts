@@ -154,6 +154,33 @@ test("two tabs that cannot hear each other lose nothing of one chat, and a lock 
   expect(await other.replies.count()).toBe(0);
 });
 
+test("a damaged record and a cleared database are reported, and cost nothing else", async () => {
+  const { chat } = await setUp();
+  await chat.turnOn();
+  await chat.ask("Sound");
+  await chat.page.evaluate(async () => {
+    const database = await new Promise((done) => {
+      indexedDB.open("waybill-chat").onsuccess = ({ target }) => done(target.result);
+    });
+    database.transaction("records", "readwrite").objectStore("records").put(new Uint8Array(40), "broken");
+    database.close();
+  });
+  await reload(chat);
+  await chat.unlock();
+  await chat.page.getByText("1 record of the history could not be read.").waitFor();
+  await chat.button("Sound").click();
+
+  await chat.page.evaluate(() => void indexedDB.deleteDatabase("waybill-chat"));
+  await chat.ask("After");
+  await chat.page.getByText("The last change is not saved.").waitFor();
+  expect(await databases(chat.page)).toEqual([]);
+  await chat.turnOn();
+  await reload(chat);
+  await chat.unlock();
+  await chat.button("Sound").click();
+  await chat.last.getByText("Heard 3: After").waitFor();
+});
+
 test("a reply that a reload cut off has its charge found afterwards", async () => {
   const { provider, chat } = await setUp();
   await chat.turnOn();

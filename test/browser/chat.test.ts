@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { ROOT } from "../../cli/project.ts";
 import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
 import { openChat, spentPico } from "../support/chat.ts";
+import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import {
   answer,
@@ -21,7 +22,7 @@ import {
   usage,
 } from "../support/replies.ts";
 
-const gateway = useGateway();
+const gateway = useGateway({ variables: SIMULATING });
 const browser = useBrowser(gateway);
 
 async function setUp(offer, options) {
@@ -254,6 +255,16 @@ test("the attested lane never falls to the public one, and the unlinkable lane s
     .getByText(/attest/)
     .waitFor();
   expect(provider.calls).toEqual([]);
+});
+
+test("on the attested lane, the receipt says so, and that the attestation was simulated", async () => {
+  const [account, { model }] = await Promise.all([gateway.account(), offerEnclave(gateway)]);
+  const chat = await openChat(browser, account.key, model);
+  await chat.page.getByLabel("Lane").selectOption("attested");
+  await chat.cap("1");
+  await chat.ask("Secret");
+  await chat.button("Verified").click();
+  await chat.dialog.getByText("on the attested lane with a simulated attestation").waitFor();
 });
 
 test("an image is sent with its message, a huge one is made smaller, and another file is refused", async () => {

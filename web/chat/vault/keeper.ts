@@ -118,7 +118,7 @@ export class Keeper {
       if (this.vault !== vault) return;
       // A change during the write has another write waiting.
       if (unsaved.get(id) === edition) unsaved.delete(id);
-      if (merged) library.absorb([merged]);
+      if (merged && merged !== item) library.absorb([merged]);
       this.tell({ kind: "saved", id });
     }
     if (this.trouble?.startsWith(NOT_SAVED)) this.report(null);

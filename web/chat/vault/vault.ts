@@ -1,4 +1,4 @@
-import { get, keys, set } from "idb-keyval";
+import { entries, get, set } from "idb-keyval";
 import { merge } from "../history/merge.ts";
 import { Item } from "../history/shapes.ts";
 import { type Bytes, Cipher, type Lock, VAULT_VERSION } from "./cipher.ts";
@@ -27,18 +27,19 @@ export class Vault {
 
   /** A record that does not open is counted, and left as it is. */
   async readAll(): Promise<{ items: Item[]; damaged: number }> {
-    const ids = (await keys<string>(records)).filter((id) => id !== LOCK);
-    const items: Item[] = [];
-    for (const id of ids) {
-      const item = await this.read(id);
-      if (item) items.push(item);
-    }
-    return { items, damaged: ids.length - items.length };
+    const stored = (await entries<string, Bytes>(records)).filter(([id]) => id !== LOCK);
+    const opened = await Promise.all(stored.map(([id, sealed]) => this.open(id, sealed)));
+    const items = opened.filter((item) => item !== undefined);
+    return { items, damaged: stored.length - items.length };
   }
 
   async read(id: string): Promise<Item | undefined> {
     const sealed = await get<Bytes>(id, records);
-    return Item.safeParse(sealed && (await this.cipher.open(id, sealed).catch(() => null))).data;
+    return sealed && this.open(id, sealed);
+  }
+
+  private async open(id: string, sealed: Bytes): Promise<Item | undefined> {
+    return Item.safeParse(await this.cipher.open(id, sealed).catch(() => null)).data;
   }
 
   /** Merges an item with what another tab may have stored, and gives the result. */

@@ -68,7 +68,9 @@ export function Sidebar() {
         )}
         {hits.length === 0 && (
           <p class="faint small">
-            {isSearch ? "No chat has those words." : "Your chats will be listed here."}
+            {isSearch
+              ? "No chat has those words."
+              : `${keeper.state === "locked" ? "Once unlocked, your" : "Your"} chats will be listed here.`}
           </p>
         )}
       </nav>
