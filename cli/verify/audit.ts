@@ -1,14 +1,6 @@
-import { createHash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
-import { createLocalJWKSet, type JSONWebKeySet, jwtVerify } from "jose";
-import {
-  AUDIT_SEAL_TYPE,
-  type AuditEntry,
-  AuditPage,
-  ChainEnds,
-  firstBreak,
-} from "../../core/audit/chain.ts";
-import { OPERATOR_CHAIN } from "../../core/audit/events.ts";
+import type { JSONWebKeySet } from "jose";
+import { AuditPage } from "../../core/audit/chain.ts";
+import { checkChain, checkSeals, type Expectations } from "../../core/audit/check.ts";
 import { parseObject } from "../../core/json/types.ts";
 import { firstFault } from "../../core/json/validate.ts";
 import type { Deployment } from "../deployment.ts";
@@ -49,11 +41,7 @@ export async function fetchAudit({ url, token }: Deployment, isOperator: boolean
 }
 
 /** What the reader knows from outside the export. */
-export interface Knowledge {
-  /** The last hash of an earlier export. */
-  expect?: string;
-  /** AUDIT_RETENTION was once set, although it is not now. */
-  wasPurged?: boolean;
+export interface Knowledge extends Expectations {
   /** Compares a sound chain with the heads that the transparency log has. */
   checkInLog?: ((pages: AuditPage[], wasPurged?: boolean) => Promise<string[]>) | null;
 }
@@ -64,32 +52,15 @@ export async function checkAudit(
   keys: JSONWebKeySet | null,
   known: Knowledge = {},
 ): Promise<string[]> {
-  const [first, last] = [pages[0], pages.at(-1)];
-  if (!first || !last || pages.some(({ chain }) => chain !== first.chain))
-    throw new UserError("the pages are not all of one chain.");
-  if (last.next_cursor !== null)
-    throw new UserError(
-      `the export is not whole. Add the page that ?cursor=${Number(last.next_cursor)} gives.`,
-    );
-
-  const cursorOf = (index: number) => Number(pages[index - 1]?.next_cursor ?? Infinity);
-  if (pages.some(({ checkpoint }, index) => checkpoint.seq > cursorOf(index)))
-    throw new UserError("entries were purged between two pages. Export the chain again.");
-
-  const entries = pages.flatMap(({ data }) => data);
-  const ends = { ...first, head: last.head };
-  const fault =
-    firstBreak(ends, entries, (text) => createHash("sha256").update(text).digest("hex")) ??
-    unexplainedLoss(ends, entries, known);
-  if (fault) throw new UserError(`the audit chain is BROKEN: ${fault}.`);
-  if (keys) for (const page of [first, last]) await checkSeal(page, keys);
+  const { chain, checkpoint, head, count } = checkChain(pages, known);
+  if (keys) await checkSeals(pages, keys);
   const fromLog = await known.checkInLog?.(pages, known.wasPurged);
 
   return [
-    `The chain of ${JSON.stringify(first.chain)} is sound: ${entries.length} entries, ending at ${last.head.seq} with ${last.head.hash}.`,
-    ...(first.checkpoint.seq > 0
+    `The chain of ${JSON.stringify(chain)} is sound: ${count} entries, ending at ${head.seq} with ${head.hash}.`,
+    ...(checkpoint.seq > 0
       ? [
-          `Entries up to ${first.checkpoint.seq} were purged, and their age cannot be checked. The rest follow from their checkpoint.`,
+          `Entries up to ${checkpoint.seq} were purged, and their age cannot be checked. The rest follow from their checkpoint.`,
         ]
       : []),
     keys
@@ -97,28 +68,4 @@ export async function checkAudit(
       : "Not proved: that the gateway made this export, since whoever edits a file can hash it again. Give --keys to check its signature.",
     ...(fromLog ?? []),
   ];
-}
-
-/** The database's owner can take entries from either end and leave hashes that agree. */
-function unexplainedLoss(ends: ChainEnds, entries: AuditEntry[], known: Knowledge): string | null {
-  const { chain, checkpoint, head } = ends;
-  if (chain !== OPERATOR_CHAIN && head.seq === 0)
-    return "it is empty, and an account's begins with its opening";
-  if (checkpoint.seq > 0 && ends.retention_seconds === null && !known.wasPurged) {
-    return `entries up to ${checkpoint.seq} are gone, and this gateway purges none. If it once did, give --was-purged`;
-  }
-  const expected = known.expect?.trim().toLowerCase();
-  if (expected === undefined || entries.some(({ hash }) => hash === expected)) return null;
-  return `no entry has the expected hash${checkpoint.seq > 0 ? ", which is a fault unless it was old enough to be purged" : ""}`;
-}
-
-async function checkSeal(page: AuditPage, keys: JSONWebKeySet): Promise<void> {
-  const signed = await jwtVerify(page.seal, createLocalJWKSet(keys), {
-    algorithms: ["EdDSA"],
-    typ: AUDIT_SEAL_TYPE,
-  }).catch(() => null);
-  if (!signed) throw new UserError("the audit chain is BROKEN: its seal is not signed by any of these keys.");
-  if (!isDeepStrictEqual(ChainEnds.safeParse(signed.payload).data, ChainEnds.parse(page))) {
-    throw new UserError("the audit chain is BROKEN: its ends are not the ones that the gateway signed.");
-  }
 }

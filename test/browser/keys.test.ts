@@ -88,6 +88,17 @@ test.each(["Disable", "Delete"])("%s on the key in use warns first, and then sig
   expect(await status()).toBe(401);
 });
 
+test("narrowing the scope of the key in use warns first, and then takes its actions away", async () => {
+  const account = await gateway.account();
+  const page = await openScreen(browser, account.key, "Keys");
+  await button(page, "Edit Management key").click();
+  await page.getByLabel("Scope").selectOption("read");
+  await page.getByRole("alert").getByText("cannot manage keys").waitFor();
+  await button(page, "Save").click();
+  await page.getByRole("cell", { name: /Read$/ }).waitFor();
+  expect(await button(page, "New key").count()).toBe(0);
+});
+
 test("a key that only reads finds keys by name, and is offered no change", async () => {
   const account = await gateway.account();
   for (let n = 1; n <= 9; n++) await account.data("POST", "/api/v1/keys", { name: `App ${n}` });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chatLines, endOf, jsonl, linesIn, promptLines, submitInline } from "../support/batches.ts";
+import { chatLines, endOf, jsonl, linesIn, linesOf, promptLines, submitInline } from "../support/batches.ts";
 import { HOSTILE, inspect, saved, tabTo, useBrowser } from "../support/browser.ts";
 import { button, goTo, openScreen, savedEdit, submit } from "../support/console.ts";
 import { useGateway } from "../support/gateway.ts";
@@ -55,6 +55,15 @@ test("a file's faults are shown by line; mended, it runs once, and its answers a
     expect(file).toHaveLength(count);
     expect(file).toEqual(await linesIn(account, id));
   }
+});
+
+test("a file of embeddings is known by its first line", async () => {
+  const { model } = await gateway.offer({ spec: { operations: ["embedding"] } });
+  const page = await openScreen(browser, (await gateway.account()).key, "Batches");
+  await choose(page, "vectors.jsonl", `\n${jsonl(linesOf([{ model, input: "Hi" }], "/v1/embeddings"))}`);
+  await submit(page, "Start batch");
+  await state(page, "Completed");
+  expect((await saved(page, button(page, "Download answers"))).text).toContain('"embedding":[0.5,-1,0]');
 });
 
 test("a running batch is followed live, and only its sender is offered its cancellation", async () => {

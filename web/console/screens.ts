@@ -1,11 +1,14 @@
 import type { Screen } from "../ui/app-shell.tsx";
 import { Activity } from "./activity/screen.tsx";
+import { AccountAudit } from "./audit/screen.tsx";
 import { Batches } from "./batches/screen.tsx";
 import { Export } from "./export/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
 import { Overview } from "./overview/screen.tsx";
+import { ProofPacks } from "./proof-packs/screen.tsx";
 import { ProviderKeys } from "./provider-keys/screen.tsx";
 import { Schedules } from "./schedules/screen.tsx";
+import { Statements } from "./statements/screen.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
@@ -21,5 +24,8 @@ export const SCREENS: Screen[] = [
   },
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_keys", View: Schedules },
+  { path: "statements", title: "Statements", group: "Records", needs: "read_account", View: Statements },
+  { path: "proof-packs", title: "Proof packs", group: "Records", needs: "read_own", View: ProofPacks },
+  { path: "audit", title: "Audit log", group: "Records", needs: "read_account", View: AccountAudit },
   { path: "export", title: "Export", group: "Records", View: Export },
 ];

@@ -1,3 +1,4 @@
+import { OperatorAudit } from "../console/audit/screen.tsx";
 import type { Screen } from "../ui/app-shell.tsx";
 import { Accounts } from "./accounts/accounts.tsx";
 import { Health } from "./health.tsx";
@@ -14,4 +15,5 @@ export const SCREENS: Screen[] = [
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
   { path: "jobs", title: "Jobs", group: "Records", View: Jobs },
   { path: "reconciliation", title: "Reconciliation", group: "Records", View: Reconciliation },
+  { path: "audit", title: "Audit log", group: "Records", View: OperatorAudit },
 ];

@@ -21,5 +21,5 @@ export function useKeyNames(): (hash: string) => string {
     const keys = may("read_account") ? await allKeys(api, signal) : [];
     return new Map(keys.map(({ hash, name }) => [hash, name]));
   });
-  return (hash) => names?.get(hash) ?? `key ${hash.slice(0, 8)}`;
+  return (hash) => names?.get(hash) ?? `${hash.slice(0, 8)}…`;
 }

@@ -37,7 +37,7 @@ export function ProviderKeys() {
     <>
       <Heading
         title="Provider keys"
-        lead="Put calls on your own account with a provider. The provider bills you, and this gateway charges only its margin."
+        lead="Put calls on your own account with a provider. It bills you, and you pay only the margin here."
       >
         {canAdd && (
           <button type="button" class="primary" onClick={() => setForm({})}>

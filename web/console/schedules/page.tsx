@@ -25,7 +25,7 @@ export function SchedulePage({ id }: { id: string }) {
 
   const running = useAction(async () => {
     const { data } = await api("POST /api/v1/schedules/{id}/run", { params }).finally(load.reload);
-    if (data.failure_message) throw new Error(data.failure_message);
+    if (data.failure_message) throw new Error(`The run failed. ${data.failure_message}`);
   });
   const pause = (paused: boolean) =>
     api("PATCH /api/v1/schedules/{id}", { params, body: { paused } }).then(load.reload);

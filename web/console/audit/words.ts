@@ -1,0 +1,83 @@
+import type { AuditEvent } from "../../../core/audit/events.ts";
+import { count, exactUsd, moment, words } from "../../ui/format.ts";
+import type { Entry } from "./chain.ts";
+
+type NameOfKey = (hash: string) => string;
+
+/** `%` stands for the entry's subject. */
+const ACTIONS: Record<AuditEvent["action"], string> = {
+  "account.opened": "Opened the account",
+  "balance.credited": "Added credit",
+  "balance.adjusted": "Adjusted the balance",
+  "key.created": "Created the key %",
+  "key.edited": "Edited the key %",
+  "key.deleted": "Deleted the key %",
+  "byok.created": "Added a provider key",
+  "byok.edited": "Edited a provider key",
+  "byok.deleted": "Deleted a provider key",
+  "schedule.created": "Created the schedule %",
+  "schedule.edited": "Edited the schedule %",
+  "schedule.paused": "Paused the schedule %",
+  "schedule.deleted": "Deleted the schedule %",
+  "business.saved": "Saved the business details",
+  "provider.saved": "Saved the provider %",
+  "provider.synced": "Read the models of %",
+  "provider.prices_imported": "Imported prices for %",
+  "provider.prices_cleared": "Cleared the imported prices of %",
+  "provider.promoted": "Put models of % into service",
+  "provider.demoted": "Took models of % out of service",
+  "provider.deleted": "Deleted the provider %",
+  "settings.saved": "Saved the gateway's settings",
+  "secret.resealed": "Sealed % again",
+  "receipt_key.rotated": "Made the new receipt key %",
+  "relay.created": "Created the relay key %",
+  "relay.revoked": "Revoked the relay key %",
+};
+
+const NAMES: Record<string, string> = {
+  limit: "budget",
+  limit_reset: "reset",
+  include_byok_in_limit: "counting of provider keys",
+  rpm: "requests a minute",
+  tpm: "tokens a minute",
+  expires_at: "expiry",
+  key_hash: "paying key",
+  max_cost: "ceiling",
+  max_cost_usd: "ceiling",
+  is_fallback: "as a fallback",
+  is_required: "always for its models",
+  is_byok_only: "always for its provider",
+  declared_zdr: "retains nothing",
+  allowed_api_key_hashes: "allowed API keys",
+};
+
+const named = (field: string) => NAMES[field] ?? words(field);
+
+export function whatHappened({ action, subject }: Entry, nameOfKey: NameOfKey): string {
+  const sentence = ACTIONS[action as AuditEvent["action"]] ?? `${action} %`;
+  return sentence.replace("%", () => (action.startsWith("key.") ? nameOfKey(subject) : subject));
+}
+
+export function whoDidIt({ actor }: Entry, nameOfKey: NameOfKey): string {
+  if (actor === "operator") return "The operator";
+  return actor.startsWith("job:") ? `The ${actor.slice("job:".length)} job` : nameOfKey(actor);
+}
+
+/** What changed comes first. A setting that is off or unset is left out. */
+export function particulars({ details }: Entry, nameOfKey: NameOfKey): string {
+  const { changed, ...settings } = details;
+  const phrases = Object.entries(settings).flatMap(([field, value]) => {
+    if (Array.isArray(value))
+      return value.length > 0 ? `${named(field)}: ${value.map(named).join(", ")}` : [];
+    if (value === true) return named(field);
+    if (value === null || value === undefined || value === false) return [];
+    if (field.endsWith("_pico"))
+      return `${named(field.replace(/_pico$/, ""))} ${exactUsd(BigInt(String(value)))}`;
+    if (field === "key_hash") return `${named(field)} ${nameOfKey(String(value))}`;
+    if (typeof value !== "number") return `${named(field)} ${value}`;
+    return `${named(field)} ${/_(at|from)$/.test(field) ? moment(value) : count(value)}`;
+  });
+  const state = phrases.join(" · ");
+  if (!Array.isArray(changed) || changed.length === 0) return state;
+  return `Changed ${changed.map(named).join(", ")}.${state && ` Result: ${state}`}`;
+}
