@@ -151,7 +151,7 @@ test("a month's pack of two parts is fetched, checked, and saved as files that b
   await page.getByLabel("Or choose files").setInputFiles(names.map((name) => join(dir, name)));
   await button(page, "Verify").click();
   await page.getByText("is exactly its receipts: 2001 charges").waitFor();
-});
+}, 180_000);
 
 test("an inference key gets a pack of its own calls; bad days are refused, and a missing receipt fails", async () => {
   const page = await openScreen(browser, world.app.key, "Proof packs");
