@@ -1,4 +1,5 @@
 import { wishInHeaders } from "../../core/cache/wish.ts";
+import { readMaxCost } from "../../core/calls/max-cost.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import type { OpenAiOperation } from "../../core/dialects/openai/parse.ts";
@@ -7,6 +8,7 @@ import type { Grant } from "../../core/inventory/declarations.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
 import { CHANGE_HEADER } from "../../core/tokens/headers.ts";
 import { lookUp } from "../../services/cache/look-up.ts";
+import { withCeiling } from "../../services/calls/ceiling.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { type Order, runCall } from "../../services/calls/pipeline.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
@@ -48,6 +50,13 @@ const DECISION_TAG: HeaderGrant = {
   kept: "In the receipt, as it was sent. Unless the caller salted it, it can confirm a guess at what was hashed.",
 };
 
+const MAX_COST: HeaderGrant = {
+  names: ["x-waybill-max-cost"],
+  class: "setting",
+  use: "The most that this call may cost, in USD.",
+  kept: "Nothing.",
+};
+
 const CHANGE: HeaderGrant = {
   names: [CHANGE_HEADER],
   class: "setting",
@@ -66,7 +75,7 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     streamType: client.streamType,
     reads: {
       body: PROMPT,
-      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, CHANGE],
+      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, MAX_COST, CHANGE],
     },
     handle({
       ctx,
@@ -77,6 +86,7 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
       signal,
     }) {
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
+      const maxCostPico = readMaxCost(headers["x-waybill-max-cost"]);
       const unpaid = {
         client,
         body,
@@ -87,15 +97,21 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
       };
       // A kept reply is sealed under an API key, so a token bearer has neither retries nor the cache.
       if ("tokens" in caller) {
+        if (maxCostPico !== null)
+          fail(
+            "invalid_request",
+            "X-Waybill-Max-Cost needs an API key. Leave it out: tokens bound a call by their value.",
+          );
         if (idempotencyKey === undefined) return runWithTokens(ctx, unpaid, caller, change);
         const message = "An Idempotency-Key needs an API key. Leave it out: a token is never spent twice.";
         return fail("invalid_request", message);
       }
       if (change !== undefined)
         fail("invalid_request", "X-Waybill-Change is for a call paid with blind tokens. Leave it out.");
+      const payer = keyPayer(ctx, caller);
       const order: Order = {
         ...unpaid,
-        payer: keyPayer(ctx, caller),
+        payer: maxCostPico === null ? payer : withCeiling(payer, maxCostPico, "its X-Waybill-Max-Cost"),
         lookUp(request) {
           const wish = request.cache ?? inHeaders;
           return wish ? lookUp(ctx, { caller, route: declared.path, request, wish }) : null;

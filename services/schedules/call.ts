@@ -2,11 +2,11 @@ import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { WaybillError } from "../../core/errors.ts";
 import { packReply } from "../../core/schedules/reply.ts";
 import { keepReply } from "../../db/queries/schedules.ts";
+import { withCeiling } from "../calls/ceiling.ts";
 import type { SignedReply } from "../calls/keeper.ts";
 import { keyPayer } from "../calls/payer.ts";
 import { runCall } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
-import { withCeiling } from "./ceiling.ts";
 import { type OpenSchedule, sealColumn } from "./store.ts";
 
 const client = openAiClient("chat", "openai");
@@ -14,7 +14,7 @@ const client = openAiClient("chat", "openai");
 /** Makes a run's model call. If this returns, the reply is kept and the charge has committed. */
 export async function callModel(ctx: Context, open: OpenSchedule, runId: string, signal: AbortSignal) {
   const { schedule, prompt, sealer } = open;
-  const payer = withCeiling(keyPayer(ctx, schedule), schedule.maxCostPico);
+  const payer = withCeiling(keyPayer(ctx, schedule), schedule.maxCostPico, "the schedule's max_cost_usd");
   const source = { id: schedule.id, discountBps: 0 };
 
   const send = async (maxTokens: number | null) => {

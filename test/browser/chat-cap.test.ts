@@ -32,12 +32,12 @@ test("two greedy models share a small cap, and no retry, edit or continuation pa
   await chat.cap("$0.001");
   await chat.compareWith("acme/right");
   await chat.ask("Hi");
-  // Each has 500 millionths of a dollar: 32 for the bytes of its messages, and 234 tokens at 2.
-  expect([left, right].map(({ calls }) => calls[0].body.max_tokens)).toEqual([234, 234]);
-  await chat.last.getByText("This chat's cap had room for only 234 tokens.").waitFor();
-  expect(await spentPico(account)).toBe(940_000_000n);
+  // Each has 500 millionths of a dollar: 18 for the prompt, and 241 tokens at 2.
+  expect([left, right].map(({ calls }) => calls[0].body.max_tokens)).toEqual([241, 241]);
+  await chat.last.getByText("This chat's cap had room for only 241 tokens.").waitFor();
+  expect(await spentPico(account)).toBe(968_000_000n);
 
-  const refusal = chat.last.getByRole("alert").getByText("This chat's cap leaves $0.00006 for this reply");
+  const refusal = chat.last.getByRole("alert").getByText("This chat's cap has $0.000032 left for this reply");
   await chat.button("Continue", chat.last).click();
   await refusal.waitFor();
   await chat.button("Retry", chat.last).click();
@@ -46,14 +46,14 @@ test("two greedy models share a small cap, and no retry, edit or continuation pa
   await inspect(chat.page, "chat-over-cap");
   await chat.button("Edit").click();
   await chat.page.keyboard.press("Enter");
-  await chat.last.getByRole("alert").getByText("leaves $0.00003").waitFor();
+  await chat.last.getByRole("alert").getByText("has $0.000016 left").waitFor();
   expect([left, right].map(({ calls }) => calls.length)).toEqual([1, 1]);
 
   await chat.cap("0.002");
   await chat.button("Retry", chat.last).click();
   await chat.button("Verified", chat.last).waitFor();
-  expect(await spentPico(account)).toBe(1_970_000_000n);
-  await chat.button("Spending cap: $0.00197 of $0.002").waitFor();
+  expect(await spentPico(account)).toBe(1_984_000_000n);
+  await chat.button("Spending cap: $0.00198 of $0.002").waitFor();
 });
 
 test("a stopped reply is charged by its receipt, which a retry under the cap waits for", async () => {
@@ -76,8 +76,8 @@ test("a stopped reply is charged by its receipt, which a retry under the cap wai
   expect(first).toBeGreaterThan(0);
   expect(provider.calls[0].wasCut).toBe(true);
   expect(await spentPico(account)).toBe(BigInt(first + second));
-  // All of the cap, but for the 30 bytes of JSON that are no tokens, and the rounding to a whole token.
-  expect([1_969_000_000, 1_970_000_000]).toContain(first + second);
+  // All of the cap, but for the 16 tokens that are held for a message and not used, and the rounding to a whole token.
+  expect([1_983_000_000, 1_984_000_000]).toContain(first + second);
 });
 
 test("a reply that is stopped before its first word still has its charge found, and claims no more than it can", async () => {
@@ -97,19 +97,29 @@ test("a reply that is stopped before its first word still has its charge found, 
   expect(BigInt(dollars(await chat.last.locator(".chat-cost").innerText()))).toBe(await spentPico(account));
 });
 
+test("a provider that ignores max_tokens cannot pass the cap", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: (response, { messages }) => greedy(response, { messages }) });
+  const chat = await openChat(browser, account.key, provider.model);
+  await chat.cap("0.001");
+  await chat.ask("Hi");
+  expect(await spentPico(account)).toBe(1_000_000_000n);
+});
+
 test("a call whose answer was lost keeps its share of the cap", async () => {
   const account = await gateway.account();
   const provider = await gateway.offer({ reply: greedy });
   const chat = await openChat(browser, account.key, provider.model, { serviceWorkers: "block" });
   await chat.cap("0.001");
-  await chat.page.route("**/chat/completions", (route) => route.fetch().then(() => route.abort()), {
-    times: 1,
+  await chat.page.route("**/chat/completions", async (route) => {
+    const response = await route.fetch();
+    await (response.ok() ? route.abort() : route.fulfill({ response }));
   });
   await chat.ask("Hi");
   await chat.last.getByText("Cost unknown").waitFor();
   await chat.button("Retry").click();
-  await chat.last.getByRole("alert").getByText("This chat's cap leaves $0.00").waitFor();
-  expect(await spentPico(account)).toBe(970_000_000n);
+  await chat.last.getByRole("alert").getByText("This chat's cap has $0 left").waitFor();
+  expect(await spentPico(account)).toBe(984_000_000n);
 });
 
 test("a key's budget shortens a reply, and then refuses one in plain words", async () => {

@@ -4,7 +4,7 @@ import { Cadence, nextSlot, TimeZone } from "../../core/schedules/cadence.ts";
 import { MAX_KEPT_REPLY_BYTES, packReply, unpackReply } from "../../core/schedules/reply.ts";
 import { afterRun, claimSlot, edited } from "../../core/schedules/schedule.ts";
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
-import { withCeiling } from "../../services/schedules/ceiling.ts";
+import { withCeiling } from "../../services/calls/ceiling.ts";
 import { forAll } from "../support/random.ts";
 
 const cron = (expression) => ({ type: "cron", expression });

@@ -1,3 +1,4 @@
+import type { Pico } from "../../../core/money/pico.ts";
 import { type Api, ApiError } from "../../api/client.ts";
 import { withCall, withReply } from "../history/chat.ts";
 import type { Library } from "../history/library.ts";
@@ -45,11 +46,10 @@ export class Attempt {
     this.write({ ending, note });
   }
 
-  /** `note` says what limits the reply's length, if anything does. */
-  async run(callId: string, request: Request, note?: string): Promise<void> {
+  async run(callId: string, request: Request, maxCostPico: Pico | null): Promise<void> {
     const record = (changes: Partial<Call>) =>
       this.library.change(this.chatId, (chat) => withCall(chat, callId, changes));
-    const opened = await openStream(this.api, request, this.abort.signal).catch((error) =>
+    const opened = await openStream(this.api, request, maxCostPico, this.abort.signal).catch((error) =>
       this.refused(error),
     );
     if ("mark" in opened) return record(opened);
@@ -62,7 +62,7 @@ export class Attempt {
       this.end("error", "The reply broke off before its end. What was written is charged.");
     else if (error || !hasEnded)
       this.end("error", error ?? "The connection was lost before the reply's end.");
-    else this.end(finishReason ?? "stop", finishReason === "length" ? (opened.note ?? note) : null);
+    else this.end(finishReason ?? "stop", finishReason === "length" ? opened.note : null);
     record(await settle(this.api, { receiptId, receipt }, await this.exchangeOf(opened)));
   }
 

@@ -4,12 +4,9 @@ import { newId, newReply, pathTo, roomOf, withCall, withReply, withSettings } fr
 import type { Library } from "../history/library.ts";
 import type { Call, Chat, Picture, Reply, Turn } from "../history/shapes.ts";
 import { Attempt } from "./attempt.ts";
-import { explain, shortenedBy } from "./open.ts";
+import { explain } from "./open.ts";
 import { type Request, requestFor } from "./request.ts";
 import { settle } from "./settle.ts";
-
-/** Fits a request into a sum of money, or throws. */
-type Fitter = (roomPico: Pico) => { request: Request; worstPico: Pico; isTight: boolean };
 
 /** Asks models for replies, within each chat's cap. */
 export class Caller {
@@ -107,42 +104,22 @@ export class Caller {
   }
 
   /** `sharePico` is null in a chat with no cap. */
-  private async send(attempt: Attempt, wanted: Request, sharePico: Pico | null): Promise<void> {
-    const fit = sharePico === null ? null : await this.fitterFor(wanted);
+  private async send(attempt: Attempt, request: Request, sharePico: Pico | null): Promise<void> {
     if (!attempt.isWriting || !this.library.get("chat", attempt.chatId)) return;
-    // Nothing is awaited from here until the call is in the chat, so no other can take the same room.
-    const [share, left] = [sharePico ?? 0n, this.roomIn(attempt.chatId)];
-    const {
-      request = wanted,
-      worstPico = 0n,
-      isTight,
-    } = fit?.(left !== null && left < share ? left : share) ?? {};
     const call: Call = {
       id: newId(),
       replyId: attempt.reply.id,
       receiptId: null,
       receipt: null,
-      reservedPico: String(worstPico),
+      reservedPico: String(sharePico ?? 0n),
       costPico: null,
       mark: "pending",
       steps: [],
     };
     this.inHand.add(call.id);
     this.library.change(attempt.chatId, (chat) => ({ ...chat, calls: [...chat.calls, call] }));
-    await attempt.run(
-      call.id,
-      request,
-      isTight ? shortenedBy("This chat's cap", request.max_tokens) : undefined,
-    );
+    await attempt.run(call.id, request, sharePico);
     this.inHand.delete(call.id);
-  }
-
-  private async fitterFor(request: Request): Promise<Fitter> {
-    const [{ allow }, { data }] = await Promise.all([
-      import("./allowance.ts"),
-      this.api("GET /api/v1/models/{model}/endpoints", { params: { model: request.model } }),
-    ]);
-    return (roomPico) => allow(request, data.endpoints, roomPico);
   }
 
   private roomIn(chatId: string): Pico | null {

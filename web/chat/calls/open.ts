@@ -1,11 +1,13 @@
+import { formatUsd, type Pico } from "../../../core/money/pico.ts";
 import { type Api, ApiError } from "../../api/client.ts";
 import { messageOf } from "../../ui/load.tsx";
 import type { Request } from "./request.ts";
 
 /** A reply that must be shorter than this is not worth its prompt. Some providers refuse a lower limit. */
-export const LEAST_TOKENS = 16;
+const LEAST_TOKENS = 16;
 
 const BUDGETS: Record<string, { name: string; remedy: string }> = {
+  cost_ceiling_exceeded: { name: "This chat's cap", remedy: "Raise the cap to go on." },
   key_limit_exceeded: {
     name: "This key's budget",
     remedy: "Raise its limit in the console, or use another key.",
@@ -16,7 +18,7 @@ const BUDGETS: Record<string, { name: string; remedy: string }> = {
   },
 };
 
-export const shortenedBy = (name: string, tokens: number | null | undefined) =>
+const shortenedBy = (name: string, tokens: number | null | undefined) =>
   `${name} had room for only ${tokens} tokens.`;
 
 export interface Opened {
@@ -28,22 +30,26 @@ export interface Opened {
 }
 
 /** Sends a request. If a budget has room only for a shorter reply, it asks for that. */
-export async function openStream(api: Api, request: Request, signal: AbortSignal): Promise<Opened> {
-  async function send(body: Request): Promise<Opened> {
-    const response = await api.raw("POST /api/v1/chat/completions", { body, signal });
-    return { response, request: JSON.stringify(body) };
-  }
-  try {
-    return await send({ ...request, stream: true });
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const [budget, fitting] = [BUDGETS[error.type], Number(error.metadata.max_tokens)];
-    if (!budget || !(fitting >= LEAST_TOKENS)) throw error;
-    const max_tokens = Math.min(fitting, request.max_tokens ?? fitting);
-    return {
-      ...(await send({ ...request, max_tokens, stream: true })),
-      note: shortenedBy(budget.name, max_tokens),
-    };
+export async function openStream(
+  api: Api,
+  request: Request,
+  maxCostPico: Pico | null,
+  signal: AbortSignal,
+): Promise<Opened> {
+  const headers = maxCostPico === null ? undefined : { "x-waybill-max-cost": formatUsd(maxCostPico) };
+  let body: Request = { ...request, stream: true };
+  let note: string | undefined;
+  // The chat's cap can refuse it once, and then the key's limit or the balance.
+  for (let refusals = 0; ; refusals++) {
+    try {
+      const response = await api.raw("POST /api/v1/chat/completions", { body, headers, signal });
+      return { response, request: JSON.stringify(body), note };
+    } catch (error) {
+      if (!(error instanceof ApiError) || refusals === 2) throw error;
+      const [budget, max_tokens] = [BUDGETS[error.type], Number(error.metadata.max_tokens)];
+      if (!budget || !(max_tokens >= LEAST_TOKENS)) throw error;
+      [body, note] = [{ ...body, max_tokens }, shortenedBy(budget.name, max_tokens)];
+    }
   }
 }
 
@@ -51,5 +57,5 @@ export async function openStream(api: Api, request: Request, signal: AbortSignal
 export function explain(error: unknown): string {
   const budget = error instanceof ApiError && BUDGETS[error.type];
   if (!budget) return messageOf(error);
-  return `${budget.name} has $${error.metadata.available_usd} left, too little for this reply. ${budget.remedy} Nothing was charged.`;
+  return `${budget.name} has $${error.metadata.available_usd} left for this reply, which is too little. ${budget.remedy} Nothing was charged.`;
 }

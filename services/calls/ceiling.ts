@@ -1,13 +1,13 @@
 import { type Cap, type Stake, tightestCap } from "../../core/account/caps.ts";
 import { upstreamPico } from "../../core/byok/own-key.ts";
 import { maxPico, type Pico } from "../../core/money/pico.ts";
-import type { Payer } from "../calls/payer.ts";
+import type { Payer } from "./payer.ts";
 
 /** A payer with one more cap: what one call costs, with what a provider bills to the account's own key. */
-export function withCeiling(payer: Payer, ceilingPico: Pico): Payer {
+export function withCeiling(payer: Payer, ceilingPico: Pico, description: string): Payer {
   const cap: Cap = {
     name: "cost_ceiling",
-    description: "the schedule's max_cost_usd",
+    description,
     roomPico: ceilingPico,
     countsByok: true,
   };
