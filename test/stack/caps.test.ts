@@ -65,6 +65,36 @@ async function race(routes, { type, open, options, charged = 0.03 }) {
   expect(await account.credits()).toMatchObject({ total_usage: charged, held_usd: "0" });
 }
 
+describe("X-Waybill-Max-Cost", () => {
+  const most = (usd) => ({ "x-waybill-max-cost": usd });
+
+  test("refuses a call that could cost more, and serves one that fits, on every route", async () => {
+    const account = await gateway.account();
+    const [plain, enclave] = [await gateway.offer({ spec: A_CENT }), await ENCRYPTED.offer({ spec: A_CENT })];
+    const requests = [
+      ...SPENDING.map(({ path, body }) => ({ path, body: body(plain.model) })),
+      { path: E2EE_PATH, ...ENCRYPTED.call(enclave) },
+    ];
+    for (const { path, body, headers } of requests) {
+      const send = (usd) => account.request("POST", path, body, { headers: { ...headers, ...most(usd) } });
+      expect((await send("0.009999999999")).headers.get("x-waybill-error"), path).toBe(
+        "cost_ceiling_exceeded",
+      );
+      expect((await send("0.01")).status, path).toBe(200);
+    }
+    expect(plain.calls.length + enclave.calls.length).toBe(requests.length);
+  });
+
+  test("bounds the charge of a provider that reports too much, and must be an amount", async () => {
+    const account = await gateway.account();
+    const provider = await gateway.offer({ reply: answer("Long.", usage(10, 900)) });
+    const call = (usd, more) => account.chat(provider.model, more, { headers: most(usd) });
+    for (const bad of ["-1", "1,5", "$1"]) expect((await call(bad)).error.param).toBe("X-Waybill-Max-Cost");
+    const { max_tokens } = (await call("0.001")).error.metadata;
+    expect((await call("0.001", { max_tokens })).usage.cost_pico).toBe("1000000000");
+  });
+});
+
 test("every route that can spend has a case here", () => {
   const isFree = (path) => path === "/v1/messages/count_tokens";
   const spenders = ROUTES.filter(({ access, path }) => access === "call" && !isFree(path));

@@ -61,6 +61,8 @@ export function Form({ submit, isDangerous, onSubmit, onCancel, children }: Form
   return (
     <form
       class="form"
+      // Otherwise a browser writes what is typed, a prompt or a secret, to the files from which it restores a session.
+      autocomplete="off"
       onSubmit={(event) => {
         event.preventDefault();
         run(new FormData(event.currentTarget));
