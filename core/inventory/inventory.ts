@@ -13,6 +13,9 @@ import {
   type Store,
 } from "./declarations.ts";
 
+/** The words by which the summary's lines about single calls are known. */
+export const PER_CALL = "has a row for each call";
+
 export const INVENTORY_VERSION = 1;
 
 const PublishedField = z.object({
@@ -183,7 +186,7 @@ function summarise(
     .filter(({ grain }) => grain === "per_call")
     .map(
       ({ name, holds, retention }) =>
-        `${name} has a row for each call. ${holds} ${retention.map((rule) => describeRule(rule, lifetimes)).join(" ")}`,
+        `${name} ${PER_CALL}. ${holds} ${retention.map((rule) => describeRule(rule, lifetimes)).join(" ")}`,
     );
   return [
     holding("content", "a readable prompt or answer"),
@@ -192,6 +195,6 @@ function summarise(
     holding("caller_setting", "settings as a customer typed them"),
     `${routes("content")} routes read a prompt, in memory, and ${routes("address")} read the caller's address.`,
     ...perCall,
-    `In all: ${count("postgres")} Postgres tables, ${count("durable_object")} Durable Object tables, ${count("redis")} kinds of Redis key, ${count("memory")} index in memory, ${count("browser")} browser stores and ${Object.keys(logs).length} log events, with ${all.length} fields, of which ${all.filter(({ review }) => review).length} carry a written review.`,
+    `In all: ${count("postgres")} Postgres tables, ${count("durable_object")} Durable Object tables, ${count("redis")} kinds of Redis key, ${count("memory")} stores in memory, ${count("browser")} browser stores and ${Object.keys(logs).length} log events, with ${all.length} fields, of which ${all.filter(({ review }) => review).length} carry a written review.`,
   ];
 }

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Inventory } from "../../core/inventory/inventory.ts";
+import { type Inventory, PER_CALL } from "../../core/inventory/inventory.ts";
 import type { Published } from "./published.ts";
 
 // The `html` tag escapes every value. web/keep fills the empty elements that have an id, and hides those
@@ -21,6 +21,7 @@ const list = (sentences: string[]) =>
 
 export function keepPage({ inventory, sha256 }: Published) {
   const { commit, modified, summary, cannot_promise, retention, stores, readers, logs, classes } = inventory;
+  const perCall = summary.filter((line) => line.includes(PER_CALL));
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -37,7 +38,9 @@ export function keepPage({ inventory, sha256 }: Published) {
     <p class="faint">This page is made from the declarations in the running code. The same declarations drive the deletion.</p>
   </div></header>
   <div class="columns">
-    <section class="card section"><h2>In short</h2>${list(summary)}</section>
+    <section class="card section"><h2>In short</h2>${list(summary.filter((line) => !perCall.includes(line)))}
+      <details><summary class="small">${perCall.length} stores have a row for each call</summary>${list(perCall)}</details>
+    </section>
     <section class="card section"><h2>What we cannot promise</h2>${list(cannot_promise)}</section>
   </div>
 

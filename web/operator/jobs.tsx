@@ -29,7 +29,7 @@ export function Jobs() {
   }
   const runner = ({ name }: Job) => (
     <ActionButton class="quiet" label={`Run ${name} now`} onClick={() => run(name)}>
-      Run now
+      Run
     </ActionButton>
   );
   return (
