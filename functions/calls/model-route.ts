@@ -54,7 +54,7 @@ const MAX_COST: HeaderGrant = {
   names: ["x-waybill-max-cost"],
   class: "setting",
   use: "The most that this call may cost, in USD.",
-  kept: "Nothing.",
+  kept: "Nothing of its own. It is a part of the request that an Idempotency-Key's digest covers, and a charge that was cut down to it shows it.",
 };
 
 const CHANGE: HeaderGrant = {

@@ -92,6 +92,39 @@ describe("X-Waybill-Max-Cost", () => {
     for (const bad of ["-1", "1,5", "$1"]) expect((await call(bad)).error.param).toBe("X-Waybill-Max-Cost");
     const { max_tokens } = (await call("0.001")).error.metadata;
     expect((await call("0.001", { max_tokens })).usage.cost_pico).toBe("1000000000");
+    const streamed = await call("0.001", { max_tokens, stream: true });
+    expect(streamed.usage.cost_pico).toBe("1000000000");
+    expect(await gateway.claims(streamed.receipt)).toMatchObject({ cost_pico: "1000000000", complete: true });
+    expect(await account.credits()).toMatchObject({ usage_pico: "2000000000", held_usd: "0" });
+  });
+
+  test.each([false, true])(
+    "frees a refused Idempotency-Key, and a cut charge is replayed (stream: %s)",
+    async (stream) => {
+      const account = await gateway.account();
+      const provider = await gateway.offer({ reply: answer("Long.", usage(10, 900)) });
+      const call = (usd) =>
+        account.chat(
+          provider.model,
+          { max_tokens: 100, stream },
+          { headers: { ...most(usd), "idempotency-key": "once" } },
+        );
+      expect((await call("0.0001")).status).toBe(402);
+      const [first, again] = [await call("0.001"), await call("0.001")];
+      expect([again.text, again.receipt]).toEqual([first.text, first.receipt]);
+      expect((await call("0.002")).status).toBe(422);
+      expect(provider.calls).toHaveLength(1);
+      expect(await account.credits()).toMatchObject({ usage_pico: "1000000000", held_usd: "0" });
+    },
+  );
+
+  test("of zero is refused on a miss of the cache, and served on a hit", async () => {
+    const [account, provider] = [await gateway.account(), await gateway.offer({ spec: A_CENT })];
+    const call = (usd) => account.chat(provider.model, { cache: { mode: "exact" } }, { headers: most(usd) });
+    expect([(await call("0")).status, (await call("0.01")).status]).toEqual([402, 200]);
+    const hit = await call("0");
+    expect([hit.headers.get("x-waybill-cache"), hit.usage.cost_pico]).toEqual(["hit", "0"]);
+    expect(provider.calls).toHaveLength(1);
   });
 });
 
