@@ -3,6 +3,7 @@ import { OUTCOMES, outcomeOf } from "../../core/activity/outcome.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
 import { ModelId, ProviderId } from "../../core/catalogue/provider.ts";
 import { LANES } from "../../core/lanes/lanes.ts";
+import { redactIdentifier } from "../../core/redaction/text.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Filters } from "../../db/queries/activity.ts";
 import type { NamedCall } from "../../services/activity/calls.ts";
@@ -19,9 +20,15 @@ const Outcome = z
     "complete; cancelled by the caller or broken off by the provider, after some content; or unserved, which is free.",
   );
 
+/** An API key has the form of a model's id. */
+const ModelFilter = ModelId.refine(
+  (id) => redactIdentifier(id) === id,
+  "looks like a secret, and must be a model's id",
+);
+
 /** Only an id's form gets to Postgres, whose logs may keep a query's values. */
 export const FilterQuery = z
-  .object({ model: ModelId, provider: ProviderId, key: KeyDigest, lane: z.enum(LANES), outcome: Outcome })
+  .object({ model: ModelFilter, provider: ProviderId, key: KeyDigest, lane: z.enum(LANES), outcome: Outcome })
   .partial();
 
 export function toFilters({ key, model, provider, lane, outcome }: z.output<typeof FilterQuery>): Filters {

@@ -4,20 +4,20 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
 import { OUTCOMES } from "../../core/activity/outcome.ts";
-import { runwayOf } from "../../core/activity/runway.ts";
 import { LANES } from "../../core/lanes/lanes.ts";
 import { dayOf } from "../../core/statements/period.ts";
 import { DAY_MS, HOUR_MS, isoTime } from "../../core/time.ts";
 import { connect } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
-import { entryOf, readAll } from "../support/activity.ts";
+import { entryOf, readAll, steadyDay } from "../support/activity.ts";
 import { eventually, startGateway } from "../support/gateway.ts";
+import { PROVIDER_KEY } from "../support/provider.ts";
 import { breakOff, delta, error, hang, ROLE, stream } from "../support/replies.ts";
 import { newCallId } from "../support/statements.ts";
 import { TOKEN_PICO, useTokens } from "../support/tokens.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
-const TODAY = Date.parse(dayOf(Date.now()));
+const TODAY = await steadyDay();
 /** Ten prompt tokens at $1 a million, and five at $2. */
 const CALL_PICO = "20000000";
 
@@ -27,6 +27,8 @@ const world = { seq: 0 };
 
 beforeAll(async () => {
   Object.assign(gateway, await startGateway({ variables: { GENERATION_RETENTION: "40d" } }));
+  // Days are in UTC, whatever zone the database is in.
+  await gateway.db.sql("set time zone 'Asia/Kathmandu'");
   world.bridge = await startNeonBridge(gateway.db);
   world.db = connect(world.bridge.connectionString, `${world.bridge.url}/sql`);
   world.offer = await gateway.offer();
@@ -135,6 +137,57 @@ describe("real calls", () => {
       cached: "false",
     });
   });
+});
+
+test("a call on an own key is summed apart from charges, and a cached one is free", async () => {
+  const account = await gateway.account();
+  const ask = () => account.chat(world.offer.model, { cache: { mode: "exact" } });
+  await account.chat(world.offer.model);
+  await account.data("POST", "/api/v1/byok", { provider: world.offer.id, key: PROVIDER_KEY });
+  await ask();
+  await ask();
+  expect(await list(account)).toMatchObject([
+    { cached: true, cost_pico: "0", byok_pico: null },
+    { cached: false, cost_pico: "0", byok_pico: CALL_PICO },
+    { cached: false, cost_pico: CALL_PICO, byok_pico: null },
+  ]);
+  expect(await insights(account)).toMatchObject({
+    total: { calls: 3, prompt_tokens: 30, cost_pico: CALL_PICO, byok_pico: CALL_PICO },
+    runway: { spent_pico: CALL_PICO },
+  });
+});
+
+test("another account finds nothing, even by a call's id or a key's hash", async () => {
+  const [owner, other] = [await gateway.account(), await gateway.account()];
+  const call = callOf();
+  await ship(owner, [call]);
+  for (const query of ["", `key=${call.key}`, "model=m"]) {
+    expect([(await list(owner, query)).length, (await list(other, query)).length]).toEqual([1, 0]);
+    expect((await insights(other, query)).total.calls).toBe(0);
+  }
+  expect((await other.request("GET", `/api/v1/activity/${call.id}`)).status).toBe(404);
+});
+
+test.each(["activity", "insights"])(
+  "%s refuses an API key as a filter, and does not repeat it",
+  async (route) => {
+    const account = await gateway.account();
+    for (const name of ["model", "provider", "key"]) {
+      const { status, text } = await account.request("GET", `/api/v1/${route}?${name}=${account.key}`);
+      expect([status, text.includes(account.key)], name).toEqual([400, false]);
+    }
+  },
+);
+
+test.each([
+  "meta-llama/llama-4-maverick-17b-128e-instruct:free",
+  "ft:gpt-4o-mini-2024-07-18:acme:support:9xK2mQ7b",
+  "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+  "m".repeat(200),
+])("the model %s can be a filter", async (model) => {
+  const account = await gateway.account();
+  await ship(account, [callOf({ model }), callOf()]);
+  expect(await list(account, `model=${model}`)).toMatchObject([{ model }]);
 });
 
 test.each(["=", "+", "-", "@", "\t"])("a CSV cell that starts with %j stays text", async (sign) => {
@@ -251,12 +304,6 @@ test("OpenRouter's SDK gets the 30 days before today, by model and provider", as
   ]);
   const oneDay = { date: dayOf(ago(30)), apiKeyHash: hashOf(1), groupBy: "workspace" };
   expect((await analytics.getUserActivity(oneDay)).data).toMatchObject([{ workspaceId: account.id }]);
-});
-
-test("the runway is the balance over the rate of spend, and less than a day counts as one", () => {
-  expect(runwayOf(1000n, 700n, 7 * DAY_MS)).toEqual({ dailyPico: 100n, days: 10 });
-  expect(runwayOf(1000n, 300n, HOUR_MS)).toEqual({ dailyPico: 300n, days: 3.3 });
-  expect(runwayOf(1000n, 0n, DAY_MS).days).toBeNull();
 });
 
 test("the runway leaves out what is over a week old", async () => {

@@ -1,4 +1,14 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { startOfDay } from "../../core/activity/days.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/time.ts";
+
+/** The start of the UTC day in which a file's tests will all run. Just before midnight, it waits for the next. */
+export async function steadyDay() {
+  const leftMs = DAY_MS - (Date.now() % DAY_MS);
+  if (leftMs < 4 * MINUTE_MS) await sleep(leftMs + SECOND_MS);
+  return startOfDay(Date.now());
+}
 
 const ENDINGS = {
   complete: { complete: true, cancelled: false },
