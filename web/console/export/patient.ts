@@ -17,9 +17,16 @@ export function patient(api: Api): Api {
       }
       return ask(...args);
     };
-  return Object.assign(retrying(api), { raw: retrying(api.raw) }) as Api;
+  // A page can be lost after its headers, so its body is read within the try.
+  const whole: Api["raw"] = async (route, ...input) => {
+    const reply = await api.raw(route, ...input);
+    return new Response(await reply.blob(), reply);
+  };
+  return Object.assign(retrying(api), { raw: retrying(whole) }) as Api;
 }
 
 function isOutage(error: unknown): boolean {
+  // This is how fetch reports a body that breaks off.
+  if (error instanceof TypeError) return true;
   return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
