@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { dayOf } from "../../core/statements/period.ts";
 import { DAY_MS } from "../../core/time.ts";
+import { steadyDay } from "../support/activity.ts";
 import { HOSTILE, inspect, saved, tabTo, useBrowser } from "../support/browser.ts";
 import { runCli } from "../support/cli.ts";
 import { scratchDir } from "../support/database.ts";
 import { startGateway } from "../support/gateway.ts";
 import { keepOneOfEach } from "../support/kept.ts";
+import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, error, usage } from "../support/replies.ts";
 
 const gateway = {};
@@ -23,6 +25,7 @@ const MODELS = [
   "pine/swift",
 ];
 const COPIES = 1100;
+const KEPT_FROM = dayOf((await steadyDay()) - 40 * DAY_MS);
 
 async function open({ key }, screen = "") {
   const page = await browser.open(`/console#key=${key}`);
@@ -39,7 +42,7 @@ const poll = (read) => expect.poll(read, { timeout: 20_000 });
 
 // A busy account: 1,100 copies of a real call, spread over days, models and two keys, and then three real ones.
 beforeAll(async () => {
-  Object.assign(gateway, await startGateway());
+  Object.assign(gateway, await startGateway({ variables: { GENERATION_RETENTION: "40d" } }));
   // $0.02 of prompt and $0.001 of answer.
   const reply = answer("Hello there.", usage(20_000, 500));
   await gateway.offer({ id: "northwind", model: MODELS[0], reply });
@@ -91,6 +94,38 @@ test("the checklist follows a new account's real state, and goes when nothing is
   await account.newKey({ limit: 1 });
   await comeBack();
   await page.getByText("Get started").waitFor({ state: "detached" });
+});
+
+test("a short or empty balance is warned of, and what a provider bills is shown apart", async () => {
+  const account = await gateway.account("0.07");
+  await account.chat(MODELS[0]);
+  await account.data("POST", "/api/v1/byok", { provider: "northwind", key: PROVIDER_KEY });
+  const own = await account.chat(MODELS[0]);
+  const page = await open(account);
+  // $0.049 left, at $0.021 a day.
+  await page.getByText("the balance lasts 2 days").waitFor();
+  await page.getByText("In 30 days, and $0.021 on your provider keys").waitFor();
+  expect(await stat(page, "Spend").textContent()).toBe("$0.021");
+  await inspect(page, "overview-short");
+  await page.goto(`/console#/activity/${own.id}`);
+  await page.getByText("$0.021 at list price, billed by the provider").waitFor();
+  expect(await stat(page, "Charged").textContent()).toBe("$0.00");
+  await (await open(await gateway.account("0"))).getByText("The balance is empty").waitFor();
+});
+
+test("days that retention has taken are not passed off as days without calls", async () => {
+  const page = await open(await gateway.account(), "overview?days=90");
+  const day = new Date(KEPT_FROM).toLocaleDateString("en-US", { dateStyle: "medium", timeZone: "UTC" });
+  const note = page.getByText(`keeps no records of calls before ${day}`);
+  await note.waitFor();
+  await page.getByText("No calls in the last 41 days").waitFor();
+  await page.getByText("In 41 days").waitFor();
+  await page.goto("/console#/overview?days=30");
+  await page.getByText("No calls in the last 30 days").waitFor();
+  expect(await note.count()).toBe(0);
+  await page.goto("/console#/activity");
+  await note.waitFor();
+  await inspect(page, "activity-retention");
 });
 
 test("the chart is drawn again for each width and scheme, and its figures are a table by keyboard", async () => {
@@ -222,7 +257,13 @@ test("the export has the whole account and no secret, and its parts verify offli
   const { text, head, end, of } = await exportFrom(page);
   await inspect(page, "export-saved");
 
-  expect(head).toMatchObject({ format: "waybill-export", v: 1, account_id: account.id, left_out: [] });
+  expect(head).toMatchObject({
+    format: "waybill-export",
+    v: 1,
+    account_id: account.id,
+    left_out: [],
+    calls_kept_from: KEPT_FROM,
+  });
   expect(end.counts).toMatchObject({
     balance: 1,
     key: 2,

@@ -4,6 +4,7 @@ import { useSession } from "../../api/session.tsx";
 import { Field } from "../../ui/form.tsx";
 import { useLoad } from "../../ui/load.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
+import { RetentionNote } from "../overview/retention.tsx";
 import { keyName } from "../overview/series.ts";
 import { type Filters, OUTCOMES } from "./calls.ts";
 
@@ -30,23 +31,26 @@ export function FilterBar({ filters }: { filters: Filters }) {
     onChange: (value: string) => go(hrefOf(["activity"], { ...filters, [name]: value }), { replace: true }),
   });
   return (
-    <search class="fields activity-filters" aria-label="Filters">
-      <DayField label="From (UTC)" {...bind("from")} />
-      <DayField label="To (UTC)" {...bind("to")} />
-      <Pick label="Model" options={named(used?.by_model.map(({ model }) => model))} {...bind("model")} />
-      <Pick
-        label="Provider"
-        options={named(used?.by_provider.map(({ provider }) => provider))}
-        {...bind("provider")}
-      />
-      {may("read_account") && <Pick label="Key" options={keys ?? []} {...bind("key")} />}
-      <Pick label="Lane" options={Object.entries(LANES)} {...bind("lane")} />
-      <Pick
-        label="Outcome"
-        options={Object.entries(OUTCOMES).map(([name, { title }]) => [name, title])}
-        {...bind("outcome")}
-      />
-    </search>
+    <>
+      <search class="fields activity-filters" aria-label="Filters">
+        <DayField label="From (UTC)" {...bind("from")} />
+        <DayField label="To (UTC)" {...bind("to")} />
+        <Pick label="Model" options={named(used?.by_model.map(({ model }) => model))} {...bind("model")} />
+        <Pick
+          label="Provider"
+          options={named(used?.by_provider.map(({ provider }) => provider))}
+          {...bind("provider")}
+        />
+        {may("read_account") && <Pick label="Key" options={keys ?? []} {...bind("key")} />}
+        <Pick label="Lane" options={Object.entries(LANES)} {...bind("lane")} />
+        <Pick
+          label="Outcome"
+          options={Object.entries(OUTCOMES).map(([name, { title }]) => [name, title])}
+          {...bind("outcome")}
+        />
+      </search>
+      <RetentionNote keptFrom={used?.kept_from} from={filters.from} />
+    </>
   );
 }
 

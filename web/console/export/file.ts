@@ -15,6 +15,9 @@ export async function* exportOf(
   signal: AbortSignal,
   onCounts: (counts: Counts) => void,
 ): AsyncGenerator<Piece> {
+  onCounts({});
+  const reader = patient(api);
+  const { kept_from } = (await reader("GET /api/v1/insights", { signal })).data;
   yield {
     content: lineOf({
       type: "export",
@@ -24,14 +27,14 @@ export async function* exportOf(
       account_id: key?.workspace_id,
       key_hash: may("read_account") ? null : key?.hash,
       started_at: isoTime(Date.now()),
+      calls_kept_from: kept_from,
       left_out: PARTS.filter(({ needs }) => !may(needs)).map(({ type }) => type),
     }),
   };
   const counts: Counts = {};
-  onCounts({});
   for (const { type, title, pages } of PARTS.filter(({ needs }) => may(needs))) {
     let records = 0;
-    for await (const page of pages(patient(api), signal)) {
+    for await (const page of pages(reader, signal)) {
       records += page.length;
       const content = page.map((data) => lineOf({ type, data })).join("");
       yield { content, says: `${title.toLowerCase()}, ${plural(records, "record")}` };

@@ -55,7 +55,7 @@ export const PARTS: Part[] = [
   {
     type: "call",
     title: "Calls",
-    holds: "Each with its attempts and its receipt",
+    holds: "Each that the gateway still keeps, with its attempts and its receipt",
     needs: "read_own",
     pages: (api, signal) => eachPage((cursor) => readCalls(api, { cursor, limit, receipts: "true" }, signal)),
   },

@@ -2,7 +2,7 @@ import { MAX_RUNWAY_DAYS } from "../../../core/activity/runway.ts";
 import type { DataOf } from "../../api/client.ts";
 import { Stat } from "../../ui/bits.tsx";
 import { compact, count, exactUsd, plural, usd } from "../../ui/format.ts";
-import type { Insights } from "./series.ts";
+import { type Insights, keptDays, shortDay } from "./series.ts";
 
 type Runway = NonNullable<Insights["runway"]>;
 type Key = DataOf<"GET /api/v1/key">;
@@ -10,13 +10,8 @@ type Key = DataOf<"GET /api/v1/key">;
 const SHORT_RUNWAY_DAYS = 3;
 
 /** A key that may not read the balance is shown its own budget instead. */
-export function Figures({
-  insights: { total, runway, by_day },
-  own,
-}: {
-  insights: Insights;
-  own: Key | null;
-}) {
+export function Figures({ insights, own }: { insights: Insights; own: Key | null }) {
+  const { total, runway } = insights;
   const { prompt_tokens, completion_tokens, byok_pico } = total;
   const tokens = `${compact(prompt_tokens)} tokens in, ${compact(completion_tokens)} out`;
   const onOwnKeys = byok_pico === "0" ? "" : `, and ${usd(BigInt(byok_pico))} on your provider keys`;
@@ -37,7 +32,7 @@ export function Figures({
             {own.limit_remaining === null ? "No limit" : usd(own.limit_remaining)}
           </Stat>
         )}
-        <Stat label="Spend" note={`In ${by_day.length} days${onOwnKeys}`}>
+        <Stat label="Spend" note={`In ${keptDays(insights)} days${onOwnKeys}`}>
           {usd(BigInt(total.cost_pico))}
         </Stat>
         <Stat label="Calls" note={tokens}>
@@ -48,7 +43,7 @@ export function Figures({
   );
 }
 
-function Balance({ runway: { balance_pico, daily_pico, days } }: { runway: Runway }) {
+function Balance({ runway: { balance_pico, daily_pico, days, since } }: { runway: Runway }) {
   const [rounded, exact] = [usd(BigInt(balance_pico)), exactUsd(BigInt(balance_pico))];
   return (
     <>
@@ -57,7 +52,9 @@ function Balance({ runway: { balance_pico, daily_pico, days } }: { runway: Runwa
       </Stat>
       <Stat
         label="Runway"
-        note={days === null ? "Nothing was spent this past week" : `At ${usd(BigInt(daily_pico))} a day`}
+        note={
+          days === null ? `Nothing spent since ${shortDay(since)}` : `At ${usd(BigInt(daily_pico))} a day`
+        }
       >
         {days === null ? "–" : runwayInWords(days)}
       </Stat>
@@ -71,10 +68,9 @@ function runwayInWords(days: number): string {
 }
 
 function Shortfall({ runway: { days, balance_pico } }: { runway: Runway }) {
+  const warn = (state: string) => <p class="note warn">{state} Ask this gateway's operator for credit.</p>;
+  // An empty balance soon has no recent spend, and so no runway.
+  if (balance_pico === "0") return warn("The balance is empty, so paid calls are refused.");
   if (days === null || days >= SHORT_RUNWAY_DAYS) return null;
-  const state =
-    balance_pico === "0"
-      ? "The balance is spent, so paid calls are refused."
-      : `At this past week's rate, the balance lasts ${runwayInWords(days).toLowerCase()}.`;
-  return <p class="note warn">{state} Ask this gateway's operator for more credit.</p>;
+  return warn(`At the recent rate, the balance lasts ${runwayInWords(days).toLowerCase()}.`);
 }

@@ -8,7 +8,8 @@ import { SpendChart } from "./chart.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Figures } from "./figures.tsx";
 import { Ranking } from "./ranking.tsx";
-import { type Insights, keyName, SPLITS, type Split, shortDay } from "./series.ts";
+import { RetentionNote } from "./retention.tsx";
+import { type Insights, keptDays, keyName, SPLITS, type Split } from "./series.ts";
 import { useReturn } from "./use-return.ts";
 import "uplot/dist/uPlot.min.css";
 import "./overview.css";
@@ -69,11 +70,15 @@ function Spend({
   onSplit(split: Split): void;
 }) {
   const { from, to, kept_from, total, by_model, by_key } = insights;
+  const retention = <RetentionNote keptFrom={kept_from} from={from} />;
   if (total.calls === 0)
     return (
-      <Empty title={`No calls in these ${insights.by_day.length} days`}>
-        Spend by day, model and key appears here.
-      </Empty>
+      <>
+        {retention}
+        <Empty title={`No calls in the last ${keptDays(insights)} days`}>
+          Spend by day, model and key appears here.
+        </Empty>
+      </>
     );
   const calls = (filter: string, value: string | null) =>
     value && hrefOf(["activity"], { from, to, [filter]: value });
@@ -83,12 +88,7 @@ function Spend({
         title="Spend"
         actions={<Choice label="Split" options={SPLITS} value={split} onChange={onSplit} />}
       >
-        {kept_from && kept_from > from && (
-          <p class="note plain">
-            This gateway has deleted the records of calls before {shortDay(kept_from)}. Statements still have
-            their charges.
-          </p>
-        )}
+        {retention}
         <SpendChart insights={insights} split={split} />
       </Section>
       <div class="columns overview-rankings">

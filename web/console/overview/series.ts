@@ -23,6 +23,11 @@ export function keyName({
   return key_name ?? key_hash?.slice(0, 8) ?? "All others";
 }
 
+/** How many of the period's days retention has left. */
+export function keptDays({ by_day, kept_from }: Insights): number {
+  return by_day.filter(({ day }) => day >= (kept_from ?? "")).length;
+}
+
 /** The dearest few, and then the rest as one, so that each day's stack is that day's spend. */
 export function seriesOf({ by_day, by_model, by_key }: Insights, split: Split): Series[] {
   const totals = by_day.map(({ cost_pico }) => BigInt(cost_pico));
