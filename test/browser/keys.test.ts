@@ -46,7 +46,7 @@ test("a key is made by keyboard, shown once, spends against its budget, and is d
   const { cost } = (await made.chat(model)).json.usage;
   await button(page, `Disable ${HOSTILE}`).click();
   const row = page.getByRole("row").filter({ hasText: HOSTILE });
-  await row.getByText("Disabled").waitFor();
+  await row.getByText("Disabled", { exact: true }).waitFor();
   await row.getByText(`$${cost} of $0.25`).waitFor();
   expect(await row.getByRole("link").getAttribute("href")).toBe(`#/activity?key=${hash}`);
   expect((await made.chat(model)).json.error.type).toBe("key_disabled");
@@ -56,6 +56,39 @@ test("a key is made by keyboard, shown once, spends against its budget, and is d
   await submit(page, "Delete key");
   await row.waitFor({ state: "detached" });
   expect((await account.request("GET", `/api/v1/keys/${hash}`)).status).toBe(404);
+});
+
+test("Escape loses no new key, whether it is on its way or on show", async () => {
+  const account = await gateway.account();
+  const page = await openScreen(browser, account.key, "Keys");
+  await button(page, "New key").click();
+  await page.getByLabel("Name").fill("slow");
+  const held = new Promise((hold) => page.route("**/api/v1/keys", hold, { times: 1 }));
+  await button(page, "Create key").click();
+  const route = await held;
+  // A browser lets a page refuse only one Escape in a row.
+  const insist = async () => {
+    for (let presses = 0; presses < 3; presses++) await page.keyboard.press("Escape");
+  };
+  await insist();
+  await route.continue();
+  await page.getByText("cannot show it again").waitFor();
+  await insist();
+  const secret = await page.getByRole("dialog").locator("code").textContent();
+  expect((await clientOf(gateway.url, secret).data("GET", "/api/v1/key")).name).toBe("slow");
+  await submit(page, "Done");
+  expect(await page.locator(":focus").textContent()).toBe("New key");
+});
+
+test("dots in a link's id do not lead to another route", async () => {
+  const page = await openScreen(browser, (await gateway.account()).key, "Keys");
+  for (const [address, id] of [
+    ["batches/.", "."],
+    ["schedules/%2E%2E", ".."],
+  ]) {
+    await page.goto(`/console#/${address}`);
+    await page.getByText(`Nothing can have the id "${id}".`).waitFor();
+  }
 });
 
 test("an edit sends only what was touched, and a refusal keeps what was typed", async () => {
@@ -142,7 +175,7 @@ test("a provider key is added, carries a call, is edited without its secret, and
   await page.getByLabel("When to use it").selectOption("fallback");
   expect(await savedEdit(page)).toEqual({ is_fallback: true, is_required: false, is_byok_only: false });
   await button(page, `Disable ${HOSTILE}`).click();
-  await page.getByText("Disabled").waitFor();
+  await page.getByText("Disabled", { exact: true }).waitFor();
   expect(await account.data("GET", "/api/v1/byok")).toMatchObject([
     { disabled: true, is_fallback: true, allowed_api_key_hashes: [app.hash] },
   ]);

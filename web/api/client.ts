@@ -58,10 +58,16 @@ export function createApi(token: string | null, onRefused?: (error: ApiError) =>
 
 export const publicApi = createApi(null);
 
+/** An id may come from a link. No escape stops a browser from reading `..` as the way up to another route. */
+function segmentOf(id: string): string {
+  if (/^\.{0,2}$/.test(id)) throw new ApiError(404, "not_found", `Nothing can have the id "${id}".`);
+  return encodeURIComponent(id);
+}
+
 function requestOf(route: string, input: AnyInput, token: string | null): [string, RequestInit] {
   const { params = {}, query = {}, body, signal } = input;
   const [method, pattern = ""] = route.split(" ");
-  const path = pattern.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(String(params[name])));
+  const path = pattern.replace(/\{(\w+)\}/g, (_, name) => segmentOf(String(params[name])));
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query))
     if (value !== undefined && value !== null && value !== "") search.set(name, String(value));

@@ -6,9 +6,9 @@ import { Confirm } from "../ui/dialog.tsx";
 import { Field, textOf } from "../ui/form.tsx";
 import { count, moment } from "../ui/format.ts";
 import { Loaded, useLoad } from "../ui/load.tsx";
+import { NewSecret } from "../ui/new-secret.tsx";
 import { Heading } from "../ui/page.tsx";
 import { Table } from "../ui/table.tsx";
-import { NewSecret } from "./new-secret.tsx";
 
 type Relay = ItemOf<"GET /admin/relays">;
 

@@ -5,12 +5,14 @@ import { Form } from "./form.tsx";
 interface DialogProps {
   title: string;
   isWide?: boolean;
+  /** Takes away Escape and the close button, while closing would lose something for good. */
+  isHeld?: boolean;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** Open for as long as it is rendered. The browser holds the focus inside it, and gives it back after. */
-export function Dialog({ title, isWide, onClose, children }: DialogProps) {
+export function Dialog({ title, isWide, isHeld, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -19,19 +21,30 @@ export function Dialog({ title, isWide, onClose, children }: DialogProps) {
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} class={isWide ? "wide" : undefined} aria-labelledby={id} onCancel={onCancel}>
+    <dialog
+      ref={dialog}
+      class={isWide ? "wide" : undefined}
+      aria-labelledby={id}
+      closedby={isHeld ? "none" : undefined}
+      onCancel={onCancel}
+    >
       <h2 id={id}>{title}</h2>
       <div class="stack">{children}</div>
       {/* Last, so that the first field gets the focus. */}
-      <button type="button" class="quiet dialog-close" aria-label="Close" onClick={onClose}>
-        ×
-      </button>
+      {!isHeld && (
+        <button type="button" class="quiet dialog-close" aria-label="Close" onClick={onClose}>
+          ×
+        </button>
+      )}
     </dialog>
   );
 
   function onCancel(event: Event) {
     // A file input that is dismissed also fires `cancel`, and that one bubbles.
-    if (event.target === dialog.current) onClose();
+    if (event.target !== dialog.current) return;
+    // For a browser that does not know `closedby`.
+    if (isHeld) event.preventDefault();
+    else onClose();
   }
 }
 

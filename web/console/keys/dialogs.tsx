@@ -1,7 +1,6 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
-import { Code } from "../../ui/code.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { NewSecret } from "../../ui/new-secret.tsx";
 import { SettingsForm } from "../../ui/settings-form.tsx";
 import { KeyFields, readKey } from "./form.tsx";
 import type { Key } from "./key.ts";
@@ -16,38 +15,15 @@ const LOCKED_OUT =
 
 export function CreateKey({ onChanged, onClose }: Ends) {
   const { api } = useSession();
-  const [secret, setSecret] = useState<string | null>(null);
-  async function create(body: ReturnType<typeof readKey>) {
-    setSecret((await api("POST /api/v1/keys", { body })).key);
+  async function create(fields: FormData) {
+    const { key } = await api("POST /api/v1/keys", { body: readKey(fields) });
     onChanged();
+    return key;
   }
   return (
-    <Dialog title={secret ? "Your new key" : "New key"} onClose={onClose}>
-      {secret ? (
-        <Secret secret={secret} onClose={onClose} />
-      ) : (
-        <SettingsForm submit="Create key" read={readKey} onSubmit={create} onCancel={onClose}>
-          <KeyFields />
-        </SettingsForm>
-      )}
-    </Dialog>
-  );
-}
-
-function Secret({ secret, onClose }: { secret: string; onClose(): void }) {
-  const frame = useRef<HTMLDivElement>(null);
-  // The button that had the focus has gone with its form.
-  useLayoutEffect(() => frame.current?.querySelector("button")?.focus(), []);
-  return (
-    <div class="form" ref={frame}>
-      <p class="note warn">Copy it now. Waybill keeps only its hash, and cannot show it again.</p>
-      <Code label="API key" text={secret} wraps />
-      <div class="row">
-        <button type="button" class="primary" onClick={onClose}>
-          Done
-        </button>
-      </div>
-    </div>
+    <NewSecret title="New key" submit="Create key" label="API key" make={create} onClose={onClose}>
+      <KeyFields />
+    </NewSecret>
   );
 }
 

@@ -4,9 +4,9 @@ import { Choice, Section, Stat } from "../../ui/bits.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { exactUsd, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
+import { NewSecret } from "../../ui/new-secret.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
-import { NewSecret } from "../new-secret.tsx";
 
 const KINDS = { credits: "Add credit", adjustments: "Correct the balance" };
 

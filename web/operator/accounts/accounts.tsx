@@ -5,10 +5,10 @@ import { Empty } from "../../ui/bits.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { moment, usd } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
+import { NewSecret } from "../../ui/new-secret.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
 import { Table } from "../../ui/table.tsx";
-import { NewSecret } from "../new-secret.tsx";
 import { AccountPage } from "./account-page.tsx";
 
 const PAGE_SIZE = 50;
