@@ -14,7 +14,7 @@ export const HOSTILE = '<img src="/planted" onerror="alert(1)"><a href="javascri
  * One Chromium for a test file. A test fails if any of its pages asks another origin for anything, breaks the
  * Content-Security-Policy, throws, or opens an alert.
  */
-export function useBrowser(gateway) {
+export function useBrowser(gateway, launchOptions = {}) {
   let browser = null;
   const contexts = [];
   const faults = [];
@@ -23,6 +23,7 @@ export function useBrowser(gateway) {
       executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
       // Whatever a page does, nothing leaves this machine.
       args: ["--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      ...launchOptions,
     });
   });
   afterEach(async () => {

@@ -4,6 +4,7 @@ import { allows, type Permission } from "../../core/keys/settings.ts";
 import { Field, Form, textOf } from "../ui/form.tsx";
 import { Failure, Loading, messageOf } from "../ui/load.tsx";
 import { Page } from "../ui/page.tsx";
+import { useRestored } from "../ui/restored.ts";
 import { type Api, ApiError, createApi, type DataOf } from "./client.ts";
 import { ADMIN_TOKEN, API_KEY, type Credential, takeFromLink } from "./credentials.ts";
 
@@ -93,6 +94,10 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     addEventListener("hashchange", onLink);
     return () => removeEventListener("hashchange", onLink);
   }, []);
+
+  useRestored(() => {
+    if (state.kind !== "in" || state.session.token !== door.credential.read()) resume();
+  });
 
   if (state.kind === "in") return <SessionContext value={state.session}>{props.children}</SessionContext>;
   return (

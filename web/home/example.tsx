@@ -6,6 +6,7 @@ import { Badge, Empty } from "../ui/bits.tsx";
 import { Field, Form, textOf } from "../ui/form.tsx";
 import { exactUsd } from "../ui/format.ts";
 import { type Load, Loaded } from "../ui/load.tsx";
+import { useRestored } from "../ui/restored.ts";
 import { Snippets } from "../ui/snippets.tsx";
 
 function callTo(model: string) {
@@ -62,6 +63,9 @@ async function run(key: string, call: Call) {
 
 function Trial({ call }: { call: Call }) {
   const [result, setResult] = useState<Awaited<ReturnType<typeof run>> | null>(null);
+  // A new field for each visit, so that it holds no key from an earlier one.
+  const [visit, setVisit] = useState(0);
+  useRestored(() => setVisit(visit + 1));
   async function submit(fields: FormData) {
     setResult(null);
     setResult(await run(textOf(fields, "key"), call));
@@ -69,7 +73,11 @@ function Trial({ call }: { call: Call }) {
   return (
     <div class="card stack">
       <Form submit="Run the example" onSubmit={submit}>
-        <Field label="API key" hint="This is a real call, charged to that key. This page does not store it.">
+        <Field
+          key={visit}
+          label="API key"
+          hint="This is a real call, charged to that key. This page does not store it."
+        >
           <input name="key" type="password" required autocomplete="off" defaultValue={API_KEY.read() ?? ""} />
         </Field>
       </Form>
