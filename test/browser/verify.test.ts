@@ -82,6 +82,14 @@ test("the browser's own checks decide, and not the gateway's word", async () => 
   await inspect(page, "verify-failed");
 });
 
+test("a second link in the same tab gets a verdict of its own", async () => {
+  const page = await browser.open(`/verify#receipt=${world.reply.receipt}`);
+  await page.getByRole("heading", { name: "It holds" }).waitFor();
+  const dearer = (await resignerOf(gateway))(world.reply.receipt, { cost_pico: "999" });
+  await page.evaluate((receipt) => location.assign(`#receipt=${receipt}`), dearer);
+  await page.getByRole("heading", { name: "It does not hold" }).waitFor();
+});
+
 test("a receipt that the gateway signed again with another charge fails, and its words stay text", async () => {
   const page = await browser.open("/verify");
   const resign = await resignerOf(gateway);

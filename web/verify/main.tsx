@@ -129,4 +129,6 @@ function Outcome({ ok, steps }: Verdict) {
   );
 }
 
+// A second link that is opened in this tab changes only the fragment, and must not get the first one's verdict.
+addEventListener("hashchange", () => location.reload());
 mount(<Verify />);
