@@ -123,6 +123,54 @@ describe("providers", () => {
     await page.getByText("A provider has that id already").waitFor();
   });
 
+  test("an edit leaves alone what was changed elsewhere while its form was open", async () => {
+    const { id, model } = await gateway.offer();
+    const { dialect, base_url, models } = await stored(id);
+    const elsewhere = (changes) =>
+      gateway.admin.data("PUT", `/admin/providers/${id}?keep_key=true`, {
+        dialect,
+        base_url,
+        models,
+        ...changes,
+      });
+    const page = await open(`providers/${id}`);
+
+    await press(page, `Edit ${model}`);
+    await elsewhere({ models: [{ ...models[0], pricing: { prompt: "0.000007", completion: "0.000008" } }] });
+    await save(page, { Output: "9" });
+    expect((await stored(id)).models).toMatchObject([
+      { pricing: { prompt: "0.000007", completion: "0.000009" } },
+    ]);
+
+    await press(page, "Edit");
+    await elsewhere({ enabled: false, margin_bps: 300 });
+    await save(page, { Name: "Renamed" });
+    expect(await stored(id)).toMatchObject({ name: "Renamed", enabled: false, margin_bps: 300 });
+  });
+
+  test("an offer is added by hand, and the key of its test call goes at sign-out", async () => {
+    const { id } = await gateway.offer();
+    const { key } = await gateway.account();
+    const page = await open(`providers/${id}`);
+    await press(page, "Add an offer");
+    await save(page, { "Model id": "by/hand", "Context, in tokens": "8000", Input: "1", Output: "2" });
+    await press(page, "Test by/hand");
+    await fill(page, { "API key": key });
+    await press(page, "Send a test call");
+    // 10 tokens at $1 and 5 at $2 a million.
+    await page.getByRole("dialog").getByText("$0.00002").waitFor();
+    await press(page, "Close");
+    await press(page, "Test by/hand");
+    expect(await page.getByLabel("API key").inputValue()).toBe(key);
+    await press(page, "Close");
+
+    await press(page, "Sign out");
+    await fill(page, { "Admin token": gateway.stack.adminToken });
+    await press(page, "Sign in");
+    await press(page, "Test by/hand");
+    expect(await page.getByLabel("API key").inputValue()).toBe("");
+  });
+
   test("a sync and an import show their changes before they make them", async () => {
     const provider = await gateway.offer({ options: { discover: { prices: "none" } } });
     provider.listing = Array.from({ length: 60 }, (_, index) => ({ id: `listed-${index}` }));

@@ -55,6 +55,9 @@ export const DOLLARS = {
   title: "Dollars, with a point and no commas, such as 1250.50",
 } as const;
 
+/** For a provider's key. With any other autocomplete, a password manager may put this site's own key there. */
+export const OTHERS_SECRET = { type: "password", autocomplete: "new-password", spellcheck: false } as const;
+
 export function dollarsOf(fields: FormData, name: string): string {
   return textOf(fields, name).replace(/^\$/, "").replace(/^\./, "0.");
 }

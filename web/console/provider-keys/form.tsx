@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { Field, textOf } from "../../ui/form.tsx";
-import { listOf, Options } from "../../ui/settings-form.tsx";
+import { listOf, Options, OTHERS_SECRET } from "../../ui/settings-form.tsx";
 import { ModelsField } from "../keys/form.tsx";
 import type { Key } from "../keys/key.ts";
 
@@ -71,8 +71,7 @@ export function ProviderKeyFields(props: { of?: ProviderKey; providers: string[]
         label="Secret"
         hint={key ? "Leave it empty to keep the one that is there." : "It is sealed, and never shown again."}
       >
-        {/* With any other autocomplete, a password manager may put the console's own key here. */}
-        <input name="key" type="password" required={!key} autocomplete="new-password" spellcheck={false} />
+        <input name="key" required={!key} {...OTHERS_SECRET} />
       </Field>
       <Field label="Name">
         <input

@@ -5,6 +5,7 @@ import { Dialog } from "../../ui/dialog.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
+import { OTHERS_SECRET } from "../../ui/settings-form.tsx";
 import { type Provider, readProviders, type Written } from "./provider.ts";
 
 type Preset = ItemOf<"GET /admin/presets">;
@@ -73,7 +74,7 @@ function Inputs({ presets }: { presets: Preset[] }) {
         label="The provider's API key"
         hint="It is sealed, and never shown again. A local server may need none."
       >
-        <input name="api_key" type="password" autocomplete="off" />
+        <input name="api_key" {...OTHERS_SECRET} />
       </Field>
     </>
   );

@@ -2,12 +2,33 @@ import { parseObject } from "../../../core/json/types.ts";
 import { SECOND_MS } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
-import { Field, Form, textOf } from "../../ui/form.tsx";
+import { Field, textOf } from "../../ui/form.tsx";
+import { listOf, OTHERS_SECRET, SettingsForm } from "../../ui/settings-form.tsx";
 import { BPS_IN_PERCENT } from "./margin.tsx";
-import { numberOf, type Provider, revise } from "./provider.ts";
+import { numberOf, type Provider, revise, type Written } from "./provider.ts";
 
 /** Structured and seldom changed, so they are edited as docs/providers.md writes them. */
 const ADVANCED = ["disclosure", "attestation", "discover", "quirks", "byok"] as const;
+
+function readProvider(fields: FormData): Partial<Written> {
+  const typed = parseObject(textOf(fields, "advanced") || "{}");
+  if (!typed) throw new Error("The other settings are not a JSON object.");
+  return {
+    ...Object.fromEntries(ADVANCED.map((name) => [name, undefined])),
+    ...typed,
+    name: textOf(fields, "name") || undefined,
+    base_url: textOf(fields, "base_url"),
+    api_key: textOf(fields, "api_key") || undefined,
+    margin_bps: numberOf(fields, "margin", BPS_IN_PERCENT),
+    first_token_timeout_ms: numberOf(fields, "first_token", SECOND_MS),
+    timeout_ms: numberOf(fields, "timeout", SECOND_MS),
+    enabled: fields.has("enabled"),
+    data_collection: fields.has("no_training") ? "deny" : "allow",
+    zdr: fields.has("zdr"),
+    shadow: fields.has("shadow") || undefined,
+    shadow_accounts: listOf(fields, "testers") ?? undefined,
+  };
+}
 
 export function EditProvider({
   provider,
@@ -21,27 +42,8 @@ export function EditProvider({
   const { api } = useSession();
   const advanced = Object.fromEntries(ADVANCED.map((name) => [name, provider[name]]));
 
-  async function save(fields: FormData) {
-    const typed = parseObject(textOf(fields, "advanced") || "{}");
-    if (!typed) throw new Error("The other settings are not a JSON object.");
-    const testers = textOf(fields, "testers")
-      .split(/[\s,]+/)
-      .filter(Boolean);
-    await revise(api, provider.id, () => ({
-      ...Object.fromEntries(ADVANCED.map((name) => [name, undefined])),
-      ...typed,
-      name: textOf(fields, "name") || undefined,
-      base_url: textOf(fields, "base_url"),
-      api_key: textOf(fields, "api_key") || undefined,
-      margin_bps: numberOf(fields, "margin", BPS_IN_PERCENT),
-      first_token_timeout_ms: numberOf(fields, "first_token", SECOND_MS),
-      timeout_ms: numberOf(fields, "timeout", SECOND_MS),
-      enabled: fields.has("enabled"),
-      data_collection: fields.has("no_training") ? "deny" : "allow",
-      zdr: fields.has("zdr"),
-      shadow: fields.has("shadow") || undefined,
-      shadow_accounts: testers.length > 0 ? testers : undefined,
-    }));
+  async function save(_: unknown, changes: Partial<Written>) {
+    await revise(api, provider.id, () => changes);
     onSaved();
   }
 
@@ -64,7 +66,7 @@ export function EditProvider({
   );
   return (
     <Dialog title={`Edit ${provider.id}`} isWide onClose={onClose}>
-      <Form submit="Save" onSubmit={save} onCancel={onClose}>
+      <SettingsForm submit="Save" read={readProvider} onSubmit={save} onCancel={onClose}>
         <div class="fields">
           <Field label="Name">
             <input name="name" defaultValue={provider.name} />
@@ -73,7 +75,7 @@ export function EditProvider({
             <input name="base_url" type="url" required defaultValue={provider.base_url} />
           </Field>
           <Field label="New API key" hint="Needed only with a new address.">
-            <input name="api_key" type="password" autocomplete="off" />
+            <input name="api_key" {...OTHERS_SECRET} />
           </Field>
         </div>
         <div class="fields">
@@ -108,7 +110,7 @@ export function EditProvider({
             />
           </Field>
         </details>
-      </Form>
+      </SettingsForm>
     </Dialog>
   );
 }

@@ -1,6 +1,7 @@
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
-import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
+import { ActionButton, Field, textOf } from "../../ui/form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import {
   numberOf,
   type Offer,
@@ -26,22 +27,31 @@ interface OfferProps {
   onSaved(): void;
 }
 
-/** What the form does not show, such as price tiers, is kept. */
-function offerFrom(fields: FormData, id: string, before?: Offer): Offer {
+type Price = keyof typeof PRICES;
+type Settings = ReturnType<typeof readOffer>;
+
+/** The prices lie flat among the rest, so that each counts as a change of its own. */
+function readOffer(fields: FormData) {
   const prices = Object.entries(PRICES).map(([name, label]) => [
     name,
     pricePerToken(fields, name, `${label} price`),
   ]);
   return {
-    ...before,
-    id,
+    id: textOf(fields, "id"),
     upstream_id: textOf(fields, "upstream_id") || undefined,
     name: textOf(fields, "name") || undefined,
     description: textOf(fields, "description") || undefined,
-    context_length: numberOf(fields, "context_length") ?? 0,
+    context_length: numberOf(fields, "context_length"),
     max_output_tokens: numberOf(fields, "max_output_tokens"),
-    pricing: { ...before?.pricing, ...Object.fromEntries(prices) },
+    ...(Object.fromEntries(prices) as Partial<Record<Price, string>>),
   };
+}
+
+/** What the form does not show, such as price tiers, is kept. */
+function withChanges(before: Offer | undefined, changes: Partial<Settings>): Offer {
+  const only = (arePrices: boolean) =>
+    Object.fromEntries(Object.entries(changes).filter(([name]) => name in PRICES === arePrices));
+  return { ...before, ...only(false), pricing: { ...before?.pricing, ...only(true) } } as Offer;
 }
 
 export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
@@ -49,12 +59,13 @@ export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
   const isWritten = provider.models.some(({ id }) => id === offer?.id);
   const without = ({ models }: Provider, id?: string) => models.filter((other) => other.id !== id);
 
-  async function save(fields: FormData) {
-    const id = textOf(fields, "id");
+  async function save(settings: Settings, changes: Partial<Settings>) {
+    const { id } = settings;
     await revise(api, provider.id, (stored) => {
       const before = offersOf(stored).find((other) => other.id === id);
       if (before && !offer) throw new Error("This provider offers that model already. Edit it instead.");
-      return { models: [...without(stored, id), offerFrom(fields, id, before)] };
+      if (offer && !before) throw new Error("This offer has been removed.");
+      return { models: [...without(stored, id), withChanges(before, before ? changes : settings)] };
     });
     onSaved();
   }
@@ -70,7 +81,7 @@ export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
           This offer follows a listing or an import. Once you save it, your values stand instead.
         </p>
       )}
-      <Form submit="Save" onSubmit={save} onCancel={onClose}>
+      <SettingsForm submit="Save" read={readOffer} onSubmit={save} onCancel={onClose}>
         <div class="fields">
           <Field label="Model id" hint="What callers ask for.">
             <input name="id" required readOnly={Boolean(offer)} defaultValue={offer?.id} spellcheck={false} />
@@ -101,7 +112,7 @@ export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
         </div>
         <fieldset class="fields">
           <legend class="label">Dollars for a million tokens</legend>
-          {(Object.keys(PRICES) as (keyof typeof PRICES)[]).map((name) => (
+          {(Object.keys(PRICES) as Price[]).map((name) => (
             <Field key={name} label={PRICES[name]}>
               <input
                 name={name}
@@ -112,7 +123,7 @@ export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
             </Field>
           ))}
         </fieldset>
-      </Form>
+      </SettingsForm>
       {isWritten && (
         <div>
           <ActionButton class="quiet" onClick={remove}>

@@ -2,6 +2,7 @@ import { formatUsd, parseUsd } from "../../../core/money/pico.ts";
 import type { Api, BodyOf, ItemOf } from "../../api/client.ts";
 import { textOf } from "../../ui/form.tsx";
 import { picoOf } from "../../ui/format.ts";
+import { dollarsOf } from "../../ui/settings-form.tsx";
 
 export type Provider = ItemOf<"GET /admin/providers">;
 export type Offer = Provider["models"][number];
@@ -41,7 +42,7 @@ export async function revise(
 
 /** A form asks for the price of a million tokens, and the API takes that of one. */
 export function pricePerToken(fields: FormData, name: string, label: string): string | undefined {
-  const typed = textOf(fields, name).replace(/^\$/, "").replace(/^\./, "0.");
+  const typed = dollarsOf(fields, name);
   if (!typed) return undefined;
   const pico = parseUsd(`${typed}e-6`);
   if (pico === null)

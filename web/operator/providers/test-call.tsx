@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { type Api, createApi } from "../../api/client.ts";
 import { API_KEY } from "../../api/credentials.ts";
+import { type Session, useSession } from "../../api/session.tsx";
 import { Facts } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
@@ -11,8 +12,8 @@ const PROMPT = "Say hello.";
 /** Room for a little reasoning, and still a small hold. */
 const MAX_TOKENS = 256;
 
-/** In memory only, so that a key is typed once for several tests. */
-let lastKey = "";
+/** So that a key is typed once for several tests. It goes with the sign-in. */
+const lastKeys = new WeakMap<Session, string>();
 
 /** Sends the smallest call that the offer can take, to that provider alone. */
 async function send(api: Api, providerId: string, { id: model, operations, max_output_tokens }: Offer) {
@@ -56,11 +57,13 @@ export function TestCall({
   offer: Offer;
   onClose(): void;
 }) {
+  const session = useSession();
   const [facts, setFacts] = useState<Record<string, string | null> | null>(null);
   async function submit(fields: FormData) {
     setFacts(null);
-    lastKey = textOf(fields, "key");
-    setFacts(await test(lastKey, provider.id, offer));
+    const key = textOf(fields, "key");
+    lastKeys.set(session, key);
+    setFacts(await test(key, provider.id, offer));
   }
   return (
     <Dialog title={`Test ${offer.id}`} onClose={onClose}>
@@ -79,7 +82,7 @@ export function TestCall({
             type="password"
             required
             autocomplete="off"
-            defaultValue={lastKey || (API_KEY.read() ?? "")}
+            defaultValue={lastKeys.get(session) ?? API_KEY.read() ?? ""}
           />
         </Field>
       </Form>
