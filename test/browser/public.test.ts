@@ -21,6 +21,15 @@ describe("a gateway with no provider", () => {
     await page.goto("/models");
     await page.getByText("No model is served yet").waitFor();
   });
+
+  test("does not take a reranker, whose tokens are free, for the cheapest chat model", async () => {
+    const pricing = { prompt: "0", completion: "0", search_unit: "0.002" };
+    const { id } = await gateway.offer({ spec: { operations: ["rerank"], pricing } });
+    const page = await browser.open("/");
+    await page.getByText("1, from 1 provider").waitFor();
+    expect(await page.getByText("No chat model is served yet").count()).toBe(1);
+    await gateway.admin.send("DELETE", `/admin/providers/${id}`);
+  });
 });
 
 describe("every page", () => {

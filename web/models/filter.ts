@@ -3,8 +3,9 @@ import { picoOf } from "../ui/format.ts";
 
 export type Model = ItemOf<"GET /api/v1/models">;
 
-export function canChat({ architecture }: Model): boolean {
-  return architecture.output_modalities.includes("text");
+/** A model that is priced by the search is a reranker, whatever the list gives as its output. */
+export function canChat({ architecture, pricing }: Model): boolean {
+  return architecture.output_modalities.includes("text") && pricing.search_unit === undefined;
 }
 
 export function byPrice(one: Model, other: Model): number {
@@ -18,7 +19,10 @@ export const ABILITIES: Record<string, { title: string; has(model: Model): boole
   images: { title: "Images", has: ({ architecture }) => architecture.input_modalities.includes("image") },
   tools: { title: "Tools", has: declares("tools") },
   reasoning: { title: "Reasoning", has: declares("reasoning") },
-  embeddings: { title: "Embeddings", has: (model) => !canChat(model) },
+  embeddings: {
+    title: "Embeddings",
+    has: ({ architecture }) => architecture.output_modalities.includes("embeddings"),
+  },
 };
 
 export const ORDERS: Record<string, { title: string; compare(one: Model, other: Model): number }> = {
