@@ -54,7 +54,9 @@ export const BROWSER_STORES: BrowserStore[] = [
     holds:
       "The chat's page, scripts, style sheet, fonts and icons, so that it can be installed. The browser also keeps the service worker that serves them. No reply of the API is ever in it.",
     grain: "unrelated",
-    retention: [{ kind: "keep", until: "a new deployment replaces it, or you clear the site's data" }],
+    retention: [
+      { kind: "keep", until: "you close the chat after a new deployment, or clear the site's data" },
+    ],
     fields: {
       file: {
         type: "bytes",

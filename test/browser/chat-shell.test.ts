@@ -2,7 +2,7 @@ import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
 import { listen } from "../../cli/local/http.ts";
 import { inspect, useBrowser } from "../support/browser.ts";
-import { linkTo, openChat } from "../support/chat.ts";
+import { chatOn, linkTo, openChat } from "../support/chat.ts";
 import { scratchDir } from "../support/database.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 
@@ -19,11 +19,14 @@ const cached = (page) =>
     };
   });
 
+const isWaiting = (page) => page.evaluate(async () => (await navigator.serviceWorker.ready).waiting !== null);
+
 /** Stands before the gateway, so that a test can change the site's files or take the gateway away. */
 async function startFront() {
-  const front = { isDown: false, rewrite: (_path, bytes) => bytes };
+  const front = { isDown: false, gone: new Set(), rewrite: (_path, bytes) => bytes };
   const listener = await listen(async (request, response) => {
     if (front.isDown) return response.destroy();
+    if (front.gone.has(request.url)) return response.writeHead(404).end();
     const { authorization = "" } = request.headers;
     const reply = await fetch(gateway.url + request.url, { headers: { authorization } });
     const headers = [...reply.headers].filter(([name]) => /^content-(type|security)/.test(name));
@@ -89,7 +92,14 @@ test("a new deployment replaces the shell, which then opens without the gateway 
     };
     await page.reload();
     expect(await page.title()).toBe("New Chat · Waybill");
-    await eventually(async () => expect((await cached(page)).paths).not.toContain("/icon-512.png"));
+    await eventually(async () => expect(await isWaiting(page)).toBe(true));
+    // The new worker takes over once no tab has the chat open.
+    await page.goto("/console");
+    await eventually(async () => {
+      const isThere = await page.evaluate(async () => Boolean(await caches.match("/icon-512.png")));
+      expect(isThere).toBe(false);
+    });
+    await page.goto("/chat");
 
     front.isDown = true;
     await page.reload();
@@ -103,6 +113,22 @@ test("a new deployment replaces the shell, which then opens without the gateway 
     await page.context().setOffline(false);
     await page.getByRole("button", { name: "Try again" }).click();
     await page.getByLabel("Message", { exact: true }).waitFor();
+  } finally {
+    await front.close();
+  }
+});
+
+test("a tab from before a deployment can still turn the history on, with scripts that the gateway has dropped", async () => {
+  const [account, provider, front] = await Promise.all([gateway.account(), gateway.offer(), startFront()]);
+  try {
+    const page = await browser.open(linkTo(account.key, provider.model), { origin: front.url });
+    front.gone = new Set((await cached(page)).paths.filter((path) => path.startsWith("/assets/")));
+    await page.waitForFunction(() => navigator.serviceWorker.controller);
+    front.rewrite = (path, bytes) =>
+      path === "/chat-worker.js" ? String(bytes).replace(/,"\/assets\/[^"]+"/g, "") : bytes;
+    await page.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+    await eventually(async () => expect(await isWaiting(page)).toBe(true));
+    await chatOn(page).turnOn();
   } finally {
     await front.close();
   }
