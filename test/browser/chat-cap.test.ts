@@ -97,6 +97,46 @@ test("a reply that is stopped before its first word still has its charge found, 
   expect(BigInt(dollars(await chat.last.locator(".chat-cost").innerText()))).toBe(await spentPico(account));
 });
 
+test("a reply that is stopped while the cap refuses its full length is not asked for again", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: greedy });
+  const chat = await openChat(browser, account.key, provider.model, { serviceWorkers: "block" });
+  await chat.cap("0.001");
+  const { opened, open } = gated();
+  await chat.page.route("**/chat/completions", (route) => opened.then(() => route.continue()));
+  await chat.box.fill("Hi");
+  await chat.button("Send").click();
+  await chat.button("Stop").press("Escape");
+  await chat.last.getByText("Checking the receipt").waitFor();
+  open();
+  await chat.last.getByText("No charge").waitFor();
+  expect(provider.calls).toEqual([]);
+});
+
+test("a call after a lock waits for the charge of the reply that it cut off, and so has the rest of the cap", async () => {
+  const account = await gateway.account();
+  const provider = await gateway.offer({ reply: endless });
+  const chat = await openChat(browser, account.key, provider.model, { serviceWorkers: "block" });
+  const { opened, open } = gated();
+  await chat.page.route("**/generation?*", (route) => opened.then(() => route.continue()).catch(() => {}));
+  await chat.turnOn();
+  await chat.cap("0.01");
+  await chat.send("Go on");
+  await chat.last.getByText("more more").waitFor();
+  await chat.button("Lock").click();
+  await chat.button("Unlock").waitFor();
+  expect(await chat.page.locator("body").innerText()).not.toMatch(/Go on|more more/);
+  await chat.page.reload();
+  await chat.unlock();
+  await chat.button("Go on").click();
+  await chat.last.getByText("more more").waitFor();
+  provider.reply = greedy;
+  await chat.send("And then");
+  await chat.button("Stop").waitFor();
+  open();
+  await chat.last.getByText("Words").waitFor();
+});
+
 test("a provider that ignores max_tokens cannot pass the cap", async () => {
   const account = await gateway.account();
   const provider = await gateway.offer({ reply: (response, { messages }) => greedy(response, { messages }) });

@@ -49,7 +49,8 @@ export class Attempt {
   async run(callId: string, request: Request, maxCostPico: Pico | null): Promise<void> {
     const record = (changes: Partial<Call>) =>
       this.library.change(this.chatId, (chat) => withCall(chat, callId, changes));
-    const opened = await openStream(this.api, request, maxCostPico, this.abort.signal).catch((error) =>
+    const control = { signal: this.abort.signal, isWanted: () => this.isWriting };
+    const opened = await openStream(this.api, request, maxCostPico, control).catch((error) =>
       this.refused(error),
     );
     if ("mark" in opened) return record(opened);

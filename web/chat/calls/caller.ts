@@ -17,6 +17,9 @@ export class Caller {
   /** The ids of the calls that this tab is making or checking. */
   private readonly inHand = new Set<string>();
 
+  /** By chat, the checks of earlier calls that this tab has begun. */
+  private readonly checks = new Map<string, Promise<unknown>>();
+
   constructor(api: Api, library: Library) {
     [this.api, this.library] = [api, library];
   }
@@ -55,10 +58,16 @@ export class Caller {
   }
 
   /** Checks calls that a reload or a lost connection left open, or that came in a file. */
-  async check(chatId: string, calls: Call[]): Promise<void> {
+  check(chatId: string, calls: Call[]): Promise<void> {
     const waiting = calls.filter(({ id }) => !this.inHand.has(id));
     for (const { id } of waiting) this.inHand.add(id);
-    for (const call of waiting) {
+    const done = this.settleEach(chatId, waiting);
+    this.checks.set(chatId, Promise.all([this.checks.get(chatId), done]));
+    return done;
+  }
+
+  private async settleEach(chatId: string, calls: Call[]): Promise<void> {
+    for (const call of calls) {
       const found = await settle(this.api, call);
       this.inHand.delete(call.id);
       // Meanwhile the tab that made the call may have checked more than this one can.
@@ -91,7 +100,8 @@ export class Caller {
     const earlier = [...this.attempts].flatMap(([attempt, done]) =>
       attempt.chatId === chatId ? [done] : [],
     );
-    const room = Promise.all(chat.settings.capPico === null ? [] : earlier).then(() => this.roomIn(chatId));
+    const open = chat.settings.capPico === null ? [] : [...earlier, this.checks.get(chatId)];
+    const room = Promise.all(open).then(() => this.roomIn(chatId));
     for (const reply of replies) {
       const attempt = new Attempt(this.api, this.library, chatId, reply);
       const request = requestFor(chat, pathTo(chat, turnId), reply, instructions);

@@ -29,12 +29,12 @@ export interface Opened {
   note?: string;
 }
 
-/** Sends a request. If a budget has room only for a shorter reply, it asks for that. */
+/** Sends a request. If a budget has room only for a shorter reply, it asks for that, while a reply is still wanted. */
 export async function openStream(
   api: Api,
   request: Request,
   maxCostPico: Pico | null,
-  signal: AbortSignal,
+  { signal, isWanted }: { signal: AbortSignal; isWanted(): boolean },
 ): Promise<Opened> {
   const headers = maxCostPico === null ? undefined : { "x-waybill-max-cost": formatUsd(maxCostPico) };
   let body: Request = { ...request, stream: true };
@@ -45,7 +45,7 @@ export async function openStream(
       const response = await api.raw("POST /api/v1/chat/completions", { body, headers, signal });
       return { response, request: JSON.stringify(body), note };
     } catch (error) {
-      if (!(error instanceof ApiError) || refusals === 2) throw error;
+      if (!(error instanceof ApiError) || refusals === 2 || !isWanted()) throw error;
       const [budget, max_tokens] = [BUDGETS[error.type], Number(error.metadata.max_tokens)];
       if (!budget || !(max_tokens >= LEAST_TOKENS)) throw error;
       [body, note] = [{ ...body, max_tokens }, shortenedBy(budget.name, max_tokens)];
