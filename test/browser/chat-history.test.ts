@@ -69,8 +69,10 @@ test("nothing is stored until history is on; then it survives a reload, locks, a
   await chat.button("Unlock").waitFor();
   expect(await page.locator("body").innerText()).not.toContain("tea");
   expect(await chat.box.inputValue()).toBe("");
+  await chat.box.fill("Another draft");
   await chat.submit("Forget", {}, "Forget everything");
   await chat.button("Turn on history").waitFor();
+  expect(await chat.box.inputValue()).toBe("");
   expect(await databases(page)).toEqual([]);
 });
 
@@ -132,7 +134,6 @@ test("two tabs that cannot hear each other lose nothing of one chat, and a lock 
   // As if both wrote in the same instant.
   for (const { page } of [chat, other])
     await page.evaluate(() => {
-      window.post = BroadcastChannel.prototype.postMessage;
       BroadcastChannel.prototype.postMessage = () => {};
     });
   await chat.submit("Chat settings", { Title: "Renamed" });
@@ -179,6 +180,70 @@ test("a damaged record and a cleared database are reported, and cost nothing els
   await chat.unlock();
   await chat.button("Sound").click();
   await chat.last.getByText("Heard 3: After").waitFor();
+});
+
+test("when the browser is full, nothing claims to be saved, and deleting a chat makes room", async () => {
+  const { chat } = await setUp();
+  await chat.turnOn();
+  await chat.ask("Old");
+  await whenSaved(chat.page);
+  const { name, bytes } = await saved(chat.page, chat.button("Export"));
+  await chat.page.evaluate(() => {
+    const { put } = IDBObjectStore.prototype;
+    // Full, until a record as small as a deletion takes the place of a chat.
+    IDBObjectStore.prototype.put = function (value, key) {
+      if (value.length > 200) throw new DOMException("", "QuotaExceededError");
+      IDBObjectStore.prototype.put = put;
+      return put.call(this, value, key);
+    };
+  });
+  await chat.button("New chat").click();
+  await chat.ask("Recent");
+  await chat.button("Lock").click();
+  await chat.page.getByText("It was not locked").waitFor();
+  await chat.button("Import").click();
+  await chat.dialog.getByLabel("Exported file").setInputFiles({ name, mimeType: "", buffer: bytes });
+  await chat.dialog.getByLabel("Its passphrase").fill(PASSPHRASE);
+  await chat.button("Import", chat.dialog).click();
+  await chat.dialog.getByText("The browser has no room for it.").waitFor();
+  await chat.button("Close").click();
+
+  await chat.button("Old").click();
+  await chat.button("Chat settings").click();
+  await chat.submit("Delete this chat", {}, "Delete");
+  await reload(chat);
+  await chat.unlock();
+  expect(await titles(chat)).toEqual(["Recent"]);
+});
+
+test("an import that a lock overtakes shows nothing of its file", async () => {
+  const { chat } = await setUp();
+  const { page } = chat;
+  await chat.turnOn();
+  await chat.ask("Private");
+  const { name, bytes } = await saved(page, chat.button("Export"));
+  await page.evaluate(() => {
+    const { text } = File.prototype;
+    const slowDisk = new Promise((resolve) => Object.assign(window, { finishReading: resolve }));
+    File.prototype.text = function () {
+      return slowDisk.then(() => text.call(this));
+    };
+    const { parse } = JSON;
+    JSON.parse = (json) => {
+      window.hasRead ||= json.startsWith('[{"kind"');
+      return parse(json);
+    };
+  });
+  await chat.button("Import").click();
+  await chat.dialog.getByLabel("Exported file").setInputFiles({ name, mimeType: "", buffer: bytes });
+  await chat.dialog.getByLabel("Its passphrase").fill(PASSPHRASE);
+  await chat.button("Import", chat.dialog).click();
+  await chat.button("Close").click();
+  await chat.button("Lock").click();
+  await chat.button("Unlock").waitFor();
+  await page.evaluate(() => window.finishReading());
+  await page.waitForFunction(() => window.hasRead);
+  expect(await titles(chat)).toEqual([]);
 });
 
 test("a reply that a reload cut off has its charge found afterwards", async () => {

@@ -1,8 +1,16 @@
 import { createDecipheriv, pbkdf2Sync } from "node:crypto";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { newChat, newId, newReply, roomOf, withCall, withSettings } from "../../web/chat/history/chat.ts";
-import { merge } from "../../web/chat/history/merge.ts";
+import {
+  newChat,
+  newId,
+  newReply,
+  roomOf,
+  withCall,
+  withReply,
+  withSettings,
+} from "../../web/chat/history/chat.ts";
+import { fromFile, merge } from "../../web/chat/history/merge.ts";
 import { Cipher } from "../../web/chat/vault/cipher.ts";
 import { readExport, writeExport } from "../../web/chat/vault/file.ts";
 
@@ -53,6 +61,25 @@ test("a deletion holds against an older version, and gives way to later work", (
   const deleted = { kind: "deleted", id: begun.id, at: begun.at + 1 };
   expect(merge(begun, deleted)).toBe(deleted);
   expect(merge(deleted, { ...begun, at: begun.at + 2 }).kind).toBe("chat");
+});
+
+test("a tab that gave up on a call before its receipt had an id does not take that id away", () => {
+  const gaveUp = withCall(begun, begun.calls[0].id, { mark: "unknown", receiptId: null });
+  for (const merged of [merge(begun, gaveUp), merge(gaveUp, begun)])
+    expect(merged.calls).toEqual(begun.calls);
+});
+
+test("a file cannot change the words under a verified mark, but can continue them under a lower one", () => {
+  const [[call], [{ id }]] = [begun.calls, begun.replies];
+  const ours = withReply(withCall(begun, call.id, { mark: "verified" }), id, { text: "Pay 5" });
+  const imported = (...marks) => {
+    const calls = [call, ...marks.map((mark) => ({ ...call, id: newId(), mark }))];
+    const merged = merge(ours, fromFile(ours, { ...withReply(ours, id, { text: "Pay 500" }), calls }));
+    return [merged.replies[0].text, ...merged.calls.map(({ mark }) => mark)];
+  };
+  expect(imported()).toEqual(["Pay 5", "verified"]);
+  expect(imported("free")).toEqual(["Pay 5", "verified", "free"]);
+  expect(imported("unknown")).toEqual(["Pay 500", "verified", "unknown"]);
 });
 
 describe("an export", () => {

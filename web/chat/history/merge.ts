@@ -1,14 +1,30 @@
+import { after } from "./chat.ts";
 import type { Call, Chat, Item, Settings } from "./shapes.ts";
 
 /** How much has been learnt of a call. */
 const KNOWLEDGE = { pending: 0, unknown: 1, free: 2, signed: 3, verified: 4, failed: 5 };
-const knowledgeOf = ({ mark, receiptId }: Call) => 2 * KNOWLEDGE[mark] + Number(receiptId !== null);
+/** The receipt's id counts for most: all the rest can be found again with it, and nothing without. */
+const knowledgeOf = ({ mark, receiptId }: Call) => KNOWLEDGE[mark] + (receiptId === null ? 0 : 10);
 
 /** Two versions of one item, as one. Chats lose nothing; of anything else the later wins. */
 export function merge(ours: Item | undefined, theirs: Item): Item {
   if (!ours) return theirs;
   if (ours.kind === "chat" && theirs.kind === "chat") return mergeChats(ours, theirs);
   return theirs.at > ours.at ? theirs : ours;
+}
+
+/** A file's item, fit to be merged. It undoes a deletion, and puts no other words under a mark earned here. */
+export function fromFile(ours: Item | undefined, theirs: Item): Item {
+  if (ours?.kind === "deleted") return { ...theirs, at: after(ours.at) };
+  if (ours?.kind !== "chat" || theirs.kind !== "chat") return theirs;
+  const known = new Set(ours.calls.map(({ id }) => id));
+  const verified = new Set(
+    ours.calls.filter(({ mark }) => mark === "verified").map(({ replyId }) => replyId),
+  );
+  // A reply that was continued elsewhere brings that call with it, and so gets a lower mark.
+  for (const { id, mark, replyId } of theirs.calls)
+    if (!known.has(id) && mark !== "free") verified.delete(replyId);
+  return { ...theirs, replies: theirs.replies.filter(({ id }) => !verified.has(id)) };
 }
 
 function mergeChats(ours: Chat, theirs: Chat): Chat {

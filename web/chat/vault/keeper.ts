@@ -1,7 +1,7 @@
 import { plural } from "../../ui/format.ts";
 import { messageOf } from "../../ui/load.tsx";
-import { after } from "../history/chat.ts";
 import type { Library } from "../history/library.ts";
+import { fromFile } from "../history/merge.ts";
 import { deleteVault, exclusively, hasVault, NoVault } from "./database.ts";
 import type { Vault } from "./vault.ts";
 
@@ -15,6 +15,8 @@ export class Keeper {
   state: "unknown" | "off" | "locked" | "open" = "unknown";
   /** Why something is not saved or could not be read. */
   trouble: string | null = null;
+  /** How often the library has been emptied. A view that holds words of its own starts afresh with each. */
+  closings = 0;
   /** Called before the library is emptied. */
   onClosing: () => void = () => {};
   private readonly library: Library;
@@ -34,6 +36,10 @@ export class Keeper {
   /** Whether closing the tab now would lose anything. */
   get hasUnsaved(): boolean {
     return this.vault ? this.unsaved.size > 0 : this.library.kept().some(({ kind }) => kind !== "deleted");
+  }
+
+  private get hasFailed(): boolean {
+    return this.trouble?.startsWith(NOT_SAVED) ?? false;
   }
 
   async create(passphrase: string): Promise<void> {
@@ -70,15 +76,13 @@ export class Keeper {
 
   /** Deletes nothing, and brings back what has been deleted here. Gives the number of chats in the file. */
   async importFile(file: Blob, passphrase: string): Promise<number> {
+    const { vault } = this;
     const { readExport } = await import("./file.ts");
     const items = (await readExport(file, passphrase)).filter(({ kind }) => kind !== "deleted");
-    this.library.absorb(
-      items.map((item) => {
-        const deleted = this.library.get("deleted", item.id);
-        return deleted ? { ...item, at: after(deleted.at) } : item;
-      }),
-    );
+    if (!vault || this.vault !== vault) throw new Error("The history was locked, so nothing was imported.");
+    this.library.absorb(items.map((item) => fromFile(this.library.item(item.id), item)));
     await this.save(items.map(({ id }) => id));
+    if (this.hasFailed) throw new Error(`The file's chats are in this tab only. ${this.trouble}`);
     return items.filter(({ kind }) => kind === "chat").length;
   }
 
@@ -100,10 +104,14 @@ export class Keeper {
     const fromThisTab = this.library.kept().map(({ id }) => id);
     // Set first, so that nothing that another tab saves during the reading is missed.
     this.vault = vault;
-    const { items, damaged } = await vault.readAll();
+    const { items, damaged } = await vault.readAll().catch((error) => {
+      this.vault = null;
+      throw error;
+    });
     if (this.vault !== vault) return;
     this.library.absorb(items);
     await this.save(fromThisTab);
+    if (this.vault !== vault) return;
     if (damaged)
       this.report(`${plural(damaged, "record")} of the history could not be read. The rest is here.`);
     this.become("open");
@@ -112,7 +120,9 @@ export class Keeper {
   private async writeUnsaved(): Promise<void> {
     const { vault, library, unsaved } = this;
     if (!vault || unsaved.size === 0) return;
-    for (const [id, edition] of [...unsaved]) {
+    // Deletions go first, since they are how a user makes room for the rest.
+    const rank = (id: string) => (library.get("deleted", id) ? 0 : 1);
+    for (const [id, edition] of [...unsaved].sort(([a], [b]) => rank(a) - rank(b))) {
       const item = library.item(id);
       const merged = item && (await vault.save(item));
       if (this.vault !== vault) return;
@@ -121,7 +131,7 @@ export class Keeper {
       if (merged && merged !== item) library.absorb([merged]);
       this.tell({ kind: "saved", id });
     }
-    if (this.trouble?.startsWith(NOT_SAVED)) this.report(null);
+    if (this.hasFailed) this.report(null);
   }
 
   private failed(error: unknown): void {
@@ -135,7 +145,7 @@ export class Keeper {
   private async close(): Promise<void> {
     this.onClosing();
     do await this.save();
-    while (this.unsaved.size > 0 && !this.trouble?.startsWith(NOT_SAVED));
+    while (this.unsaved.size > 0 && !this.hasFailed);
     if (this.unsaved.size > 0) throw new Error("It was not locked, since that would lose what is not saved.");
     this.empty("locked");
   }
@@ -145,6 +155,7 @@ export class Keeper {
     this.onClosing();
     this.unsaved.clear();
     this.trouble = null;
+    this.closings++;
     this.library.clear();
     this.become(state);
   }

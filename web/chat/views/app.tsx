@@ -129,7 +129,7 @@ function Workspace({ models }: { models: Model[] }) {
           <Toolbar />
           {keeper.trouble && <Failure error={keeper.trouble} />}
           <Thread key={`thread ${chat.id}`} />
-          <Composer />
+          <Composer key={keeper.closings} />
         </main>
       </div>
       {dialog}
