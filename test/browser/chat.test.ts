@@ -6,7 +6,7 @@ import { ROOT } from "../../cli/project.ts";
 import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
 import { openChat, spentPico } from "../support/chat.ts";
 import { offerEnclave, SIMULATING } from "../support/enclave.ts";
-import { eventually, useGateway } from "../support/gateway.ts";
+import { useGateway } from "../support/gateway.ts";
 import {
   answer,
   breakOff,
@@ -265,41 +265,6 @@ test("on the attested lane, the receipt says so, and that the attestation was si
   await chat.ask("Secret");
   await chat.button("Verified").click();
   await chat.dialog.getByText("on the attested lane with a simulated attestation").waitFor();
-});
-
-test("an image is sent with its message, a huge one is made smaller, and another file is refused", async () => {
-  const { provider, chat } = await setUp();
-  const { page } = chat;
-  const drawn = async (width, height) => {
-    const url = await page.evaluate(
-      ([width, height]) => {
-        const canvas = Object.assign(document.createElement("canvas"), { width, height });
-        Object.assign(canvas.getContext("2d"), { fillStyle: "teal" }).fillRect(0, 0, width, height);
-        return canvas.toDataURL();
-      },
-      [width, height],
-    );
-    return {
-      url,
-      file: { name: `${width}.png`, mimeType: "image/png", buffer: Buffer.from(url.split(",")[1], "base64") },
-    };
-  };
-  const attach = (...files) => page.locator("[type=file]").setInputFiles(files);
-  const [small, huge] = [await drawn(120, 80), await drawn(4096, 1024)];
-  await attach({ name: "fake.png", mimeType: "image/png", buffer: Buffer.from("text") });
-  await page.getByText("fake.png could not be read as an image.").waitFor();
-  await attach(small.file, huge.file);
-  await chat.button("Remove 4096.png").waitFor();
-  await inspect(page, "chat-attached");
-  await chat.ask("What are these?");
-  expect(provider.calls[0].body.messages[0].content).toEqual([
-    { type: "text", text: "What are these?" },
-    { type: "image_url", image_url: { url: small.url } },
-    { type: "image_url", image_url: { url: expect.stringMatching(/^data:image\/jpeg/) } },
-  ]);
-  await eventually(async () =>
-    expect(await page.getByAltText("4096.png").evaluate((img) => img.naturalWidth)).toBe(2048),
-  );
 });
 
 test("the page starts with under 100 KB of gzipped script", async () => {

@@ -1,7 +1,15 @@
+import { hex } from "@scure/base";
 import { newId } from "./history/chat.ts";
 import type { Picture } from "./history/shapes.ts";
 
-export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
+/** How each type's files begin. A browser goes by the name, and a provider refuses a WebP that is called a JPEG. */
+const SIGNATURES = {
+  "image/png": /^89504e47/,
+  "image/jpeg": /^ffd8ff/,
+  "image/webp": /^52494646.{8}57454250/,
+  "image/gif": /^47494638/,
+};
+export const PICTURE_TYPES = Object.keys(SIGNATURES);
 export const MAX_PICTURES = 8;
 const MAX_FILE_MB = 30;
 /** Each later message sends it again, and a request may have 16 MB. */
@@ -10,14 +18,17 @@ const MAX_SIDE = 2048;
 const JPEG_QUALITY = 0.85;
 
 export async function pictureOf(file: File): Promise<Picture> {
-  const { name, type, size } = file;
-  if (!PICTURE_TYPES.includes(type)) throw new Error(`${name} is not a PNG, JPEG, WebP or GIF image.`);
+  const { name, size } = file;
+  const start = hex.encode(new Uint8Array(await file.slice(0, 12).arrayBuffer()));
+  const [type] = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start)) ?? [];
+  if (!type) throw new Error(`${name} is not a PNG, JPEG, WebP or GIF image.`);
   if (size > MAX_FILE_MB * 1024 * 1024) throw new Error(`${name} is above the limit of ${MAX_FILE_MB} MB.`);
   const bitmap = await createImageBitmap(file).catch(() => {
     throw new Error(`${name} could not be read as an image.`);
   });
   const scale = Math.min(1, MAX_SIDE / Math.max(bitmap.width, bitmap.height));
-  const sent = scale < 1 || size > SHRINK_ABOVE_BYTES ? await shrunk(bitmap, scale) : file;
+  const sent =
+    scale < 1 || size > SHRINK_ABOVE_BYTES ? await shrunk(bitmap, scale) : new Blob([file], { type });
   bitmap.close();
   return { id: newId(), name, url: await dataUrlOf(sent) };
 }

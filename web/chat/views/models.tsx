@@ -6,6 +6,7 @@ import { finderOf } from "../history/search.ts";
 import type { Settings } from "../history/shapes.ts";
 import { type Model, nameOf, useDesk } from "./context.ts";
 import { Icon, IconButton } from "./icon.tsx";
+import { isKey } from "./keys.ts";
 
 const SHOWN = 40;
 
@@ -72,7 +73,7 @@ function ModelDialog({ column }: { column: number }) {
     hide();
   }
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key !== "Enter" || !found[0]) return;
+    if (!isKey(event, "Enter") || !found[0]) return;
     // Otherwise the key would press the button that gets the focus back.
     event.preventDefault();
     choose(found[0]);

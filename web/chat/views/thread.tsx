@@ -3,9 +3,9 @@ import { CopyButton } from "../../ui/code.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { byId, latestUnder, pathTo } from "../history/chat.ts";
 import type { Turn } from "../history/shapes.ts";
-import { isSendKey } from "./composer.tsx";
 import { focusComposer, useDesk } from "./context.ts";
 import { IconButton } from "./icon.tsx";
+import { isKey, isSendKey } from "./keys.ts";
 import { ReplyView } from "./reply.tsx";
 import { SettingsDialog } from "./settings.tsx";
 import "./thread.css";
@@ -155,7 +155,7 @@ function Editor({ text, onSend, onCancel }: { text: string; onSend(text: string)
     box.current?.setSelectionRange(text.length, text.length);
   }, []);
   function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Escape") onCancel();
+    if (isKey(event, "Escape")) onCancel();
     if (!isSendKey(event)) return;
     event.preventDefault();
     box.current?.form?.requestSubmit();
