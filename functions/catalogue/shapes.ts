@@ -41,12 +41,17 @@ export const Model = z.object({
   ...NOT_KNOWN.shape,
 });
 
+function outputOf({ operations }: Offer["spec"]): string {
+  if (operations?.every((operation) => operation === "embedding")) return "embeddings";
+  return operations?.every((operation) => operation === "rerank") ? "rerank" : "text";
+}
+
 /** `offers` are those of one model, of which there is always at least one. */
 export function presentModel(offers: Offer[]): z.input<typeof Model> {
   const cheapest = offers.reduce((best, offer) => (blendedPrice(offer) < blendedPrice(best) ? offer : best));
   const { model: id, spec } = cheapest;
   const inputs = [...new Set(offers.flatMap((offer) => offer.spec.input_modalities ?? ["text"]))];
-  const output = spec.operations?.every((operation) => operation === "embedding") ? "embeddings" : "text";
+  const output = outputOf(spec);
   return {
     id,
     object: "model",
