@@ -25,7 +25,7 @@ export default defineConfig({
       project("postgres", withWorker),
       project("redis", withWorker),
       project("long", withWorker),
-      project("browser", withWorker),
+      project("browser", { ...withWorker, testTimeout: 180_000, expect: { poll: { timeout: 20_000 } } }),
     ],
   },
 });

@@ -1,9 +1,10 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 import { chatShell } from "./chat-shell.ts";
 import { documents } from "./documents.ts";
 import { PAGES } from "./pages.ts";
 
-const here = (path: string) => decodeURIComponent(new URL(path, import.meta.url).pathname);
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** The Worker writes /keep's HTML, so the names of its script and of the style sheet cannot change. */
 const FIXED_SCRIPTS = ["keep"];

@@ -3,10 +3,11 @@ import { picoOf } from "../ui/format.ts";
 
 export type Model = ItemOf<"GET /api/v1/models">;
 
-/** A model that is priced by the search is a reranker, whatever the list gives as its output. */
-export function canChat({ architecture, pricing }: Model): boolean {
-  return architecture.output_modalities.includes("text") && pricing.search_unit === undefined;
+function gives(output: string): (model: Model) => boolean {
+  return ({ architecture }) => architecture.output_modalities.includes(output);
 }
+
+export const canChat = gives("text");
 
 export function byPrice(one: Model, other: Model): number {
   const price = ({ pricing }: Model) => picoOf(pricing.prompt) + picoOf(pricing.completion);
@@ -19,10 +20,8 @@ export const ABILITIES: Record<string, { title: string; has(model: Model): boole
   images: { title: "Images", has: ({ architecture }) => architecture.input_modalities.includes("image") },
   tools: { title: "Tools", has: declares("tools") },
   reasoning: { title: "Reasoning", has: declares("reasoning") },
-  embeddings: {
-    title: "Embeddings",
-    has: ({ architecture }) => architecture.output_modalities.includes("embeddings"),
-  },
+  embeddings: { title: "Embeddings", has: gives("embeddings") },
+  rerank: { title: "Reranking", has: gives("rerank") },
 };
 
 export const ORDERS: Record<string, { title: string; compare(one: Model, other: Model): number }> = {
