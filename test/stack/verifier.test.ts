@@ -136,7 +136,7 @@ describe("a receipt with its evidence", () => {
     ],
     [
       "the anchor's path",
-      ({ evidence }) => edit(Object.values(evidence.anchors)[0].hashes, 1, flip),
+      ({ evidence }) => edit(Object.values(evidence.anchors)[0].hashes, 0, flip),
       "does not lead to its anchor's root",
     ],
     [
