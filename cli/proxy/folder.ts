@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { inShape } from "../../core/proofs/saved.ts";
 import type { WalletStore } from "../../sdk/index.ts";
 import { writeDurably } from "../durable-file.ts";
 import { lockFolder } from "../folder-lock.ts";
 import { readJsonFile, readTextFile } from "../text-file.ts";
 import { reasonOf, UserError } from "../user-error.ts";
-import { inShape } from "../verify/saved-files.ts";
 
 /** The gateway's log as it was last seen. */
 const Pinned = z.object({ format: z.literal(1), key: z.string(), checkpoint: z.string().optional() });

@@ -19,5 +19,3 @@ async function filesAt(path: string): Promise<string[]> {
   const names = (await readdir(path)).filter((name) => /\.json$/i.test(name));
   return names.sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => join(path, name));
 }
-
-export { inShape } from "../../core/proofs/saved.ts";
