@@ -57,10 +57,19 @@ test("two tabs' versions of a chat merge, in either order, with every turn, sett
   }
 });
 
-test("a deletion holds against an older version, and gives way to later work", () => {
-  const deleted = { kind: "deleted", id: begun.id, at: begun.at + 1 };
-  expect(merge(begun, deleted)).toBe(deleted);
-  expect(merge(deleted, { ...begun, at: begun.at + 2 }).kind).toBe("chat");
+describe("a deletion", () => {
+  const deleted = { kind: "deleted", id: begun.id, at: begun.setAt.leafId + 1 };
+  const kinds = (chat) => [merge(deleted, chat).kind, merge(chat, deleted).kind];
+
+  test("holds against an older version, and against a reply that grows in another tab", () => {
+    const grown = { ...withReply(begun, begun.replies[0].id, { text: "More" }), at: deleted.at + 1 };
+    expect([...kinds(begun), ...kinds(grown)]).toEqual(Array(4).fill("deleted"));
+  });
+
+  test("gives way to a later message, and to an import", () => {
+    const later = asked({ ...begun, setAt: { leafId: deleted.at } }, "Second");
+    expect([...kinds(later), ...kinds(fromFile(deleted, begun))]).toEqual(Array(4).fill("chat"));
+  });
 });
 
 test("a tab that gave up on a call before its receipt had an id does not take that id away", () => {

@@ -6,16 +6,19 @@ const KNOWLEDGE = { pending: 0, unknown: 1, free: 2, signed: 3, verified: 4, fai
 /** The receipt's id counts for most: all the rest can be found again with it, and nothing without. */
 const knowledgeOf = ({ mark, receiptId }: Call) => KNOWLEDGE[mark] + (receiptId === null ? 0 : 10);
 
+/** When the user last acted on it. A reply that grows in another tab must not undo a deletion. */
+const workedAt = (item: Item) => (item.kind === "chat" ? Math.max(0, ...Object.values(item.setAt)) : item.at);
+
 /** Two versions of one item, as one. Chats lose nothing; of anything else the later wins. */
 export function merge(ours: Item | undefined, theirs: Item): Item {
   if (!ours) return theirs;
   if (ours.kind === "chat" && theirs.kind === "chat") return mergeChats(ours, theirs);
-  return theirs.at > ours.at ? theirs : ours;
+  return workedAt(theirs) > workedAt(ours) ? theirs : ours;
 }
 
 /** A file's item, fit to be merged. It undoes a deletion, and puts no other words under a mark earned here. */
 export function fromFile(ours: Item | undefined, theirs: Item): Item {
-  if (ours?.kind === "deleted") return { ...theirs, at: after(ours.at) };
+  if (ours?.kind === "deleted") return restored(theirs, after(ours.at));
   if (ours?.kind !== "chat" || theirs.kind !== "chat") return theirs;
   const known = new Set(ours.calls.map(({ id }) => id));
   const verified = new Set(
@@ -25,6 +28,10 @@ export function fromFile(ours: Item | undefined, theirs: Item): Item {
   for (const { id, mark, replyId } of theirs.calls)
     if (!known.has(id) && mark !== "free") verified.delete(replyId);
   return { ...theirs, replies: theirs.replies.filter(({ id }) => !verified.has(id)) };
+}
+
+function restored(item: Item, at: number): Item {
+  return item.kind === "chat" ? { ...item, at, setAt: { ...item.setAt, leafId: at } } : { ...item, at };
 }
 
 function mergeChats(ours: Chat, theirs: Chat): Chat {
