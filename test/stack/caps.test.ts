@@ -85,6 +85,22 @@ describe("X-Waybill-Max-Cost", () => {
     expect(plain.calls.length + enclave.calls.length).toBe(requests.length);
   });
 
+  test("is refused by a batch, which would not keep to it", async () => {
+    const account = await gateway.account();
+    const provider = await gateway.offer();
+    const endpoint = "/v1/chat/completions";
+    const body = { model: provider.model, messages: [{ role: "user", content: "Hello" }] };
+    const batches = {
+      "/api/v1/batches": { endpoint, requests: [{ custom_id: "a", body }] },
+      "/v1/batches": { endpoint, input_file_id: `file-${"0".repeat(32)}`, completion_window: "24h" },
+    };
+    for (const [path, batch] of Object.entries(batches)) {
+      const { status, error } = await account.request("POST", path, batch, { headers: most("1") });
+      expect([status, error.param], path).toEqual([400, "X-Waybill-Max-Cost"]);
+    }
+    expect(await account.data("GET", "/api/v1/batches")).toEqual([]);
+  });
+
   test("bounds the charge of a provider that reports too much, and must be an amount", async () => {
     const account = await gateway.account();
     const provider = await gateway.offer({ reply: answer("Long.", usage(10, 900)) });
