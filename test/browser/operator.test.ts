@@ -148,6 +148,20 @@ describe("providers", () => {
     expect(await stored(id)).toMatchObject({ name: "Renamed", enabled: false, margin_bps: 300 });
   });
 
+  test("an offer is removed only once that is confirmed", async () => {
+    const { id, model } = await gateway.offer();
+    const offered = async () => (await stored(id)).models.length;
+    const page = await open(`providers/${id}`);
+    await press(page, `Edit ${model}`);
+    await press(page, "Remove this offer");
+    await page.keyboard.press("Escape");
+    await press(page, "Remove this offer");
+    expect(await offered()).toBe(1);
+    await press(page, "Remove it");
+    await expect.poll(() => page.getByRole("dialog").count()).toBe(0);
+    expect(await offered()).toBe(0);
+  });
+
   test("an offer is added by hand, and the key of its test call goes at sign-out", async () => {
     const { id } = await gateway.offer();
     const { key } = await gateway.account();

@@ -1,6 +1,7 @@
+import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
-import { Dialog } from "../../ui/dialog.tsx";
-import { ActionButton, Field, textOf } from "../../ui/form.tsx";
+import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { Field, textOf } from "../../ui/form.tsx";
 import { SettingsForm } from "../../ui/settings-form.tsx";
 import {
   numberOf,
@@ -56,6 +57,7 @@ function withChanges(before: Offer | undefined, changes: Partial<Settings>): Off
 
 export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
   const { api } = useSession();
+  const [isRemoving, setRemoving] = useState(false);
   const isWritten = provider.models.some(({ id }) => id === offer?.id);
   const without = ({ models }: Provider, id?: string) => models.filter((other) => other.id !== id);
 
@@ -126,10 +128,21 @@ export function OfferDialog({ provider, offer, onClose, onSaved }: OfferProps) {
       </SettingsForm>
       {isWritten && (
         <div>
-          <ActionButton class="quiet" onClick={remove}>
+          <button type="button" class="quiet" onClick={() => setRemoving(true)}>
             Remove this offer
-          </ActionButton>
+          </button>
         </div>
+      )}
+      {isRemoving && (
+        <Confirm
+          title={`Remove ${offer?.id}?`}
+          action="Remove it"
+          onConfirm={remove}
+          onClose={() => setRemoving(false)}
+        >
+          Your prices and limits for it are deleted. If a listing or an import also has it, that offer
+          returns.
+        </Confirm>
       )}
     </Dialog>
   );
