@@ -1,5 +1,5 @@
-import { fail } from "../../core/errors.ts";
 import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
+import { NO_CEILING, refuseCeiling } from "../calls/no-ceiling.ts";
 import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import type { HeaderGrant } from "../route.ts";
 
@@ -12,22 +12,12 @@ const IDEMPOTENCY_KEY: HeaderGrant = {
   kept: "For 24 hours, in batches: digests of it and of the request, keyed with the caller's API key.",
 };
 
-const NO_CEILING: HeaderGrant = {
-  names: ["x-waybill-max-cost"],
-  class: "setting",
-  use: "Only its presence is read, since a batch would not keep to it.",
-  kept: "Nothing.",
-};
-
 export const CREATION_HEADERS = [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY, NO_CEILING];
 
 /** Gives the Idempotency-Key, if there is one. */
 export function checkHeaders(headers: Record<string, string>): string | undefined {
   refusePrivateLane(headers, "a batch has no lane of its own. Give each line a provider.lane.");
-  if ("x-waybill-max-cost" in headers) {
-    const message = "X-Waybill-Max-Cost: a batch has no ceiling of its own. Use a key that has a limit.";
-    fail("unsupported_request", message, { param: "X-Waybill-Max-Cost" });
-  }
+  refuseCeiling(headers, "a batch has no ceiling of its own. Use a key that has a limit.");
   const idempotencyKey = headers["idempotency-key"];
   if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
   return idempotencyKey;

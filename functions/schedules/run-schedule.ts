@@ -3,6 +3,7 @@ import { findRun } from "../../db/queries/schedules.ts";
 import { runNow } from "../../services/schedules/run.ts";
 import { runNowOnce } from "../../services/schedules/run-once.ts";
 import { noSuchSchedule, openSchedule } from "../../services/schedules/store.ts";
+import { NO_CEILING, refuseCeiling } from "../calls/no-ceiling.ts";
 import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import { type HeaderGrant, route } from "../route.ts";
 import { presentRun, Run } from "./run-shape.ts";
@@ -21,12 +22,13 @@ export const runSchedule = route({
   summary: "Run a schedule now, and wait for its reply",
   access: "manage_keys",
   params: ScheduleId,
-  reads: { headers: [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY] },
+  reads: { headers: [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY, NO_CEILING] },
   reply: z.object({
     data: Run.extend({ failure_message: z.string().nullable().describe("Shown only here, and not kept.") }),
   }),
   async handle({ ctx, caller, params, headers, signal }) {
     refusePrivateLane(headers, NO_LANE);
+    refuseCeiling(headers, "a run keeps to its schedule's max_cost_usd. Edit that.");
     const idempotencyKey = headers["idempotency-key"];
     const { schedule, sealer } = await openSchedule(ctx, caller.accountId, params.id);
     const running =

@@ -101,6 +101,24 @@ describe("X-Waybill-Max-Cost", () => {
     expect(await account.data("GET", "/api/v1/batches")).toEqual([]);
   });
 
+  test("is refused by a schedule's run, which keeps to its own ceiling", async () => {
+    const account = await gateway.account();
+    const provider = await gateway.offer();
+    const schedule = {
+      name: "a",
+      prompt: "Hello",
+      model: provider.model,
+      max_cost_usd: "1",
+      cadence: { type: "daily", time: "08:30" },
+    };
+    const { id } = await account.data("POST", "/api/v1/schedules", schedule);
+    const run = await account.request("POST", `/api/v1/schedules/${id}/run`, undefined, {
+      headers: most("0"),
+    });
+    expect([run.status, run.error?.param]).toEqual([400, "X-Waybill-Max-Cost"]);
+    expect(provider.calls).toEqual([]);
+  });
+
   test("bounds the charge of a provider that reports too much, and must be an amount", async () => {
     const account = await gateway.account();
     const provider = await gateway.offer({ reply: answer("Long.", usage(10, 900)) });
