@@ -22,7 +22,13 @@ import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import { rebuildBook } from "../../db/queries/accounts.ts";
 import { findPaidFor } from "../../db/queries/tokens.ts";
-import type { AccountApi, Answer, PaymentStep, StepResults } from "../../services/accounts/api.ts";
+import {
+  type AccountApi,
+  type Answer,
+  NAMELESS,
+  type PaymentStep,
+  type StepResults,
+} from "../../services/accounts/api.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
 import { describeError, log } from "../../services/log.ts";
@@ -45,9 +51,14 @@ interface Open {
 /** The only writer of an account's balance, holds and keys. The rules themselves are in `core`. */
 export class Account extends DurableObject<Env> implements AccountApi {
   readonly #store = new AccountStore(this.ctx.storage);
+  #name = this.ctx.id.name;
   #open: Open | null = null;
   #failedShipments = 0;
   #lastPurchase: Promise<unknown> = Promise.resolve();
+
+  async learnName(accountId: string) {
+    this.#name = accountId;
+  }
 
   pay(steps: PaymentStep[]) {
     return this.#whenOpen(async ({ keeper, shipper }) => {
@@ -138,7 +149,10 @@ export class Account extends DurableObject<Env> implements AccountApi {
 
   /** Never throws: the platform drops an alarm that keeps failing. */
   override async alarm(): Promise<void> {
-    const { keeper, shipper } = this.#open ?? (await this.#wake());
+    // A crash can leave an alarm without the storage that it was set for.
+    const open = this.#open ?? this.#load();
+    if (!open) return;
+    const { keeper, shipper } = open;
     try {
       keeper.tidy();
       await shipper.shipThrough(this.#context.db, keeper.book.seq);
@@ -152,7 +166,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
 
   /** An object that an alarm woke is not told its name, so the book has it too. */
   get #id(): string {
-    return this.#open?.keeper.book.accountId ?? this.ctx.id.name ?? "";
+    return this.#open?.keeper.book.accountId ?? this.#name ?? "";
   }
 
   get #context(): Context {
@@ -165,7 +179,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
 
   async #whenOpen<Value>(work: (open: Open) => Promise<Answer<Value>>): Promise<Answer<Value>> {
     try {
-      const open = this.#open ?? (await this.#wake());
+      const open = this.#open ?? this.#load() ?? (await this.#rebuild());
       const answer = await work(open);
       // Even a refusal may rest on changes that are not yet written.
       await open.keeper.written();
@@ -177,12 +191,15 @@ export class Account extends DurableObject<Env> implements AccountApi {
     }
   }
 
-  async #wake(): Promise<Open> {
+  #load(): Open | null {
     const stored = this.#store.load();
-    if (stored) return this.#adopt(stored);
+    return stored && this.#adopt(stored);
+  }
 
-    // Empty storage means a new account, or one whose object was lost. Both start from the record.
-    const book = await rebuildBook(this.#context.db, this.#id, Date.now());
+  /** Empty storage means a new account, or one whose object was lost. Both start from the record. */
+  async #rebuild(): Promise<Open> {
+    if (!this.#name) fail(NAMELESS, "The account's object is restarting. Try again.", { retryAfter: "1" });
+    const book = await rebuildBook(this.#context.db, this.#name, Date.now());
     if (this.#open) return this.#open;
     if (!book) fail("not_found", "There is no such account. GET /admin/accounts lists them.");
     this.#store.create(book);

@@ -12,6 +12,9 @@ import type { TokenSpend } from "../../core/tokens/spend.ts";
 
 export type Answer<Value> = Refusal | { kind: "answered"; value: Value };
 
+/** The refusal of an object that an alarm woke with empty storage: it cannot tell whose it is, and has done nothing. */
+export const NAMELESS = "account_unavailable";
+
 /** A step of a model call's payment. These are the only questions on the hot path. */
 export type PaymentStep =
   | { type: "admit"; application: Application }
@@ -34,6 +37,9 @@ export type StepAnswer = Answer<StepResults[PaymentStep["type"]]>;
 
 /** The Account object's methods. A failed call may have committed, so each is safe to repeat. */
 export interface AccountApi {
+  /** The remedy for `NAMELESS`. */
+  learnName(accountId: string): Promise<void>;
+
   /** Takes the steps in order, and answers each. */
   pay(steps: PaymentStep[]): Promise<Answer<StepAnswer[]>>;
   abandon(callId: string, isDead: boolean): Promise<Answer<Abandonment>>;

@@ -2,7 +2,7 @@ import { fail, WaybillError } from "../../core/errors.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
 import { withRetries } from "../objects.ts";
-import type { AccountApi, Answer, Shipped } from "./api.ts";
+import { type AccountApi, type Answer, NAMELESS, type Shipped } from "./api.ts";
 
 export function accountStub(ctx: Context, accountId: string): AccountApi {
   return ctx.env.ACCOUNTS.getByName(accountId);
@@ -14,7 +14,7 @@ export function askAccount<Value>(
   accountId: string,
   question: (account: AccountApi) => Promise<Answer<Value>>,
 ): Promise<Value> {
-  return untilAnswered(accountId, () => question(accountStub(ctx, accountId)));
+  return untilAnswered(ctx, accountId, () => question(accountStub(ctx, accountId)));
 }
 
 /** Returns once Postgres has all that the account has done so far. */
@@ -23,10 +23,16 @@ export function shipJournal(ctx: Context, accountId: string): Promise<Shipped> {
 }
 
 export async function untilAnswered<Value>(
+  ctx: Context,
   accountId: string,
   ask: (isRetry: boolean) => Promise<Answer<Value>>,
 ): Promise<Value> {
-  const answer = await withRetries(ask).catch((error) => unavailable(accountId, error));
+  const answer = await withRetries(async (isRetry) => {
+    const first = await ask(isRetry);
+    if (first.kind === "answered" || first.problem.type !== NAMELESS) return first;
+    await accountStub(ctx, accountId).learnName(accountId);
+    return ask(isRetry);
+  }).catch((error) => unavailable(accountId, error));
   if (answer.kind === "refused") throw new WaybillError(answer.problem);
   return answer.value;
 }

@@ -29,7 +29,7 @@ const trafficByAccount = new Map<string, Traffic>();
 /** Takes one step at an account, and throws its refusal. */
 export async function takeStep<Step extends PaymentStep>(ctx: Context, accountId: string, step: Step) {
   let wasRetried = false;
-  const result = await untilAnswered(accountId, async (isRetry) => {
+  const result = await untilAnswered(ctx, accountId, async (isRetry) => {
     wasRetried = isRetry;
     const answer = await (isRetry ? travelAlone(ctx, accountId, step) : travel(ctx, accountId, step));
     return answer as Answer<StepResults[Step["type"]]>;

@@ -234,12 +234,12 @@ test("kill -9 under load loses no token and makes none", async () => {
   const keepCalling = async (wallet, at) => {
     for (;;) {
       wallet.payment = paymentOf(issuer, wallet.tokens);
-      const { status } = await dev.anonymous.chat(
+      const { status, error } = await dev.anonymous.chat(
         model,
         { max_tokens: 10, stream: at % 2 === 0 },
         wallet.payment,
       );
-      expect(status).toBe(200);
+      expect(status, error?.message).toBe(200);
       await collect(wallet);
     }
   };
@@ -248,7 +248,8 @@ test("kill -9 under load loses no token and makes none", async () => {
     const load = Promise.allSettled(wallets.map(keepCalling));
     await eventually(() => expect(calls).toBeGreaterThan(target), 60_000);
     await dev.group.signal("SIGKILL");
-    for (const { reason } of await load) expect(reason).toBeInstanceOf(TypeError);
+    // A fetch that the kill cut off fails with a TypeError.
+    for (const { reason } of await load) if (!(reason instanceof TypeError)) throw reason;
     dev = await startDev(flags);
     await Promise.all(wallets.map((wallet) => eventually(() => collect(wallet))));
   }

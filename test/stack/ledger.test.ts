@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { clientOf } from "../support/client.ts";
@@ -174,6 +174,27 @@ describe("after a restart", () => {
       (await clientOf(next.url, key.key).chat(model)).status,
       (await clientOf(next.url, deleted.key).chat(model)).status,
     ]).toEqual([200, 401]);
+    await next.expectReconciled();
+  });
+
+  // A crash in an object's first commit leaves the same: the platform keeps alarms apart, and sets them first.
+  test("an account is rebuilt even if its alarm outlived its storage and woke it first", async () => {
+    const { first, restart } = await restartable();
+    const { provider, account } = await spentOnce(first);
+    const before = await account.credits();
+    first.db.isDown = true;
+    await account.chat(provider.model);
+
+    const dir = join(first.dataDir, "objects/waybill-Account");
+    const objectFiles = () => readdirSync(dir).filter((file) => /^[0-9a-f]{64}\./.test(file));
+    const next = await restart(() => {
+      for (const file of objectFiles()) rmSync(join(dir, file));
+      first.db.isDown = false;
+    });
+    await eventually(() => expect(objectFiles()).not.toEqual([]));
+    const again = clientOf(next.url, account.key);
+    expect((await again.chat(provider.model)).error).toBeUndefined();
+    expect((await again.credits()).total_usage).toBe(2 * before.total_usage);
     await next.expectReconciled();
   });
 });
