@@ -311,10 +311,11 @@ describe("a wallet", () => {
   test("refuses at once a call that it could not afford even with another call's change", async () => {
     const endless = await gateway.offer({ spec: FLAT, reply: stream(ROLE, delta({ content: "Hi" }), hang) });
     const dear = await gateway.offer({ spec: { pricing: { ...FLAT.pricing, request: "1" } } });
-    const { chat } = await open({ fill: FILL });
+    const { chat, wallet } = await open({ fill: FILL });
     const { controller } = await chat(endless, { stream: true });
     await expect(chat(dear)).rejects.toThrow("in calls that have not ended");
     controller.abort();
+    expect(await settled(wallet)).toBe(FILL - COST);
   });
 
   test("is needed for an unlinkable call, which without one is not sent", async () => {
