@@ -7,6 +7,7 @@ export const ERROR_STATUS = {
   unsupported_request: 400,
   provider_rejected: 400,
   lane_refused: 400,
+  guardrail_blocked: 400,
   invalid_api_key: 401,
   key_disabled: 401,
   key_expired: 401,
@@ -15,12 +16,18 @@ export const ERROR_STATUS = {
   token_spent: 401,
   token_expired: 401,
   invalid_relay_key: 401,
+  invalid_invite: 401,
+  invalid_passkey: 401,
   insufficient_tokens: 402,
   insufficient_credit: 402,
   key_limit_exceeded: 402,
+  team_budget_exceeded: 402,
+  project_budget_exceeded: 402,
   cost_ceiling_exceeded: 402,
   insufficient_scope: 403,
   model_not_allowed: 403,
+  address_not_allowed: 403,
+  grant_exceeded: 403,
   not_found: 404,
   not_anchored: 404,
   model_not_found: 404,
@@ -76,6 +83,8 @@ export interface Problem {
   outputTokens?: { asked: number | null; most: number };
   /** The last provider's own error reply, for a client of its dialect that recovers by the wording. */
   upstream?: UpstreamError;
+  /** A key's list, for the Worker to try the address against. The caller is not shown it. */
+  allowedIps?: string[];
 }
 
 export interface UpstreamError {

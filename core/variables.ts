@@ -100,6 +100,7 @@ export const Variables = z.object({
   OHTTP_ADDRESS_RPM: z.coerce.number().int().positive().default(600),
   ONION_SECRET: Secret.optional(),
   BLIND_TOKENS: z.stringbool().default(true),
+  SIGN_UPS_A_DAY: z.coerce.number().int().min(0).max(100).default(0),
   SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),

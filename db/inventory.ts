@@ -22,9 +22,11 @@ import { apiKeysDeclaration } from "./schema/keys.ts";
 import { LANE_TABLES } from "./schema/lanes.ts";
 import { OHTTP_TABLES } from "./schema/ohttp.ts";
 import { PRICE_TABLES } from "./schema/prices.ts";
+import { projectBudgetsDeclaration } from "./schema/projects.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
+import { TEAM_TABLES } from "./schema/teams.ts";
 import { TLOG_TABLES } from "./schema/tlog.ts";
 import { TOKEN_TABLES } from "./schema/tokens.ts";
 import { WITNESS_TABLES } from "./schema/witnesses.ts";
@@ -54,6 +56,8 @@ export const TABLES: DeclaredTable[] = [
   ledgerDeclaration,
   accountsDeclaration,
   apiKeysDeclaration,
+  ...TEAM_TABLES,
+  projectBudgetsDeclaration,
   byokKeysDeclaration,
   ...BATCH_TABLES,
   ...SCHEDULE_TABLES,

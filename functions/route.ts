@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { KeyState } from "../core/account/book.ts";
 import type { ErrorStyle } from "../core/dialects/codec.ts";
 import type { Grant } from "../core/inventory/declarations.ts";
-import type { Permission } from "../core/keys/settings.ts";
+import type { Permission } from "../core/keys/permissions.ts";
 import type { Arrival } from "../core/lanes/lanes.ts";
 import type { Context } from "../services/context.ts";
 import type { KeyBearer } from "../services/keys/api-keys.ts";
@@ -43,6 +43,8 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
   /** Those of the declared headers that were sent. */
   headers: Record<string, string>;
   arrival: Arrival;
+  /** This gateway, as the caller named it. */
+  origin(): string;
   signal: AbortSignal;
 }
 

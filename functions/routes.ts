@@ -5,9 +5,10 @@ import { listAccounts } from "./accounts/list-accounts.ts";
 import { listLedger } from "./accounts/list-ledger.ts";
 import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
+import { signUpRoutes } from "./accounts/sign-up.ts";
 import { activityRoutes } from "./activity/routes.ts";
 import { attestationRoutes } from "./attestation/routes.ts";
-import { accountAudit, operatorAudit } from "./audit/export-audit.ts";
+import { accountAudit, operatorAudit, teamAudit } from "./audit/export-audit.ts";
 import { batchRoutes } from "./batches/routes.ts";
 import { createByok } from "./byok/create-byok.ts";
 import { deleteByok } from "./byok/delete-byok.ts";
@@ -45,10 +46,12 @@ import { editKey } from "./keys/edit-key.ts";
 import { getKey } from "./keys/get-key.ts";
 import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
+import { rotateKey } from "./keys/rotate-key.ts";
 import { listLaneCounts } from "./lanes/list-counts.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
+import { projectRoutes } from "./projects/routes.ts";
 import { getProof } from "./receipts/get-proof.ts";
 import { getReceipt } from "./receipts/get-receipt.ts";
 import { getShareable } from "./receipts/get-shareable.ts";
@@ -61,6 +64,7 @@ import { statementRoutes } from "./statements/routes.ts";
 import { health } from "./status/health.ts";
 import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
+import { teamRoutes } from "./teams/routes.ts";
 import { tlogRoutes } from "./tlog/routes.ts";
 import { tokenRoutes } from "./tokens/routes.ts";
 
@@ -81,9 +85,11 @@ export const ROUTES: Route[] = [
     ...ollamaCalls,
   ]),
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
-  ...area("Account", [credits, listLedger, accountAudit]),
+  ...area("Account", [credits, listLedger, accountAudit, ...signUpRoutes]),
   ...area("Activity", activityRoutes),
-  ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, deleteKey]),
+  ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
+  ...area("Teams", [...teamRoutes, teamAudit]),
+  ...area("Projects", projectRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),
   ...area("Transparency log", tlogRoutes),

@@ -24,13 +24,15 @@ export function patternOf({ path }: Route): string {
 /** The caller is known before anything that it sent is read. */
 export async function serve(route: Route, req: HonoRequest, visit: Visit): Promise<Response> {
   const { ctx, arrival, signal } = visit;
-  const caller = await authenticate(ctx, req.raw.headers, route.access);
+  const caller = await authenticate(visit, req.raw.headers, route.access);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
   const body = await declaredBody(route, req.raw);
   const address = route.reads?.address && visit.address;
   const headers = declaredHeaders(route, req.raw);
-  const result = await route.handle({ ctx, caller, params, query, body, address, headers, arrival, signal });
+  const origin = () => new URL(req.url).origin;
+  const input = { ctx, caller, params, query, body, address, headers, arrival, origin, signal };
+  const result = await route.handle(input);
   if (result instanceof Response) return result;
   return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
 }

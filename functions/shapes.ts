@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Pico, usdNumber } from "../core/money/pico.ts";
 
 export const GenerationId = z.string().regex(/^[\w-]{1,100}$/, "must be the id of a call");
 
@@ -27,4 +28,13 @@ export function alwaysNull<const Name extends string>(names: Name[]) {
   const each = <Value>(value: Value) =>
     Object.fromEntries(names.map((name) => [name, value])) as Record<Name, Value>;
   return { shape: each(z.null()), values: each(null) };
+}
+
+export function usdOrNull(pico: Pico | null): number | null {
+  return pico === null ? null : usdNumber(pico);
+}
+
+/** An edit, without the fields that its request left out. */
+export function givenOnly<Edit extends object>(edit: Edit): Partial<Edit> {
+  return Object.fromEntries(Object.entries(edit).filter(([, value]) => value !== undefined)) as Partial<Edit>;
 }

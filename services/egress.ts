@@ -27,6 +27,8 @@ export interface Outbound {
   /** An operator may point us anywhere; a customer, only at the public internet. */
   chosenBy: "operator" | "customer";
   headers: Record<string, string>;
+  /** Sent whatever their names: a webhook's signature, or what a collector's owner has set. Never a request's own. */
+  setHeaders?: Record<string, string>;
   body?: string;
   /** Bounds the whole exchange in time, body included. */
   signal: AbortSignal;
@@ -41,7 +43,7 @@ export function send(config: Settings, outbound: Outbound, transport = fetch): P
   if (refusal)
     fail("invalid_request", `Nothing can be sent to that URL: ${refusal}. Use a public HTTPS URL.`);
 
-  const headers: Record<string, string> = { "user-agent": "waybill" };
+  const headers: Record<string, string> = { ...outbound.setHeaders, "user-agent": "waybill" };
   for (const name of ALLOWED_HEADERS) {
     const value = outbound.headers[name];
     if (value !== undefined) headers[name] = value;

@@ -1,23 +1,82 @@
-import { allows, type Permission } from "../keys/settings.ts";
+import { allows, type Permission } from "../keys/permissions.ts";
+import type { KeySettings } from "../keys/settings.ts";
 import { isoTime } from "../time.ts";
 import type { Book, KeyState } from "./book.ts";
-import { type Refusal, refused } from "./journal.ts";
+import { type Actor, type Decision, OPERATOR, type Refusal, refused } from "./journal.ts";
 
 export const UNKNOWN_KEY = "The API key is not valid. Check that it was copied whole, or create a new one.";
 
+/** A key, as it is shown to its account. */
+export interface Pass {
+  keyHash: string;
+  /**
+   * The entry of the key's `allowedIps` that holds the caller's address, or null for none. The address
+   * itself stays in the Worker. Absent for work that no request is waiting for.
+   */
+  range?: string | null;
+}
+
 export type Access = Refusal | { kind: "allowed"; key: KeyState };
 
-export function checkAccess(book: Book, keyHash: string, permission: Permission, now: number): Access {
-  const key = book.keys.get(keyHash);
+/** A key that has been replaced has its successor's settings and spending, and an end of its own. */
+export function findKey(book: Book, hash: string): KeyState | undefined {
+  const key = book.keys.get(hash);
+  const successor = key?.settings.replacedBy && book.keys.get(key.settings.replacedBy);
+  if (!key || !successor) return key;
+  const { label, createdAt, replacedBy, disabled, expiresAt } = key.settings;
+  const settings = {
+    ...successor.settings,
+    ...{ hash, label, createdAt, replacedBy },
+    disabled: disabled || successor.settings.disabled,
+    expiresAt: Math.min(expiresAt ?? 0, successor.settings.expiresAt ?? Infinity),
+  };
+  return { ...successor, settings };
+}
+
+export function checkAccess(book: Book, pass: Pass, permission: Permission, now: number): Access {
+  const key = findKey(book, pass.keyHash);
   if (!key) return refused("invalid_api_key", UNKNOWN_KEY);
-  const { disabled, expiresAt, scope } = key.settings;
+  const { disabled, expiresAt, allowedIps } = key.settings;
   if (disabled) return refused("key_disabled", "The API key is disabled. Enable it, or use another.");
-  if (expiresAt !== null && expiresAt <= now) {
-    return refused("key_expired", `The API key expired at ${isoTime(expiresAt)}. Use another.`);
+  if (expiresAt !== null && expiresAt <= now)
+    return refused("key_expired", whyExpired(key.settings, expiresAt));
+  if (allowedIps && pass.range !== undefined && !allowedIps.includes(pass.range ?? "")) {
+    const message =
+      "This key works only from the addresses in its allowed_ips, and this request is not known to come from one.";
+    return refused("address_not_allowed", message, { allowedIps });
   }
-  if (!allows(scope, permission)) {
-    const message = `A key of scope "${scope}" cannot use this route. Use a key of scope "account".`;
-    return refused("insufficient_scope", message);
-  }
+  if (!allows(key.settings, permission))
+    return refused("insufficient_scope", whyBarred(key.settings, permission));
   return { kind: "allowed", key };
+}
+
+function whyExpired({ browser, replacedBy }: KeySettings, expiresAt: number): string {
+  if (browser) return "This sign-in has ended. Sign in again.";
+  return `The API key expired at ${isoTime(expiresAt)}. Use ${replacedBy ? "the one that replaced it" : "another"}.`;
+}
+
+function whyBarred({ scope, role, browser }: KeySettings, permission: Permission): string {
+  if (role === null || allows({ scope: "account", role, browser }, permission))
+    return `A key of scope "${scope}" cannot use this route. Use a key of scope "account".`;
+  return `A team's key with the role "${role}" cannot use this route. Use a higher role, or the account's own key.`;
+}
+
+/**
+ * Runs a rule with its actor's settings as they are now, so that what was taken from a key since its
+ * request began is not used. The operator, who has none, may do anything.
+ */
+export function asActor<Value>(
+  book: Book,
+  actor: Actor,
+  permission: Permission,
+  now: number,
+  rule: (manager: KeySettings | null) => Decision<Value>,
+): Decision<Value> {
+  if (actor === OPERATOR) return rule(null);
+  const access = checkAccess(book, { keyHash: actor }, permission, now);
+  return access.kind === "refused" ? access : rule(access.key.settings);
+}
+
+export function beyondGrant(reason: string): Refusal {
+  return refused("grant_exceeded", reason);
 }

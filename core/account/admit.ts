@@ -1,16 +1,21 @@
-import { allowsModel } from "../keys/settings.ts";
-import { checkAccess } from "./access.ts";
-import type { Book, Hold } from "./book.ts";
-import { type Cap, capsOf, type Stake, tightestCap } from "./caps.ts";
-import { type Decision, decided, refused } from "./journal.ts";
+import { allowsModel, lineOf } from "../keys/settings.ts";
+import { checkAccess, type Pass } from "./access.ts";
+import { type Book, type Hold, type KeyState, type Purses, pursesOf } from "./book.ts";
+import { type Cap, capsOf, demandOn, type Stake, tightestCap } from "./caps.ts";
+import { type Change, type Decision, decided, refused } from "./journal.ts";
+import { checkProjectRoom } from "./projects.ts";
 import { checkRates } from "./rates.ts";
+import { topUp } from "./top-up.ts";
 
-export interface Application {
+export interface Application extends Pass {
   /** The id of the call. Applying twice with one id opens one hold. */
   id: string;
-  keyHash: string;
+  /** Absent for the key's own. */
+  project?: string;
   /** The version of the account's settings that the call was planned under. */
   settingsVersion: number;
+  /** The key whose own settings it was planned under: see `lineOf`. Absent for the key itself. */
+  line?: string;
   /** Every model that the call may reach. */
   models: string[];
   stake: Stake;
@@ -24,8 +29,8 @@ export type Admission =
   | { kind: "held" | "held_lesser" }
   /** `cap` is the one of `caps` that lacks most. */
   | { kind: "over_cap"; cap: Cap; caps: Cap[] }
-  /** Nothing was held or counted. Plan again under this version. */
-  | { kind: "stale"; settingsVersion: number };
+  /** Nothing was held or counted. Plan again under this version, and this line if one is given. */
+  | { kind: "stale"; settingsVersion: number; line?: string };
 
 /** Key, scope, settings, models, rates, caps and the hold, as one step. */
 export function admit(book: Book, application: Application, now: number): Decision<Admission> {
@@ -33,11 +38,14 @@ export function admit(book: Book, application: Application, now: number): Decisi
   const opened = book.holds.get(id);
   if (opened) return decided({ kind: lesserStake && !covers(opened, stake) ? "held_lesser" : "held" });
 
-  const access = checkAccess(book, keyHash, "call", now);
+  const access = checkAccess(book, application, "call", now);
   if (access.kind === "refused") return access;
   const { key } = access;
 
   const { settingsVersion } = book;
+  const line = lineOf(key.settings);
+  if (settingsVersion > 0 && line !== (application.line ?? keyHash))
+    return decided({ kind: "stale", settingsVersion, line });
   if (application.settingsVersion < settingsVersion) return decided({ kind: "stale", settingsVersion });
 
   const barred = models.find((model) => !allowsModel(key.settings, model));
@@ -46,17 +54,18 @@ export function admit(book: Book, application: Application, now: number): Decisi
     return refused("model_not_allowed", message, { param: "model" });
   }
 
-  const overRate = checkRates(key, tokens, now);
-  if (overRate) return overRate;
+  const fault = checkRates(key, tokens, now) ?? checkProjectRoom(book, key, application.project);
+  if (fault) return fault;
 
-  const caps = capsOf(book, key, now);
-  const taken = lesserStake && tightestCap(caps, stake).leftPico < 0n ? lesserStake : stake;
-  const { cap, leftPico } = tightestCap(caps, taken);
-  if (leftPico < 0n) return decided({ kind: "over_cap", cap, caps });
+  const purses = pursesOf(key, application.project);
+  const full = fit(book, key, purses, stake, now);
+  const { taken, lacking, caps, changes } =
+    full.lacking && lesserStake ? fit(book, key, purses, lesserStake, now) : full;
+  if (lacking) return decided({ kind: "over_cap", cap: lacking, caps }, ...changes);
 
   const hold = {
     id,
-    keyHash,
+    ...purses,
     amountPico: taken.amountPico,
     ...(taken.byokPico > 0n && { byokPico: taken.byokPico }),
     tokens,
@@ -64,7 +73,33 @@ export function admit(book: Book, application: Application, now: number): Decisi
     expiresAt: now + lifetimeMs,
     expired: false,
   };
-  return decided({ kind: taken === stake ? "held" : "held_lesser" }, { type: "hold_opened", hold });
+  return decided({ kind: taken === stake ? "held" : "held_lesser" }, ...changes, {
+    type: "hold_opened",
+    hold,
+  });
+}
+
+interface Fit {
+  taken: Stake;
+  caps: Cap[];
+  /** The cap that lacks most, if any lacks. */
+  lacking: Cap | null;
+  changes: Change[];
+}
+
+/** Tries a stake against every cap. If the key's limit alone is in the way, a top-up may make room. */
+function fit(book: Book, key: KeyState, purses: Purses, taken: Stake, now: number): Fit {
+  const caps = capsOf(book, key, purses, now);
+  const { cap, leftPico } = tightestCap(caps, taken);
+  if (leftPico >= 0n) return { taken, caps, lacking: null, changes: [] };
+  const isAlone = caps.every(
+    (other) => other.name === "key_limit" || demandOn(other, taken) <= other.roomPico,
+  );
+  const newest = isAlone && book.keys.get(purses.successor ?? purses.keyHash);
+  const { kind, changes } = newest
+    ? topUp(book, newest, demandOn(cap, taken), now)
+    : { kind: "none", changes: [] };
+  return { taken, caps, lacking: kind === "added" ? null : cap, changes };
 }
 
 function covers({ amountPico, byokPico = 0n }: Hold, stake: Stake): boolean {

@@ -1,8 +1,13 @@
 import { upstreamPico } from "../byok/own-key.ts";
-import type { Book, Hold, KeyState } from "./book.ts";
-import type { Change, Entry } from "./journal.ts";
+import type { KeySettings } from "../keys/settings.ts";
+import type { Pico } from "../money/pico.ts";
+import type { Book, Hold, KeyState, Meter, Purses } from "./book.ts";
+import type { Change, Entry, MoneyChange, SettingChange } from "./journal.ts";
+import { findProject } from "./projects.ts";
 import { correctUse, countUse } from "./rates.ts";
 import { addSpend, NO_SPEND } from "./spend.ts";
+
+const UNUSED = { heldPico: 0n, spend: NO_SPEND };
 
 /** Numbers a change and applies it. */
 export function record(book: Book, change: Change, now: number): Entry {
@@ -16,69 +21,109 @@ export function apply(book: Book, { seq, at, change }: Entry): void {
   if (seq !== book.seq + 1) throw new RangeError("journal entry out of order");
   book.seq = seq;
   book.clock = at;
+  if (isAboutMoney(change)) applyMoney(book, change, at);
+  else applySetting(book, change);
+}
+
+function isAboutMoney(change: Change): change is MoneyChange {
+  return /^(hold|tokens|balance)_/.test(change.type);
+}
+
+function applyMoney(book: Book, change: MoneyChange, at: number): unknown {
   switch (change.type) {
     case "balance_moved":
       book.balancePico += change.movement.amountPico;
-      book.movements.set(change.movement.reference, change.movement);
-      return;
-    case "key_saved": {
-      const key = book.keys.get(change.key.hash) ?? { heldPico: 0n, spend: NO_SPEND, recent: [] };
-      book.keys.set(change.key.hash, { ...key, settings: change.key });
-      return;
-    }
-    case "key_deleted":
-      book.keys.delete(change.key.hash);
-      return;
-    case "settings_changed":
-      book.settingsVersion = change.version;
-      return;
+      return book.movements.set(change.movement.reference, change.movement);
     case "hold_opened":
       putHold(book, change.hold);
-      editKey(book, change.hold.keyHash, (key) => ({ recent: countUse(key, at, 1, change.hold.tokens) }));
-      return;
+      return editKey(book, change.hold, (key) => ({ recent: countUse(key, at, 1, change.hold.tokens) }));
     case "hold_resized": {
       const { amountPico, expiresAt } = change;
-      putHold(book, { ...takeHold(book, change.id), amountPico, expiresAt, expired: false });
-      return;
+      return putHold(book, { ...takeHold(book, change.id), amountPico, expiresAt, expired: false });
     }
     case "hold_settled": {
       const { id, costPico, usage, byok } = change.generation;
       const hold = takeHold(book, id);
-      book.balancePico -= costPico;
-      book.spentPico += costPico;
-      editKey(book, hold.keyHash, (key) => ({
-        spend: addSpend(key.spend, costPico, at),
+      charge(book, hold, costPico, at);
+      return editKey(book, hold, (key) => ({
         ...(byok && { byokSpend: addSpend(key.byokSpend ?? NO_SPEND, upstreamPico(byok), at) }),
         recent: correctUse(key, hold, usage.prompt + usage.completion, at),
       }));
-      return;
     }
     case "hold_released": {
       const hold = takeHold(book, change.id);
-      editKey(book, hold.keyHash, (key) => ({ recent: correctUse(key, hold, 0, at) }));
-      return;
+      return editKey(book, hold, (key) => ({ recent: correctUse(key, hold, 0, at) }));
     }
     case "hold_expired":
-      putHold(book, { ...takeHold(book, change.id), amountPico: 0n, byokPico: 0n, expired: true });
-      return;
+      return putHold(book, { ...takeHold(book, change.id), amountPico: 0n, byokPico: 0n, expired: true });
     case "hold_forgotten":
       // Its row is already gone, so a book that was loaded since then does not have it.
-      book.holds.delete(change.id);
-      return;
+      return book.holds.delete(change.id);
     case "tokens_bought":
-      book.balancePico -= change.amountPico;
-      book.spentPico += change.amountPico;
-      editKey(book, change.keyHash, (key) => ({
-        spend: addSpend(key.spend, change.amountPico, at),
-        recent: countUse(key, at, 1, 0),
-      }));
-      return;
+      charge(book, change, change.amountPico, at);
+      return editKey(book, change, (key) => ({ recent: countUse(key, at, 1, 0) }));
     case "tokens_redeemed":
       book.balancePico += change.amountPico;
       return;
     case "tokens_exchanged":
-      takeHold(book, change.id);
+      return takeHold(book, change.id);
+  }
+}
+
+function applySetting(book: Book, change: SettingChange): unknown {
+  switch (change.type) {
+    case "key_saved":
+    case "key_topped_up":
+      return putKey(book, change.key);
+    case "top_up_skipped":
+      return editKey(book, { keyHash: change.key.hash }, () => ({ lastSkip: change.occasion }));
+    case "key_rotated":
+      return handOver(book, change.from, change.key, change.replaced);
+    case "key_deleted":
+    case "sign_in_ended":
+      return book.keys.delete(change.key.hash);
+    case "settings_changed":
+      book.settingsVersion = change.version;
       return;
+    case "team_saved":
+      return book.teams.set(change.team.id, {
+        ...UNUSED,
+        ...book.teams.get(change.team.id),
+        settings: change.team,
+      });
+    case "team_deleted":
+      return book.teams.delete(change.team.id);
+    case "member_saved":
+    case "member_seen":
+      return book.members.set(change.member.id, change.member);
+    case "member_removed":
+      return book.members.delete(change.member.id);
+    case "invite_saved":
+      return book.invites.set(change.invite.id, change.invite);
+    case "invite_withdrawn":
+    case "invite_ended":
+      return book.invites.delete(change.invite.id);
+    case "project_saved":
+      return book.projects.set(change.name, {
+        ...findProject(book, change.name),
+        budgetPico: change.budgetPico,
+      });
+    case "project_forgotten":
+      return book.projects.delete(change.name);
+  }
+}
+
+function putKey(book: Book, settings: KeySettings): void {
+  book.keys.set(settings.hash, { ...UNUSED, recent: [], ...book.keys.get(settings.hash), settings });
+}
+
+/** Moves a key's spending and open holds to its successor. */
+function handOver(book: Book, from: string, successor: KeySettings, replaced: KeySettings[]): void {
+  book.keys.set(successor.hash, { ...UNUSED, recent: [], ...book.keys.get(from), settings: successor });
+  for (const settings of replaced) book.keys.set(settings.hash, { ...UNUSED, recent: [], settings });
+  for (const hold of book.holds.values()) {
+    if ((hold.successor ?? hold.keyHash) === from)
+      book.holds.set(hold.id, { ...hold, successor: successor.hash });
   }
 }
 
@@ -95,16 +140,33 @@ function takeHold(book: Book, id: string): Hold {
   return hold;
 }
 
-function countHold(book: Book, { keyHash, amountPico, byokPico }: Hold, sign: 1n | -1n): void {
+function countHold(book: Book, hold: Hold, sign: 1n | -1n): void {
+  const { amountPico, byokPico } = hold;
   book.heldPico += sign * amountPico;
-  editKey(book, keyHash, (key) => ({
-    heldPico: key.heldPico + sign * amountPico,
-    ...(byokPico && { byokHeldPico: (key.byokHeldPico ?? 0n) + sign * byokPico }),
-  }));
+  editMeters(book, hold, ({ heldPico }) => ({ heldPico: heldPico + sign * amountPico }));
+  if (byokPico) editKey(book, hold, (key) => ({ byokHeldPico: (key.byokHeldPico ?? 0n) + sign * byokPico }));
 }
 
-/** A key may be deleted while its call runs. The balance is then all that is left to update. */
-function editKey(book: Book, hash: string, edit: (key: KeyState) => Partial<KeyState>): void {
-  const key = book.keys.get(hash);
-  if (key) book.keys.set(hash, { ...key, ...edit(key) });
+function charge(book: Book, purses: Purses, amountPico: Pico, at: number): void {
+  book.balancePico -= amountPico;
+  book.spentPico += amountPico;
+  editMeters(book, purses, ({ spend }) => ({ spend: addSpend(spend, amountPico, at) }));
+}
+
+function editMeters(book: Book, purses: Purses, edit: (meter: Meter) => Partial<Meter>): void {
+  editKey(book, purses, edit);
+  const team = purses.teamId && book.teams.get(purses.teamId);
+  if (team) book.teams.set(team.settings.id, { ...team, ...edit(team) });
+  const project = purses.project && findProject(book, purses.project);
+  if (project) book.projects.set(project.name, { ...project, ...edit(project) });
+}
+
+/** A key or a team may be deleted while its call runs. The others are then all that is left to update. */
+function editKey(
+  book: Book,
+  { keyHash, successor }: Purses,
+  edit: (key: KeyState) => Partial<KeyState>,
+): void {
+  const key = book.keys.get(successor ?? keyHash);
+  if (key) book.keys.set(key.settings.hash, { ...key, ...edit(key) });
 }

@@ -1,5 +1,6 @@
 import type { KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
+import type { Invite, Member, Team } from "../teams/team.ts";
 import type { Tick } from "./rates.ts";
 import type { Spend } from "./spend.ts";
 
@@ -13,6 +14,10 @@ export interface Book extends Totals {
   holds: Map<string, Hold>;
   /** Operator credits and adjustments, by reference. */
   movements: Map<string, Movement>;
+  teams: Map<string, TeamState>;
+  members: Map<string, Member>;
+  invites: Map<string, Invite>;
+  projects: Map<string, ProjectState>;
 }
 
 export interface Totals {
@@ -27,22 +32,51 @@ export interface Totals {
   settingsVersion: number;
 }
 
-export interface KeyState {
-  readonly settings: KeySettings;
+/** What has been held and spent under one budget. */
+export interface Meter {
   readonly heldPico: Pico;
   readonly spend: Spend;
+}
+
+export interface TeamState extends Meter {
+  readonly settings: Team;
+}
+
+/** Only its month's spending is kept whole. */
+export interface ProjectState extends Meter {
+  readonly name: string;
+  readonly budgetPico: Pico | null;
+}
+
+export interface KeyState extends Meter {
+  readonly settings: KeySettings;
   /** The list price of its calls on the account's own provider keys. Absent until there is one. */
   readonly byokSpend?: Spend;
   /** The sum of its holds' `byokPico`. */
   readonly byokHeldPico?: Pico;
   /** The last minute's use. Empty unless the key has a rate limit. */
   readonly recent: readonly Tick[];
+  /** The occasion on which a top-up was last skipped, so that each is reported once. */
+  readonly lastSkip?: string;
 }
 
-export interface Hold {
+/** What a hold or a charge counts against, besides the balance. Each but the key is absent for none. */
+export interface Purses {
+  readonly keyHash: string;
+  /** The key that has taken over this one's budget. */
+  readonly successor?: string;
+  readonly teamId?: string;
+  readonly project?: string;
+}
+
+export function pursesOf({ settings }: KeyState, project = settings.project): Purses {
+  const { hash: keyHash, replacedBy: successor, teamId } = settings;
+  return { keyHash, ...(successor && { successor }), ...(teamId && { teamId }), ...(project && { project }) };
+}
+
+export interface Hold extends Purses {
   /** The id of the call. */
   readonly id: string;
-  readonly keyHash: string;
   readonly amountPico: Pico;
   /** As in `Stake`. Absent for none. */
   readonly byokPico?: Pico;
@@ -62,7 +96,16 @@ export interface Movement {
 
 export function emptyBook(accountId: string): Book {
   const totals = { seq: 0, clock: 0, balancePico: 0n, heldPico: 0n, spentPico: 0n, settingsVersion: 0 };
-  return { ...totals, accountId, keys: new Map(), holds: new Map(), movements: new Map() };
+  const people = { teams: new Map(), members: new Map(), invites: new Map() };
+  return {
+    ...totals,
+    ...people,
+    accountId,
+    keys: new Map(),
+    holds: new Map(),
+    movements: new Map(),
+    projects: new Map(),
+  };
 }
 
 export function totalsOf({ seq, clock, balancePico, heldPico, spentPico, settingsVersion }: Book): Totals {

@@ -1,8 +1,11 @@
-import type { KeyEdit, KeySettings } from "../keys/settings.ts";
+import { seesKey, whyNotGrant, whyNotManage } from "../keys/grants.ts";
+import { SCOPE_OF } from "../keys/permissions.ts";
+import { DEFAULT_SETTINGS, type KeyEdit, type KeySettings, type NewKey } from "../keys/settings.ts";
 import { MAX_KEYS_PER_ACCOUNT } from "../limits.ts";
+import { asActor, beyondGrant, findKey } from "./access.ts";
 import type { Book, KeyState } from "./book.ts";
-import { type Actor, type Decision, decided, refused } from "./journal.ts";
-import { encodeRecord } from "./records.ts";
+import { type Actor, type Change, type Decision, decided, type Refusal, refused } from "./journal.ts";
+import { changedFields } from "./records.ts";
 import { NO_SPEND } from "./spend.ts";
 
 const NO_SUCH_KEY = refused(
@@ -10,62 +13,141 @@ const NO_SUCH_KEY = refused(
   "This account has no key with that hash. GET /api/v1/keys lists them.",
 );
 
-export type NewKey = Pick<KeySettings, "hash" | "label" | "name"> & KeyEdit;
-
 export function createKey(book: Book, fields: NewKey, actor: Actor, now: number): Decision<KeyState> {
   const existing = book.keys.get(fields.hash);
   if (existing) return decided(existing);
-  if (book.keys.size >= MAX_KEYS_PER_ACCOUNT) {
-    return refused("conflict", `An account can have ${MAX_KEYS_PER_ACCOUNT} keys. Delete one first.`);
-  }
-  const settings: KeySettings = {
-    scope: "inference",
-    limitPico: null,
-    limitReset: null,
-    includeByokInLimit: false,
-    rpm: null,
-    tpm: null,
-    allowedModels: null,
-    expiresAt: null,
-    disabled: false,
-    creatorUserId: null,
-    externalUser: null,
-    createdAt: now,
-    updatedAt: null,
-    ...fields,
-  };
-  const key = { settings, heldPico: 0n, spend: NO_SPEND, recent: [] };
-  return decided(key, { type: "key_saved", key: settings, actor });
+  return asActor(book, actor, "manage_keys", now, (manager) => {
+    const teamId = fields.teamId ?? manager?.teamId ?? null;
+    const role = fields.role ?? (teamId === null ? null : "agent");
+    const settings: KeySettings = {
+      ...DEFAULT_SETTINGS,
+      ...(role && { scope: SCOPE_OF[role] }),
+      ...fields,
+      ...{ teamId, role, memberId: manager?.memberId ?? null, createdAt: now },
+    };
+    const fault = checkGrant(manager, settings) ?? checkSettings(book, settings) ?? checkKeyRoom(book);
+    const key = { settings, heldPico: 0n, spend: NO_SPEND, recent: [] };
+    return fault ?? decided(key, { type: "key_saved", key: settings, actor });
+  });
 }
 
 export function editKey(
   book: Book,
   hash: string,
-  edit: KeyEdit,
+  given: KeyEdit,
   actor: Actor,
   now: number,
 ): Decision<KeyState> {
-  const key = book.keys.get(hash);
-  if (!key) return NO_SUCH_KEY;
-  const names = Object.keys(edit) as (keyof KeyEdit)[];
-  const edited = names.filter((name) => encodeRecord([edit[name]]) !== encodeRecord([key.settings[name]]));
-  if (edited.length === 0) return decided(key);
-  const settings = { ...key.settings, ...edit, updatedAt: now };
-  return decided({ ...key, settings }, { type: "key_saved", key: settings, actor, edited });
+  return asManagerOf(book, hash, actor, now, (key, manager) => {
+    const isNewRole = given.role && given.role !== key.settings.role;
+    const edit = { ...(given.role && isNewRole && { scope: SCOPE_OF[given.role] }), ...given };
+    const edited = changedFields(key.settings, edit);
+    if (edited.length === 0) return decided(key);
+    const isOnlySwitched = edited.every((name) => name === "disabled");
+    if (key.settings.replacedBy && !isOnlySwitched)
+      return refused(
+        "conflict",
+        "This key has been replaced, and has its successor's settings. Edit that one.",
+      );
+
+    const settings = { ...key.settings, ...edit, updatedAt: now };
+    // To switch a key off grants nothing.
+    const overreach = isOnlySwitched && settings.disabled ? null : checkGrant(manager, settings);
+    const change: Change = { type: "key_saved", key: settings, actor, edited };
+    return overreach ?? checkSettings(book, settings) ?? decided({ ...key, settings }, change);
+  });
 }
 
-export function deleteKey(book: Book, hash: string, actor: Actor): Decision<null> {
-  const key = book.keys.get(hash);
-  return key ? decided(null, { type: "key_deleted", key: key.settings, actor }) : NO_SUCH_KEY;
+/** The keys that it replaced go with it. */
+export function deleteKey(book: Book, hash: string, actor: Actor, now: number): Decision<null> {
+  return asManagerOf(book, hash, actor, now, ({ settings }) => {
+    const replaced = keysWhere(book, ({ replacedBy }) => replacedBy === hash);
+    return decided(null, ...deletionsOf([...replaced, settings], actor));
+  });
 }
 
-export function readKey(book: Book, hash: string): Decision<KeyState> {
-  const key = book.keys.get(hash);
-  return key ? decided(key) : NO_SUCH_KEY;
+export function keysWhere(book: Book, test: (key: KeySettings) => boolean): KeySettings[] {
+  return [...book.keys.values()].map(({ settings }) => settings).filter(test);
+}
+
+export function deletionsOf(keys: KeySettings[], actor: Actor): Change[] {
+  return keys.map((key) => ({ type: "key_deleted", key, actor }));
+}
+
+/** Runs a rule on a key that the actor may manage. Another team's is not found, and nor is a sign-in. */
+export function asManagerOf<Value>(
+  book: Book,
+  hash: string,
+  actor: Actor,
+  now: number,
+  rule: (key: KeyState, manager: KeySettings | null) => Decision<Value>,
+): Decision<Value> {
+  return asActor(book, actor, "manage_keys", now, (manager) => {
+    const key = findKey(book, hash);
+    if (!key || !isListed(key.settings, manager)) return NO_SUCH_KEY;
+    const reason = manager && whyNotManage(manager, key.settings);
+    return reason ? beyondGrant(reason) : rule(key, manager);
+  });
+}
+
+/** A key whose settings the actor may change, for those of them that Postgres holds. */
+export function reachKey(book: Book, hash: string, actor: Actor, now: number): Decision<KeyState> {
+  return asManagerOf(
+    book,
+    hash,
+    actor,
+    now,
+    (key, manager) => checkGrant(manager, key.settings) ?? decided(key),
+  );
+}
+
+export function checkGrant(manager: KeySettings | null, settings: KeySettings): Refusal | null {
+  const reason = manager && whyNotGrant(manager, settings);
+  return reason ? beyondGrant(reason) : null;
+}
+
+export function checkKeyRoom(book: Book): Refusal | null {
+  // Sign-ins have a bound of their own.
+  const isFull =
+    book.keys.size >= MAX_KEYS_PER_ACCOUNT &&
+    keysWhere(book, ({ browser }) => browser === null).length >= MAX_KEYS_PER_ACCOUNT;
+  return isFull
+    ? refused("conflict", `An account can have ${MAX_KEYS_PER_ACCOUNT} keys. Delete one first.`)
+    : null;
+}
+
+function checkSettings(
+  book: Book,
+  { teamId, role, topUp, limitPico, limitReset }: KeySettings,
+): Refusal | null {
+  if (teamId !== null && !book.teams.has(teamId))
+    return refused("not_found", "team_id: this account has no such team.", { param: "team_id" });
+  if (teamId === null && role !== null) {
+    const message = "role: only a team's key has one. Give team_id when you create the key.";
+    return refused("invalid_request", message, { param: "role" });
+  }
+  if (topUp && (limitPico === null || limitReset !== null)) {
+    const message = "topup: it raises a limit for good, so the key needs a limit, and no limit_reset.";
+    return refused("invalid_request", message, { param: "topup" });
+  }
+  return null;
+}
+
+function isListed(key: KeySettings, reader: KeySettings | null): boolean {
+  return key.browser === null && (reader === null || seesKey(reader, key));
+}
+
+export function readKey(book: Book, hash: string, actor: Actor, now: number): Decision<KeyState> {
+  return asActor(book, actor, "read_team", now, (reader) => {
+    const key = findKey(book, hash);
+    return key && isListed(key.settings, reader) ? decided(key) : NO_SUCH_KEY;
+  });
 }
 
 export interface KeyQuery {
   includeDisabled: boolean;
+  /** Absent for every team, and for none. */
+  teamId?: string;
   /** The `nextCursor` of the page before. */
   cursor: string;
   /** How many to skip, for OpenRouter's clients, which page by offset. */
@@ -79,16 +161,18 @@ export interface KeyPage {
 }
 
 /** Oldest first. The cursor is a position, so it survives the deletion of the key that it came from. */
-export function listKeys(
-  book: Book,
-  { includeDisabled, cursor, offset, limit }: KeyQuery,
-): Decision<KeyPage> {
-  const rest = [...book.keys.values()]
-    .filter(({ settings }) => includeDisabled || !settings.disabled)
-    .map((key) => ({ key, position: `${key.settings.createdAt}-${key.settings.hash}` }))
-    .filter(({ position }) => position > cursor)
-    .sort((a, b) => (a.position < b.position ? -1 : 1))
-    .slice(offset);
-  const nextCursor = rest.length > limit ? (rest[limit - 1]?.position ?? null) : null;
-  return decided({ keys: rest.slice(0, limit).map(({ key }) => key), nextCursor });
+export function listKeys(book: Book, query: KeyQuery, actor: Actor, now: number): Decision<KeyPage> {
+  const { includeDisabled, teamId, cursor, offset, limit } = query;
+  return asActor(book, actor, "read_team", now, (reader) => {
+    const rest = [...book.keys.keys()]
+      .flatMap((hash) => findKey(book, hash) ?? [])
+      .filter(({ settings }) => isListed(settings, reader) && (includeDisabled || !settings.disabled))
+      .filter(({ settings }) => teamId === undefined || settings.teamId === teamId)
+      .map((key) => ({ key, position: `${key.settings.createdAt}-${key.settings.hash}` }))
+      .filter(({ position }) => position > cursor)
+      .sort((a, b) => (a.position < b.position ? -1 : 1))
+      .slice(offset);
+    const nextCursor = rest.length > limit ? (rest[limit - 1]?.position ?? null) : null;
+    return decided({ keys: rest.slice(0, limit).map(({ key }) => key), nextCursor });
+  });
 }

@@ -32,3 +32,9 @@ function restoreAmounts(record: Fields): void {
     else if (typeof value === "object" && value !== null) restoreAmounts(value as Fields);
   }
 }
+
+/** The fields in which an edit differs from a record. */
+export function changedFields<Edit extends object>(record: NoInfer<Edit>, edit: Edit): (keyof Edit)[] {
+  const names = Object.keys(edit) as (keyof Edit)[];
+  return names.filter((name) => encodeRecord([edit[name]]) !== encodeRecord([record[name]]));
+}

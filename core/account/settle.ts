@@ -2,9 +2,11 @@ import { upstreamPico } from "../byok/own-key.ts";
 import type { Generation } from "../calls/generation.ts";
 import { maxPico, type Pico } from "../money/pico.ts";
 import { MINUTE_MS } from "../time.ts";
-import type { Book } from "./book.ts";
+import type { Book, KeyState } from "./book.ts";
 import { capsOf, tightestCap } from "./caps.ts";
 import { type Change, type Decision, decided } from "./journal.ts";
+import { addSpend, NO_SPEND } from "./spend.ts";
+import { topUp } from "./top-up.ts";
 
 export type Settlement =
   | { kind: "settled" }
@@ -20,26 +22,48 @@ export type Settlement =
 export function settle(book: Book, generation: Generation, now: number): Decision<Settlement> {
   const hold = book.holds.get(generation.id);
   if (!hold) return decided({ kind: "no_hold" });
-  const settled: Change = { type: "hold_settled", keyHash: hold.keyHash, generation };
-  if (generation.costPico <= hold.amountPico) return decided({ kind: "settled" }, settled);
+  const key = book.keys.get(hold.successor ?? hold.keyHash);
+  const settled = (): Decision<Settlement> =>
+    decided(
+      { kind: "settled" },
+      { type: "hold_settled", keyHash: hold.keyHash, project: hold.project, generation },
+      ...(key ? topUpIfLow(book, key, generation, now) : []),
+    );
+  if (generation.costPico <= hold.amountPico) return settled();
 
-  const key = book.keys.get(hold.keyHash);
   // What the provider has billed to the account's own key cannot be trimmed, so it takes its room first.
   const byokPico = maxPico(upstreamPico(generation.byok) - (hold.byokPico ?? 0n), 0n);
-  const roomPico = key ? tightestCap(capsOf(book, key, now), { amountPico: 0n, byokPico }).leftPico : 0n;
+  const roomPico = key
+    ? tightestCap(capsOf(book, key, hold, now), { amountPico: 0n, byokPico }).leftPico
+    : 0n;
   const chargeablePico = hold.amountPico + maxPico(roomPico, 0n);
-  if (generation.costPico <= chargeablePico) return decided({ kind: "settled" }, settled);
+  if (generation.costPico <= chargeablePico) return settled();
   return decided(
     { kind: "short", chargeablePico },
     { type: "hold_resized", id: hold.id, amountPico: chargeablePico, expiresAt: now + MINUTE_MS },
   );
 }
 
+/** By what the key will have spent. Other calls' holds are worst cases, and do not make it low. */
+function topUpIfLow(book: Book, key: KeyState, { costPico, byok }: Generation, now: number): Change[] {
+  if (!key.settings.topUp) return [];
+  const spend = addSpend(key.spend, costPico, now);
+  const byokSpend = addSpend(key.byokSpend ?? NO_SPEND, upstreamPico(byok), now);
+  const charged = { ...key, spend, byokSpend, heldPico: 0n, byokHeldPico: 0n };
+  return topUp(book, charged, key.settings.topUp.belowPico, now, costPico).changes;
+}
+
 /** Ends a hold without a charge. The generation, if there is one, records the failed attempts. */
 export function release(book: Book, id: string, generation: Generation | null): Decision<null> {
   const hold = book.holds.get(id);
   if (!hold) return decided(null);
-  return decided(null, { type: "hold_released", id, keyHash: hold.keyHash, generation });
+  return decided(null, {
+    type: "hold_released",
+    id,
+    keyHash: hold.keyHash,
+    project: hold.project,
+    generation,
+  });
 }
 
 export type Abandonment = "running" | "abandoned" | "no_hold";

@@ -1,17 +1,13 @@
 import type { Period } from "../account/spend.ts";
 import type { Pico } from "../money/pico.ts";
+import type { Role, Scope } from "./permissions.ts";
 
-export const SCOPES = ["account", "inference", "read"] as const;
-export type Scope = (typeof SCOPES)[number];
-
-/** `send_batches` goes with `call`, but no ADMIT follows it, so it is checked before a body is read. */
-export type Permission = "call" | "send_batches" | "read_own" | "read_account" | "manage_keys";
-
-const GRANTS: Record<Scope, Permission[]> = {
-  account: ["call", "send_batches", "read_own", "read_account", "manage_keys"],
-  inference: ["call", "send_batches", "read_own"],
-  read: ["read_own", "read_account"],
-};
+/** When less than `belowPico` of a key's limit is left, it is raised by `addPico`. */
+export interface TopUpRule {
+  readonly belowPico: Pico;
+  readonly addPico: Pico;
+  readonly weeklyMaxPico: Pico;
+}
 
 export interface KeySettings {
   /** The SHA-256 of the key, which is all that we keep of it. */
@@ -33,14 +29,86 @@ export interface KeySettings {
   /** The owner's own ids for who made the key and who uses it. Nothing is decided by them. */
   readonly creatorUserId: string | null;
   readonly externalUser: string | null;
+  /** A key stays in the team that it was made in. It has a role only if it has a team. */
+  readonly teamId: string | null;
+  readonly role: Role | null;
+  /** The member who signed in with it, or who made it, directly or through other keys. */
+  readonly memberId: string | null;
+  /** For a sign-in, the kind of browser. */
+  readonly browser: string | null;
+  /** The project of a call that names none. */
+  readonly project: string | null;
+  /** Addresses and CIDR ranges. Null allows any. */
+  readonly allowedIps: string[] | null;
+  readonly topUp: TopUpRule | null;
+  /** What was added in the week of `toppedUpAt`. */
+  readonly toppedUpPico: Pico;
+  readonly toppedUpAt: number | null;
+  /** For a key that replaced another, the hash of the first in the line. */
+  readonly line: string | null;
+  /** The newest key of its line, if it has been replaced. */
+  readonly replacedBy: string | null;
   readonly createdAt: number;
   readonly updatedAt: number | null;
 }
 
-export type KeyEdit = Partial<Omit<KeySettings, "hash" | "label" | "createdAt" | "updatedAt">>;
+export type KeyEdit = Partial<
+  Pick<
+    KeySettings,
+    | "name"
+    | "scope"
+    | "role"
+    | "limitPico"
+    | "limitReset"
+    | "includeByokInLimit"
+    | "rpm"
+    | "tpm"
+    | "allowedModels"
+    | "allowedIps"
+    | "expiresAt"
+    | "disabled"
+    | "creatorUserId"
+    | "externalUser"
+    | "project"
+    | "topUp"
+  >
+>;
 
-export function allows(scope: Scope, permission: Permission): boolean {
-  return GRANTS[scope].includes(permission);
+/** What is kept of a new secret. */
+export type Minted = Pick<KeySettings, "hash" | "label">;
+
+export type KeyOrder = KeyEdit & { name: string; teamId?: string | null };
+export type NewKey = KeyOrder & Minted;
+
+export const DEFAULT_SETTINGS: Omit<KeySettings, "hash" | "label" | "name" | "createdAt"> = {
+  scope: "inference",
+  limitPico: null,
+  limitReset: null,
+  includeByokInLimit: false,
+  rpm: null,
+  tpm: null,
+  allowedModels: null,
+  expiresAt: null,
+  disabled: false,
+  creatorUserId: null,
+  externalUser: null,
+  teamId: null,
+  role: null,
+  memberId: null,
+  browser: null,
+  project: null,
+  allowedIps: null,
+  topUp: null,
+  toppedUpPico: 0n,
+  toppedUpAt: null,
+  line: null,
+  replacedBy: null,
+  updatedAt: null,
+};
+
+/** Names a key through all its rotations. What Postgres holds for a key is filed under this. */
+export function lineOf({ line, hash }: Pick<KeySettings, "line" | "hash">): string {
+  return line ?? hash;
 }
 
 export function allowsModel({ allowedModels }: Pick<KeySettings, "allowedModels">, model: string): boolean {

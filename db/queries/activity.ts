@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, inArray, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Outcome } from "../../core/activity/outcome.ts";
 import type { Lane } from "../../core/lanes/lanes.ts";
 import { DAY_MS, isoTime } from "../../core/time.ts";
@@ -10,11 +10,14 @@ import type { GenerationRow } from "./calls.ts";
 
 export interface Filters {
   keyHash?: string;
+  teamId?: string;
   model?: string;
   provider?: string;
   lane?: Lane;
   outcome?: Outcome;
 }
+
+type Columns = Record<Exclude<keyof Filters, "teamId">, SQLWrapper>;
 
 /** A call's place in the order of time. */
 export interface Place {
@@ -25,6 +28,8 @@ export interface Place {
 export interface Search {
   accountId: string;
   filters: Filters;
+  /** The daily sums do not know it. */
+  project?: string;
   from: number;
   before: Place;
   limit: number;
@@ -32,10 +37,16 @@ export interface Search {
 
 /** Newest first. */
 export function searchCalls(db: Database, search: Search): Promise<GenerationRow[]> {
-  const matches = matching(search.filters);
-  const found = matches
-    ? sql`${generations.id} = any(array(${idsByGroup(search, matches)}))`
-    : and(eq(generations.accountId, search.accountId), inSpan(search));
+  const { accountId, filters, project } = search;
+  const matches = matching(filters);
+  const found =
+    matches && !project
+      ? sql`${generations.id} = any(array(${idsByGroup(search, matches)}))`
+      : and(
+          eq(generations.accountId, accountId),
+          inSpan(search),
+          project ? inProject(project, filters) : undefined,
+        );
   return db
     .select()
     .from(generations)
@@ -45,10 +56,21 @@ export function searchCalls(db: Database, search: Search): Promise<GenerationRow
 }
 
 /** A condition on the daily sums, unless nothing is filtered. */
-export function matching(filters: Filters): SQL | undefined {
-  const names = Object.keys(filters) as (keyof Filters)[];
+export function matching({ teamId, ...filters }: Filters, columns: Columns = dailyUsage): SQL | undefined {
+  const names = Object.keys(filters) as (keyof typeof filters)[];
   return and(
-    ...names.map((name) => (filters[name] ? sql`${dailyUsage[name]} = ${filters[name]}` : undefined)),
+    ...names.map((name) => (filters[name] ? sql`${columns[name]} = ${filters[name]}` : undefined)),
+    teamId ? sql`${columns.keyHash} in (select hash from api_keys where team_id = ${teamId})` : undefined,
+  );
+}
+
+/** Only a project's own calls are read, and tried against the other filters. */
+function inProject(project: string, filters: Filters): SQL | undefined {
+  const { keyHash, model, provider, lane, complete, cancelled } = generations;
+  const outcome = sql`call_outcome(${provider}, ${complete}, ${cancelled})`;
+  return and(
+    eq(generations.project, project),
+    matching(filters, { keyHash, model, provider, lane, outcome }),
   );
 }
 
@@ -100,4 +122,9 @@ export async function nameKeys(db: Database, hashes: string[]): Promise<Map<stri
     .from(apiKeys)
     .where(inArray(apiKeys.hash, [...new Set(hashes)]));
   return new Map(rows.map(({ hash, name, label }) => [hash, name || label]));
+}
+
+export async function teamOfKey(db: Database, hash: string): Promise<string | null> {
+  const [row] = await db.select({ teamId: apiKeys.teamId }).from(apiKeys).where(eq(apiKeys.hash, hash));
+  return row?.teamId ?? null;
 }

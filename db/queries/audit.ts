@@ -7,12 +7,15 @@ import { audit, auditChains } from "../schema/audit.ts";
 
 /** A statement for the batch that makes the change, so that the two commit together or not at all. */
 export function appendAudit(db: Database, chain: string, events: AuditEvent[], onlyIf: SQL = sql`true`) {
-  const rows = events.map((event) => ({
-    at: event.at,
-    journal_seq: event.journalSeq,
-    body: entryBody(event),
-  }));
-  return db.execute(sql`select audit_append(${chain}, ${JSON.stringify(rows)}::jsonb) where ${onlyIf}`);
+  const teams = new Set(events.flatMap(({ teamId }) => teamId ?? []));
+  // In the order in which the purge locks them: an account's id sorts before any team's.
+  const appends = [chain, ...[...teams].sort()].map((name) => {
+    const rows = events
+      .filter(({ teamId }) => name === chain || name === teamId)
+      .map((event) => ({ at: event.at, journal_seq: event.journalSeq, body: entryBody(event) }));
+    return sql`audit_append(${name}, ${JSON.stringify(rows)}::jsonb)`;
+  });
+  return db.execute(sql`select ${sql.join(appends, sql`, `)} where ${onlyIf}`);
 }
 
 /** A page of a chain and its two ends, from one statement, so that they agree. */

@@ -1,20 +1,19 @@
 import { eq, sql } from "drizzle-orm";
+import type { Purses } from "../../core/account/book.ts";
 import type { Entry } from "../../core/account/journal.ts";
-import { auditEventOf } from "../../core/audit/events.ts";
+import { auditEventOf } from "../../core/audit/journal-events.ts";
 import type { Generation } from "../../core/calls/generation.ts";
-import { newValues, rowsOf } from "../bulk.ts";
+import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
-import { apiKeys } from "../schema/keys.ts";
 import { appendAudit } from "./audit.ts";
+import { shipSettings } from "./setting-journal.ts";
 import { shipTokens } from "./token-journal.ts";
 
 interface Rows {
   ledger: (typeof ledger.$inferSelect)[];
   generations: (typeof generations.$inferSelect)[];
-  /** By hash: an upsert may touch a row only once. */
-  keys: Map<string, typeof apiKeys.$inferSelect>;
 }
 
 /**
@@ -26,7 +25,7 @@ export async function shipEntries(
   accountId: string,
   entries: Entry[],
 ): Promise<{ settingsVersion: number }> {
-  const rows: Rows = { ledger: [], generations: [], keys: new Map() };
+  const rows: Rows = { ledger: [], generations: [] };
   for (const entry of entries) addRows(rows, accountId, entry);
   const lastSeq = entries.at(-1)?.seq ?? 0;
 
@@ -36,14 +35,6 @@ export async function shipEntries(
     .set({ journalSeq: sql`greatest(${accounts.journalSeq}, ${lastSeq})` })
     .where(eq(accounts.id, accountId))
     .returning({ settingsVersion: accounts.settingsVersion });
-  const saveKeys = db
-    .insert(apiKeys)
-    .select(rowsOf(apiKeys, [...rows.keys.values()]))
-    .onConflictDoUpdate({
-      target: apiKeys.hash,
-      set: newValues(apiKeys),
-      setWhere: sql`excluded.seq > ${apiKeys.seq}`,
-    });
   const appendLedger = db
     .insert(ledger)
     .select(rowsOf(ledger, rows.ledger))
@@ -57,7 +48,7 @@ export async function shipEntries(
   const tokens = shipTokens(db, accountId, entries);
   const [[account]] = await db.batch([
     advance,
-    saveKeys,
+    ...shipSettings(db, accountId, entries),
     appendLedger,
     saveGenerations,
     ...audited,
@@ -75,28 +66,24 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
     generationId: null,
     keyHash: null,
     byokPico: null,
+    project: null,
   };
   switch (change.type) {
     case "balance_moved":
       rows.ledger.push({ ...line, ...change.movement });
       return;
-    case "key_saved":
-    case "key_deleted": {
-      const deletedAt = change.type === "key_deleted" ? at : null;
-      rows.keys.set(change.key.hash, { ...change.key, accountId, seq, deletedAt });
-      return;
-    }
     case "hold_settled": {
-      const { keyHash, generation } = change;
+      const { keyHash, project = null, generation } = change;
       rows.ledger.push({
         ...line,
         kind: "charge",
         amountPico: -generation.costPico,
         generationId: generation.id,
         keyHash,
+        project,
         byokPico: generation.byok ? generation.providerCostPico : null,
       });
-      rows.generations.push(generationRow(generation, accountId, keyHash, at));
+      rows.generations.push(generationRow(generation, accountId, change, at));
       return;
     }
     case "tokens_bought":
@@ -105,17 +92,17 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
         kind: "purchase",
         amountPico: -change.amountPico,
         keyHash: change.keyHash,
+        project: change.project ?? null,
       });
       return;
     case "tokens_redeemed":
       rows.ledger.push({ ...line, kind: "redemption", amountPico: change.amountPico });
       return;
     case "hold_released":
-      if (change.generation)
-        rows.generations.push(generationRow(change.generation, accountId, change.keyHash, at));
+      if (change.generation) rows.generations.push(generationRow(change.generation, accountId, change, at));
       return;
     default:
-      // An open hold is a reservation, and only the object needs to know of it.
+      // Settings are shipped apart. An open hold is a reservation, and only the object needs to know of it.
       return;
   }
 }
@@ -123,13 +110,14 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
 function generationRow(
   { usage, byok, source, cached, lane, ...generation }: Generation,
   accountId: string,
-  keyHash: string,
+  { keyHash, project }: Purses,
   createdAt: number,
 ) {
   return {
     ...generation,
     accountId,
     keyHash,
+    project: project ?? null,
     createdAt,
     byokId: byok?.keyId ?? null,
     sourceId: source?.id ?? null,

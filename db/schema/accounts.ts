@@ -48,6 +48,7 @@ export const ledger = pgTable(
     keyHash: text("key_hash"),
     byokPico: pico("byok_pico"),
     createdAt: instant("created_at").notNull(),
+    project: text("project"),
   },
   (table) => [
     primaryKey({ columns: [table.accountId, table.seq] }),
@@ -87,5 +88,9 @@ export const ledgerDeclaration = declareTable(ledger, {
     keyHash: field("hash", "The SHA-256 of the API key that made that call or purchase."),
     byokPico: field("amount", "That call's list price, if its provider billed it to the account's own key."),
     createdAt: field("time", "When the balance moved."),
+    project: field(
+      "caller_setting",
+      "The project of that call or purchase, from X-Waybill-Project or its key.",
+    ),
   },
 });

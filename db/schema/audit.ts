@@ -26,19 +26,25 @@ export const audit = pgTable(
 
 export const auditDeclaration = declareTable(audit, {
   holds:
-    "Every change to keys, credit, providers and settings, as a hash chain for each account and one for the operator.",
+    "Every change to keys, credit, providers and settings, as a hash chain for each account and each team, and one for the operator.",
   grain: "unrelated",
   retention: [{ kind: "purge_chain", from: audit.at, after: "AUDIT_RETENTION" }],
   columns: {
-    chain: field("identifier", "The account's id, or the word operator."),
+    chain: field("identifier", "The id of the account or the team, or the word operator."),
     seq: field("count", "The entry's place in its chain."),
     at: field("time", "When the change was made."),
-    actor: field("identifier", "The operator, a job, or the SHA-256 of the key that made the change."),
+    actor: field(
+      "identifier",
+      "The operator, a job, a member, or the SHA-256 of the key that made the change.",
+    ),
     action: field("code", "What kind of change it was."),
-    subject: field("identifier", "The id of what was changed."),
+    subject: field(
+      "identifier",
+      "The id of what was changed, which for a project, a route or a preset is its name.",
+    ),
     details: field("record", "Amounts, counts, and the names of the fields that changed.", {
       review:
-        "Built in core/audit/events.ts from fixed codes and numbers. No name, reference, URL or key that anyone typed is copied in.",
+        "Built from fixed codes and numbers. No name, reference, URL or key that anyone typed is copied in.",
     }),
     hash: field("hash", "The SHA-256 of this entry and of the hash before it."),
   },
@@ -66,7 +72,7 @@ export const auditChainsDeclaration = declareTable(auditChains, {
   grain: "unrelated",
   retention: [{ kind: "keep" }],
   columns: {
-    chain: field("identifier", "The account's id, or the word operator."),
+    chain: field("identifier", "The id of the account or the team, or the word operator."),
     headSeq: field("count", "The place of the newest entry."),
     headHash: field("hash", "The hash of the newest entry."),
     headAt: field("time", "The time of the newest entry."),

@@ -45,9 +45,13 @@ export const generations = pgTable(
     discountBps: wholeNumber("discount_bps").notNull().default(0),
     cached: boolean("cached").notNull().default(false),
     lane: text("lane", { enum: LANES }).notNull().default("public"),
+    project: text("project"),
   },
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
+    index("generations_by_project")
+      .on(table.accountId, table.project, table.createdAt, table.id)
+      .where(sql`${table.project} is not null`),
     index("generations_by_age").on(table.createdAt),
     // One index for every mix of filters: db/queries/activity.ts says how.
     index("generations_by_group").on(
@@ -112,5 +116,6 @@ export const generationsDeclaration = declareTable(generations, {
     discountBps: field("count", "The discount on its prices, in hundredths of a percent."),
     cached: field("code", "Whether the response cache served it."),
     lane: field("code", "Public, attested or unlinkable."),
+    project: field("caller_setting", "The call's project, from X-Waybill-Project or its key."),
   },
 });

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { boolean, index, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import { PERIODS } from "../../core/account/spend.ts";
 import { field } from "../../core/inventory/declarations.ts";
-import { SCOPES } from "../../core/keys/settings.ts";
+import { ROLES, SCOPES } from "../../core/keys/permissions.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { declareTable } from "../declare.ts";
 import { accounts } from "./accounts.ts";
@@ -33,9 +33,23 @@ export const apiKeys = pgTable(
     createdAt: instant("created_at").notNull(),
     updatedAt: instant("updated_at"),
     deletedAt: instant("deleted_at"),
+    teamId: text("team_id"),
+    role: text("role", { enum: ROLES }),
+    memberId: text("member_id"),
+    browser: text("browser"),
+    project: text("project"),
+    allowedIps: jsonb("allowed_ips").$type<string[]>(),
+    topUpBelowPico: pico("top_up_below_pico"),
+    topUpAddPico: pico("top_up_add_pico"),
+    topUpWeeklyMaxPico: pico("top_up_weekly_max_pico"),
+    toppedUpPico: pico("topped_up_pico").notNull().default(sql`0`),
+    toppedUpAt: instant("topped_up_at"),
+    line: text("line"),
+    replacedBy: text("replaced_by"),
   },
   (table) => [
     index("api_keys_by_account").on(table.accountId),
+    index("api_keys_by_team").on(table.teamId).where(sql`${table.teamId} is not null`),
     index("api_keys_to_empty").on(table.deletedAt).where(sql`${table.deletedAt} is not null`),
   ],
 );
@@ -47,7 +61,15 @@ export const apiKeysDeclaration = declareTable(apiKeys, {
     { kind: "keep" },
     {
       kind: "empty",
-      columns: [apiKeys.name, apiKeys.allowedModels, apiKeys.creatorUserId, apiKeys.externalUser],
+      columns: [
+        apiKeys.name,
+        apiKeys.allowedModels,
+        apiKeys.creatorUserId,
+        apiKeys.externalUser,
+        apiKeys.browser,
+        apiKeys.project,
+        apiKeys.allowedIps,
+      ],
       from: apiKeys.deletedAt,
       after: 30 * DAY_MS,
     },
@@ -75,5 +97,21 @@ export const apiKeysDeclaration = declareTable(apiKeys, {
     createdAt: field("time", "When the key was made."),
     updatedAt: field("time", "When the key was last edited."),
     deletedAt: field("time", "When the key was revoked for good."),
+    teamId: field("identifier", "The team that it belongs to, if any."),
+    role: field("code", "Its role in that team."),
+    memberId: field("identifier", "The member who signed in with it, or who made it."),
+    browser: field("code", "For a sign-in, the family of the browser and of its system, from fixed lists."),
+    project: field("caller_setting", "The project of its calls that name none."),
+    allowedIps: field("caller_setting", "The addresses and ranges from which its owner lets it be used.", {
+      review:
+        "Up to 32, written only by the routes that manage keys. The address of a request is compared with them in memory, and never written here.",
+    }),
+    topUpBelowPico: field("amount", "How little of its limit is left when that is raised."),
+    topUpAddPico: field("amount", "How much is added then."),
+    topUpWeeklyMaxPico: field("amount", "The most that may be added in a week."),
+    toppedUpPico: field("amount", "What was added in the week of the last top-up.", { grain: "summed" }),
+    toppedUpAt: field("time", "When the last top-up was.", { grain: "summed" }),
+    line: field("hash", "For a key that replaced another, the SHA-256 of the first in the line."),
+    replacedBy: field("hash", "The SHA-256 of the key that replaced it."),
   },
 });

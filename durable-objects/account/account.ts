@@ -1,26 +1,18 @@
 import { DurableObject } from "cloudflare:workers";
-import { checkAccess } from "../../core/account/access.ts";
+import { checkAccess, type Pass } from "../../core/account/access.ts";
 import { admit } from "../../core/account/admit.ts";
 import { type Book, type Movement, totalsOf } from "../../core/account/book.ts";
 import { moveBalance } from "../../core/account/credit.ts";
 import { type Actor, type Decision, decided, refused } from "../../core/account/journal.ts";
-import {
-  createKey,
-  deleteKey,
-  editKey,
-  type KeyQuery,
-  listKeys,
-  type NewKey,
-  readKey,
-} from "../../core/account/keys.ts";
 import { commitSpend, openSpend } from "../../core/account/pool.ts";
 import { buyTokens, type Purchase } from "../../core/account/purchase.ts";
+import { type RuleName, runRule } from "../../core/account/rules.ts";
 import { noteSettings } from "../../core/account/settings.ts";
 import { abandon, expireHolds, release, settle } from "../../core/account/settle.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
-import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
+import type { Permission } from "../../core/keys/permissions.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
-import { rebuildBook } from "../../db/queries/accounts.ts";
+import { rebuildBook } from "../../db/queries/rebuild.ts";
 import { findPaidFor } from "../../db/queries/tokens.ts";
 import {
   type AccountApi,
@@ -48,7 +40,7 @@ interface Open {
   shipper: Shipper;
 }
 
-/** The only writer of an account's balance, holds and keys. The rules themselves are in `core`. */
+/** The only writer of an account's balance, holds, keys and budgets. The rules themselves are in `core`. */
 export class Account extends DurableObject<Env> implements AccountApi {
   readonly #store = new AccountStore(this.ctx.storage);
   #name = this.ctx.id.name;
@@ -79,7 +71,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
   /** Postgres knows what has been paid for, so that we need not. Purchases take turns, so each sees the last. */
   buyTokens(purchase: Purchase) {
     return this.#whenOpen(async ({ keeper, shipper }) => {
-      const access = checkAccess(keeper.book, purchase.keyHash, "call", Date.now());
+      const access = checkAccess(keeper.book, purchase, "call", Date.now());
       if (access.kind === "refused") return access;
       const { db } = this.#context;
       const digests = purchase.requests.map(({ digest }) => digest);
@@ -96,31 +88,15 @@ export class Account extends DurableObject<Env> implements AccountApi {
     });
   }
 
-  authorize(keyHash: string, permission: Permission) {
+  authorize(pass: Pass, permission: Permission) {
     return this.#decide((book, now) => {
-      const access = checkAccess(book, keyHash, permission, now);
+      const access = checkAccess(book, pass, permission, now);
       return access.kind === "refused" ? access : decided(access.key);
     });
   }
 
-  createKey(fields: NewKey, actor: Actor) {
-    return this.#decide((book, now) => createKey(book, fields, actor, now));
-  }
-
-  editKey(hash: string, edit: KeyEdit, actor: Actor) {
-    return this.#decide((book, now) => editKey(book, hash, edit, actor, now));
-  }
-
-  deleteKey(hash: string, actor: Actor) {
-    return this.#decide((book) => deleteKey(book, hash, actor));
-  }
-
-  readKey(hash: string) {
-    return this.#decide((book) => readKey(book, hash));
-  }
-
-  listKeys(query: KeyQuery) {
-    return this.#decide((book) => listKeys(book, query));
+  decide(rule: RuleName, args: unknown[]) {
+    return this.#decide((book, now) => runRule(book, rule, args, now));
   }
 
   hasKeys(hashes: string[]) {

@@ -1,7 +1,9 @@
 import { record } from "../../core/account/apply.ts";
 import type { Book } from "../../core/account/book.ts";
 import type { Decision, Entry } from "../../core/account/journal.ts";
+import { forgetProjects } from "../../core/account/projects.ts";
 import { expireHolds, forgetHolds, nextExpiry } from "../../core/account/settle.ts";
+import { forgetExpired } from "../../core/teams/invites.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import type { Answer } from "../../services/accounts/api.ts";
 import type { AccountStore } from "./store.ts";
@@ -58,9 +60,9 @@ export class Bookkeeper {
     this.#orRestart(() => this.#store.checkpoint(this.book));
   }
 
-  /** Expires the holds of dead calls, and drops those that expired long ago. */
+  /** Expires the holds of dead calls, and drops what nothing would be decided by any more. */
   tidy(): void {
-    this.decide(expireHolds);
+    for (const rule of [expireHolds, forgetProjects, forgetExpired]) this.decide<unknown>(rule);
     this.checkpoint();
     this.decide((_book, now) => forgetHolds(this.#store.expireRows(now).holds));
     this.#flush();

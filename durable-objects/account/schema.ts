@@ -1,9 +1,9 @@
-import { field } from "../../core/inventory/declarations.ts";
+import { field, type Grain } from "../../core/inventory/declarations.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { objectTable } from "../declare.ts";
 
-/** The version of these tables and of the JSON in them. A change to either needs a migration in `load`. */
-export const STORAGE_FORMAT = 1;
+/** The version of these tables and of the JSON in them. A change to either needs a step in upgrade.ts. */
+export const STORAGE_FORMAT = 2;
 
 const TOTALS = objectTable("Account", "totals", {
   holds: "The account's balance, as of its last checkpoint.",
@@ -42,10 +42,10 @@ const JOURNAL = objectTable("Account", "journal", {
       sql: "text not null",
       ...field(
         "caller_setting",
-        "The changes of one commit, with the names and settings of any keys among them.",
+        "The changes of one commit, with the names and settings of any keys, teams and members among them.",
         {
           review:
-            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, api_keys, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, an address or a provider key.",
+            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, api_keys, teams, team_members, team_invites, project_budgets, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
         },
       ),
     },
@@ -83,9 +83,9 @@ export const HOLDS = objectTable("Account", "holds", {
       sql: "text not null",
       ...field(
         "record",
-        "The amounts held, the key's hash, the tokens expected, and when the hold began and ends.",
+        "The amounts held, the key's hash, its team, the call's project, the tokens expected, and when the hold began and ends.",
         {
-          review: "JSON with an id, a hash, numbers and a flag.",
+          review: "JSON with ids, hashes, a project's name, numbers and a flag.",
         },
       ),
     },
@@ -108,4 +108,56 @@ const MOVEMENTS = objectTable("Account", "movements", {
   },
 });
 
-export const ACCOUNT_TABLES = [TOTALS, JOURNAL, KEYS, HOLDS, MOVEMENTS];
+/** A map of the book, whose record is a table in Postgres. */
+function mirror(name: string, record: string, holds: string, until: string, grain: Grain = "unrelated") {
+  return objectTable("Account", name, {
+    holds,
+    grain,
+    retention: { kind: "keep", until },
+    columns: {
+      id: {
+        sql: "text",
+        ...field(name === "projects" ? "caller_setting" : "identifier", "Its id, or its name.", {
+          grain: "unrelated",
+        }),
+      },
+      record: {
+        sql: "text not null",
+        ...field("caller_setting", "Its settings, and any amounts held and spent under it.", {
+          review: `JSON with the fields of the Postgres table ${record}, and otherwise only amounts and times.`,
+        }),
+      },
+    },
+  });
+}
+
+export const ADDED_IN_FORMAT_2 = [
+  mirror(
+    "teams",
+    "teams",
+    "The account's teams, with what each has spent.",
+    "its owner deletes the team",
+    "summed",
+  ),
+  mirror(
+    "members",
+    "team_members",
+    "The teams' members, with their passkeys' public keys.",
+    "the member is removed",
+  ),
+  mirror(
+    "invites",
+    "team_invites",
+    "The teams' open invites.",
+    "it is used or withdrawn, or the account next changes after its expiry",
+  ),
+  mirror(
+    "projects",
+    "project_budgets",
+    "Each project's budget, and what it has spent this month.",
+    "the account next changes in a month in which the project has no budget and no charge",
+    "summed",
+  ),
+];
+
+export const ACCOUNT_TABLES = [TOTALS, JOURNAL, KEYS, HOLDS, MOVEMENTS, ...ADDED_IN_FORMAT_2];

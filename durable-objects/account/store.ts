@@ -4,13 +4,15 @@ import type { Entry } from "../../core/account/journal.ts";
 import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import { expireRows, nextRowExpiry } from "../retention.ts";
 import { ACCOUNT_TABLES, HOLDS, STORAGE_FORMAT } from "./schema.ts";
+import { upgrade } from "./upgrade.ts";
 
 /** Keeps a row far below the platform's 2 MB, even if every entry is a key with a long model list. */
 const ENTRIES_A_ROW = 32;
 
 type TotalsRow = { account_id: string; format: number; record: string };
 /** The tables that each mirror a map of the book. */
-type Mirrored = "keys" | "holds" | "movements";
+const MIRRORED = ["keys", "holds", "movements", "teams", "members", "invites", "projects"] as const;
+type Mirrored = (typeof MIRRORED)[number];
 
 /**
  * An account's SQLite storage: a checkpoint of the book, and the journal. A commit is one insert
@@ -20,7 +22,7 @@ export class AccountStore {
   readonly #storage: DurableObjectStorage;
   readonly #sql: SqlStorage;
   /** The book's values as of the checkpoint. One that is no longer the same object has changed. */
-  #saved: Record<Mirrored, Map<string, object>> = { keys: new Map(), holds: new Map(), movements: new Map() };
+  #saved: Partial<Record<Mirrored, Map<string, object>>> = {};
   #savedSeq = -1;
 
   constructor(storage: DurableObjectStorage) {
@@ -33,13 +35,11 @@ export class AccountStore {
     if (this.#sql.exec("select 1 from sqlite_master where name = 'totals'").toArray().length === 0)
       return null;
     const { account_id, format, record } = this.#sql.exec<TotalsRow>("select * from totals").one();
-    if (format !== STORAGE_FORMAT) throw new RangeError("storage is from a later release");
+    upgrade(this.#storage, format);
     const book: Book = {
       ...emptyBook(account_id),
       ...decodeRecord<Totals>(record),
-      keys: this.#loadTable("keys"),
-      holds: this.#loadTable("holds"),
-      movements: this.#loadTable("movements"),
+      ...Object.fromEntries(MIRRORED.map((table) => [table, this.#loadTable(table)])),
     };
     this.#remember(book);
     for (const row of this.#rowsAfter(book.seq)) {
@@ -73,8 +73,7 @@ export class AccountStore {
         STORAGE_FORMAT,
         encodeRecord(totalsOf(book)),
       );
-      this.#saveTable("keys", book.keys);
-      this.#saveTable("movements", book.movements);
+      for (const table of MIRRORED) if (table !== "holds") this.#saveTable<object>(table, book[table]);
       this.#saveTable("holds", book.holds, (hold) => [hold.expired ? hold.expiresAt : null]);
     });
     this.#remember(book);
@@ -133,7 +132,7 @@ export class AccountStore {
     current: Map<string, Value>,
     moreColumns = (_value: Value): unknown[] => [],
   ): void {
-    const saved = this.#saved[table];
+    const saved = this.#saved[table] ?? new Map();
     for (const [id, value] of current) {
       if (saved.get(id) === value) continue;
       const row = [id, encodeRecord(value), ...moreColumns(value)];
@@ -144,8 +143,8 @@ export class AccountStore {
     }
   }
 
-  #remember({ seq, keys, holds, movements }: Book): void {
-    this.#saved = { keys: new Map(keys), holds: new Map(holds), movements: new Map(movements) };
-    this.#savedSeq = seq;
+  #remember(book: Book): void {
+    for (const table of MIRRORED) this.#saved[table] = new Map<string, object>(book[table]);
+    this.#savedSeq = book.seq;
   }
 }

@@ -38,7 +38,7 @@ export async function begin(ctx: Context, store: BatchStore, id: string, owner: 
   return new Contents(store.tables, { inputs: inputs.sealer, results: results.sealer });
 }
 
-export async function start(shop: Workshop, { endpoint, metadata }: Terms): Promise<void> {
+export async function start(shop: Workshop, { endpoint, metadata, project }: Terms): Promise<void> {
   const { ctx, store, contents } = shop;
   const { status, accountId, fileBytes } = store.batch;
   if (status === "uploading") fail("conflict", "The file has not finished uploading. Upload it again.");
@@ -54,7 +54,10 @@ export async function start(shop: Workshop, { endpoint, metadata }: Terms): Prom
   const { faults, total } = validation;
   contents.label("results", { metadata, faults });
   const discountBps = ctx.config.BATCH_DISCOUNT_BPS;
-  store.update({ ...started(Date.now()), endpoint, discountBps, total: faults.length > 0 ? 0 : total });
+  store.update(
+    { ...started(Date.now()), endpoint, discountBps, total: faults.length > 0 ? 0 : total },
+    { project },
+  );
   if (faults.length > 0) end(shop, "failed");
 }
 

@@ -80,7 +80,7 @@ async function call(shop: Workshop, line: OpenLine, heading: Heading, body: Uint
     await runCall(ctx, {
       client: ofWholeLines(CLIENTS[batch.endpoint ?? "/v1/chat/completions"]),
       body,
-      payer: keyPayer(ctx, batch),
+      payer: keyPayer(ctx, batch, store.state.project),
       signal: new AbortController().signal,
       keeper: { callId, keep },
       source: { id: batchId(batch.id), discountBps: batch.discountBps },
@@ -103,7 +103,8 @@ function ofWholeLines(client: ClientCodec): ClientCodec {
 
 async function setBack(shop: Workshop, line: OpenLine, heading: Heading, problem: Problem): Promise<Outcome> {
   const { ctx, store } = shop;
-  if (await isOnlyCrowdedOut(ctx, store.batch, problem)) return { kind: "crowded_out" };
+  if (await isOnlyCrowdedOut(ctx, { ...store.batch, project: store.state.project }, problem))
+    return { kind: "crowded_out" };
   const verdict = verdictOn(problem, line, Date.now());
   if (verdict.kind === "fail") return endUnserved(shop, line, failedLine(heading, problem));
   line[verdict.kind === "wait" ? "waits" : "tries"]++;

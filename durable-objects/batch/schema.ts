@@ -33,9 +33,14 @@ const STATE = objectTable("Batch", "state", {
     id: { sql: "integer", ...field("count", "Always 1.") },
     record: {
       sql: "text not null",
-      ...field("record", "What its row of batches holds, and how much of the file has been run.", {
-        review: "Ids, a key's hash, codes, counts, times and a cost. None of it is text of the sender's.",
-      }),
+      ...field(
+        "caller_setting",
+        "What its row of batches holds, its project, and how much of the file has been run.",
+        {
+          review:
+            "Ids, a key's hash, codes, counts, times and a cost. The only text of the sender's is a project's name.",
+        },
+      ),
     },
   },
 });

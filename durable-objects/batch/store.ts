@@ -18,6 +18,7 @@ export interface State {
   next: Place;
   /** Whether the end of the window kept a line from being served. */
   wasCutShort: boolean;
+  project?: string;
 }
 
 /** A batch's progress, in memory and in storage. It holds no content. */

@@ -42,7 +42,9 @@ export function csvPage({ data, next_cursor }: Page, isFirst: boolean, withRecei
     byok_usd: call.byok_pico === null ? null : BigInt(call.byok_pico),
     attempts: call.attempts.length,
   }));
-  const reply = csvReply(toCsv(rows, withReceipts ? [...COLUMNS, "receipt"] : COLUMNS, isFirst), "activity");
+  // Programs read columns by their place, so a new one goes last.
+  const columns = [...COLUMNS, ...(withReceipts ? ["receipt"] : []), "project"];
+  const reply = csvReply(toCsv(rows, columns, isFirst), "activity");
   if (next_cursor) reply.headers.set("x-next-cursor", next_cursor);
   return reply;
 }

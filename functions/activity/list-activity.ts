@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { fail } from "../../core/errors.ts";
+import { ProjectName } from "../../core/projects/name.ts";
 import { Day } from "../../core/statements/period.ts";
 import { DAY_MS } from "../../core/time.ts";
 import type { Place } from "../../db/queries/activity.ts";
@@ -22,6 +23,7 @@ const Bound = z
   );
 
 const CallQuery = FilterQuery.extend({
+  project: ProjectName,
   from: Bound.describe("The first UTC day, or the first instant."),
   to: Bound.describe("The last UTC day, or the first instant that is left out."),
   cursor: z.string().regex(/^(\d{1,13}_gen-[0-9a-f]{32})?$/, "must be a next_cursor from an earlier page"),
@@ -49,6 +51,7 @@ export const listActivity = route({
     const { from, to, cursor, limit = USUAL_LIMIT, receipts = false } = query;
     const { calls, next } = await listCalls(ctx, caller, {
       filters: toFilters(query),
+      project: query.project,
       from: from ? Date.parse(from) : undefined,
       until: to ? Date.parse(to) + (to.includes("T") ? 0 : DAY_MS) : undefined,
       before: cursor ? placeOf(cursor) : undefined,

@@ -8,6 +8,7 @@ import { isoTime } from "../../core/time.ts";
 import type { Filters } from "../../db/queries/activity.ts";
 import type { NamedCall } from "../../services/activity/calls.ts";
 import { Attempts, presentAttempts } from "../calls/attempts.ts";
+import { TeamId } from "../teams/shapes.ts";
 
 export const KeyDigest = z
   .string()
@@ -28,11 +29,25 @@ const ModelFilter = ModelId.refine(
 
 /** Only an id's form gets to Postgres, whose logs may keep a query's values. */
 export const FilterQuery = z
-  .object({ model: ModelFilter, provider: ProviderId, key: KeyDigest, lane: z.enum(LANES), outcome: Outcome })
+  .object({
+    model: ModelFilter,
+    provider: ProviderId,
+    key: KeyDigest,
+    team: TeamId,
+    lane: z.enum(LANES),
+    outcome: Outcome,
+  })
   .partial();
 
-export function toFilters({ key, model, provider, lane, outcome }: z.output<typeof FilterQuery>): Filters {
-  return { keyHash: key, model, provider, lane, outcome };
+export function toFilters({
+  key,
+  team,
+  model,
+  provider,
+  lane,
+  outcome,
+}: z.output<typeof FilterQuery>): Filters {
+  return { keyHash: key, teamId: team, model, provider, lane, outcome };
 }
 
 export const Call = z.object({
@@ -43,6 +58,7 @@ export const Call = z.object({
   provider: z.string().nullable().describe("Null if it was unserved."),
   key_hash: z.string(),
   key_name: z.string().nullable(),
+  project: z.string().nullable(),
   lane: z.enum(LANES),
   outcome: Outcome,
   finish_reason: z.string().nullable(),
@@ -77,6 +93,7 @@ export function presentCall(row: NamedCall, withReceipt: boolean): z.input<typeo
     provider: row.provider,
     key_hash: row.keyHash,
     key_name: row.keyName,
+    project: row.project,
     lane: row.lane,
     outcome: outcomeOf(row),
     finish_reason: row.finishReason,

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { AuditPage } from "../../core/audit/chain.ts";
 import { OPERATOR_CHAIN } from "../../core/audit/events.ts";
+import { decideAt } from "../../services/accounts/client.ts";
 import { exportAudit } from "../../services/audit/export.ts";
 import { AccountParam } from "../accounts/shapes.ts";
 import { route } from "../route.ts";
+import { TeamParam } from "../teams/shapes.ts";
 
 const AuditPaging = z.object({
   cursor: z
@@ -21,7 +23,22 @@ export const accountAudit = route({
   access: "read_account",
   query: AuditPaging,
   reply: AuditPage,
-  handle: ({ ctx, caller, query }) => exportAudit(ctx, caller.accountId, query.cursor, query.limit),
+  handle: ({ ctx, caller, query }) =>
+    exportAudit(ctx, { chain: caller.accountId }, query.cursor, query.limit),
+});
+
+export const teamAudit = route({
+  method: "get",
+  path: "/api/v1/teams/{team}/audit",
+  summary: "Export a team's audit chain, oldest first",
+  access: "read_team",
+  params: TeamParam,
+  query: AuditPaging,
+  reply: AuditPage,
+  async handle({ ctx, caller: { accountId, keyHash: actor }, params, query }) {
+    await decideAt(ctx, accountId, "readTeam", { teamId: params.team, actor });
+    return exportAudit(ctx, { chain: params.team, accountId }, query.cursor, query.limit);
+  },
 });
 
 export const operatorAudit = route({
@@ -31,5 +48,6 @@ export const operatorAudit = route({
   access: "operator",
   query: AuditPaging.extend({ account_id: AccountParam.shape.id.optional() }),
   reply: AuditPage,
-  handle: ({ ctx, query }) => exportAudit(ctx, query.account_id ?? OPERATOR_CHAIN, query.cursor, query.limit),
+  handle: ({ ctx, query }) =>
+    exportAudit(ctx, { chain: query.account_id ?? OPERATOR_CHAIN }, query.cursor, query.limit),
 });

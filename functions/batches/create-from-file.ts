@@ -3,7 +3,7 @@ import { fail } from "../../core/errors.ts";
 import { createBatch } from "../../services/batches/create.ts";
 import { findFile } from "../../services/batches/read.ts";
 import { route } from "../route.ts";
-import { CREATION_HEADERS, checkHeaders, created } from "./creation.ts";
+import { CREATION_HEADERS, checkHeaders, created, projectTerm } from "./creation.ts";
 import { BatchObject, BatchTerms, presentBatch } from "./shapes.ts";
 
 export const createFromFile = route({
@@ -28,7 +28,12 @@ export const createFromFile = route({
       fail("invalid_request", "input_file_id is a file of results. Give an uploaded file.", {
         param: "input_file_id",
       });
-    const creation = { id: batch.id, terms: { endpoint, metadata }, idempotencyKey, input };
+    const creation = {
+      id: batch.id,
+      terms: { endpoint, metadata, ...projectTerm(headers) },
+      idempotencyKey,
+      input,
+    };
     const { isReplay, ...view } = await createBatch(ctx, caller, creation);
     return created(presentBatch(view), isReplay);
   },

@@ -6,7 +6,7 @@ import { validate } from "../../core/json/validate.ts";
 import { createBatch } from "../../services/batches/create.ts";
 import { discard, upload } from "../../services/batches/upload.ts";
 import { route } from "../route.ts";
-import { CREATION_HEADERS, checkHeaders, created } from "./creation.ts";
+import { CREATION_HEADERS, checkHeaders, created, projectTerm } from "./creation.ts";
 import { BatchObject, BatchTerms, presentBatch, REQUESTS } from "./shapes.ts";
 
 const InlineBatch = BatchTerms.extend({ requests: z.array(BatchLine) });
@@ -21,13 +21,14 @@ export const createInline = route({
   reply: z.object({ data: BatchObject }),
   async handle({ ctx, caller, body, headers }) {
     const idempotencyKey = checkHeaders(headers);
+    const project = projectTerm(headers);
     const { batch, fields, sha256 } = await upload(ctx, caller, {
       body,
       unpacker: new InlineUnpacker(),
       check: (rest) => validate(InlineBatch, rest),
       filename: () => "requests.jsonl",
     });
-    const terms = { endpoint: fields.endpoint, metadata: fields.metadata };
+    const terms = { endpoint: fields.endpoint, metadata: fields.metadata, ...project };
     try {
       const view = await createBatch(ctx, caller, { id: batch.id, terms, idempotencyKey, input: sha256 });
       refuseFor(view.labels.faults ?? []);

@@ -1,6 +1,7 @@
 import { checkIdempotencyKey } from "../../core/idempotency/rules.ts";
 import { NO_CEILING, refuseCeiling } from "../calls/no-ceiling.ts";
 import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
+import { PROJECT, projectOf } from "../projects/header.ts";
 import type { HeaderGrant } from "../route.ts";
 
 // What the two routes that make a batch have in common.
@@ -12,7 +13,7 @@ const IDEMPOTENCY_KEY: HeaderGrant = {
   kept: "For 24 hours, in batches: digests of it and of the request, keyed with the caller's API key.",
 };
 
-export const CREATION_HEADERS = [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY, NO_CEILING];
+export const CREATION_HEADERS = [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY, NO_CEILING, PROJECT];
 
 /** Gives the Idempotency-Key, if there is one. */
 export function checkHeaders(headers: Record<string, string>): string | undefined {
@@ -21,6 +22,11 @@ export function checkHeaders(headers: Record<string, string>): string | undefine
   const idempotencyKey = headers["idempotency-key"];
   if (idempotencyKey !== undefined) checkIdempotencyKey(idempotencyKey);
   return idempotencyKey;
+}
+
+export function projectTerm(headers: Record<string, string>): { project?: string } {
+  const project = projectOf(headers);
+  return project ? { project } : {};
 }
 
 export function created(body: object, isReplay: boolean): Response {

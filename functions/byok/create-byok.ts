@@ -8,7 +8,7 @@ export const createByok = route({
   method: "post",
   path: "/api/v1/byok",
   summary: "Add your own key for a provider",
-  access: "manage_keys",
+  access: "manage_account",
   reads: { body: OWN_KEY_SETTINGS },
   body: OwnKeyFields.required({ key: true }).extend({
     provider: z.string().max(100).describe("The id or name of one of this gateway's providers."),

@@ -7,7 +7,7 @@ export const deleteByok = route({
   method: "delete",
   path: "/api/v1/byok/{id}",
   summary: "Erase one of your provider keys",
-  access: "manage_keys",
+  access: "manage_account",
   params: OwnKeyId,
   reply: Deleted,
   async handle({ ctx, caller, params }) {

@@ -6,7 +6,7 @@ export const editByok = route({
   method: "patch",
   path: "/api/v1/byok/{id}",
   summary: "Edit, replace or disable one of your provider keys",
-  access: "manage_keys",
+  access: "manage_account",
   params: OwnKeyId,
   reads: { body: OWN_KEY_SETTINGS },
   body: OwnKeyFields,

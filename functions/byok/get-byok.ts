@@ -7,7 +7,7 @@ export const getByok = route({
   method: "get",
   path: "/api/v1/byok/{id}",
   summary: "Read the settings of one of your provider keys",
-  access: "manage_keys",
+  access: "manage_account",
   params: OwnKeyId,
   reply: OneOwnKey,
   async handle({ ctx, caller, params }) {

@@ -10,7 +10,7 @@ export const listByok = route({
   method: "get",
   path: "/api/v1/byok",
   summary: "List your provider keys",
-  access: "manage_keys",
+  access: "manage_account",
   // An account's keys fit on the default page. The offset is for OpenRouter's clients.
   query: Paging.pick({ limit: true }).extend({
     offset: z.coerce.number().int().nonnegative().default(0),

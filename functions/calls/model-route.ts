@@ -13,7 +13,8 @@ import { keyPayer } from "../../services/calls/payer.ts";
 import { type Order, runCall } from "../../services/calls/pipeline.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
 import { runWithTokens } from "../../services/tokens/payer.ts";
-import { approachOf, LANE, PROJECT } from "../lanes/approach.ts";
+import { approachOf, LANE } from "../lanes/approach.ts";
+import { PROJECT, projectOf } from "../projects/header.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
 
 interface ModelRoute
@@ -108,7 +109,7 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
       }
       if (change !== undefined)
         fail("invalid_request", "X-Waybill-Change is for a call paid with blind tokens. Leave it out.");
-      const payer = keyPayer(ctx, caller);
+      const payer = keyPayer(ctx, caller, projectOf(headers));
       const order: Order = {
         ...unpaid,
         payer: maxCostPico === null ? payer : withCeiling(payer, maxCostPico, "its X-Waybill-Max-Cost"),

@@ -13,6 +13,7 @@ import { LOG_EVENTS } from "../../services/log.ts";
 import { OHTTP_STORES } from "../../services/ohttp/inventory.ts";
 import { TOKEN_STORES } from "../../services/tokens/inventory.ts";
 import { ONION } from "../middleware/arrival.ts";
+import { KEY_ADDRESS } from "../middleware/authenticate.ts";
 import type { HeaderGrant, Route } from "../route.ts";
 
 export interface Published {
@@ -52,6 +53,7 @@ function gather(config: Context["config"], routes: Route[]): Published {
     readers: [
       ...routes.flatMap(readersOf),
       { route: "Every route", reads: "headers", ...withoutNames(ONION) },
+      { route: "Every route that takes an API key", reads: "address", ...KEY_ADDRESS },
     ],
     logs: LOG_EVENTS,
   });

@@ -1,6 +1,6 @@
-import { issueKey } from "../../services/accounts/accounts.ts";
+import { issueKey } from "../../services/keys/manage.ts";
 import { route } from "../route.ts";
-import { KEY_SETTINGS, NewKey, NewKeyFields, presentKey, toEdit } from "./shapes.ts";
+import { KEY_SETTINGS, NewKey, NewKeyFields, presentKey, toOrder } from "./shapes.ts";
 
 export const createKey = route({
   method: "post",
@@ -12,12 +12,7 @@ export const createKey = route({
   reply: NewKey,
   status: 201,
   async handle({ ctx, caller, body }) {
-    const { key, state } = await issueKey(
-      ctx,
-      caller.accountId,
-      { ...toEdit(body), name: body.name },
-      caller.keyHash,
-    );
+    const { key, state } = await issueKey(ctx, caller.accountId, toOrder(body), caller.keyHash);
     return { data: presentKey(state, caller.accountId), key };
   },
 });

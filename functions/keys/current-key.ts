@@ -17,7 +17,7 @@ const CurrentKey = Key.extend({
     .object({ limit: z.int(), remaining: z.int(), used: z.int() })
     .describe("Free models have no quota of their own, so the limit is -1 and nothing is counted."),
   allowed_data_regions: z.array(z.literal("global")),
-  organization_id: z.null(),
+  organization_id: z.string().nullable().describe("OpenRouter's name for team_id."),
 });
 
 export const currentKey = route({
@@ -35,7 +35,7 @@ export const currentKey = route({
       rate_limit: { requests: key.rpm ?? UNLIMITED, interval: "60s", note: "See rpm and tpm." },
       free_model_daily_requests: { limit: UNLIMITED, remaining: UNLIMITED, used: 0 },
       allowed_data_regions: ["global"],
-      organization_id: null,
+      organization_id: key.team_id,
     };
     return { data };
   },

@@ -1,4 +1,4 @@
-import { askAccount } from "../../services/accounts/client.ts";
+import { decideAt } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
 import { Deleted } from "../shapes.ts";
 import { KeyHash } from "./shapes.ts";
@@ -11,7 +11,7 @@ export const deleteKey = route({
   params: KeyHash,
   reply: Deleted,
   async handle({ ctx, caller: { accountId, keyHash }, params }) {
-    await askAccount(ctx, accountId, (account) => account.deleteKey(params.hash, keyHash));
+    await decideAt(ctx, accountId, "deleteKey", params.hash, keyHash);
     return { deleted: true as const };
   },
 });

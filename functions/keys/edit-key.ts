@@ -1,4 +1,4 @@
-import { askAccount } from "../../services/accounts/client.ts";
+import { decideAt } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
 import { KEY_SETTINGS, KeyFields, KeyHash, OneKey, presentKey, toEdit } from "./shapes.ts";
 
@@ -12,9 +12,7 @@ export const editKey = route({
   body: KeyFields,
   reply: OneKey,
   async handle({ ctx, caller: { accountId, keyHash }, params, body }) {
-    const key = await askAccount(ctx, accountId, (account) =>
-      account.editKey(params.hash, toEdit(body), keyHash),
-    );
+    const key = await decideAt(ctx, accountId, "editKey", params.hash, toEdit(body), keyHash);
     return { data: presentKey(key, accountId) };
   },
 });

@@ -1,4 +1,4 @@
-import { askAccount } from "../../services/accounts/client.ts";
+import { visibleKey } from "../../services/keys/manage.ts";
 import { route } from "../route.ts";
 import { KeyHash, OneKey, presentKey } from "./shapes.ts";
 
@@ -6,11 +6,11 @@ export const getKey = route({
   method: "get",
   path: "/api/v1/keys/{hash}",
   summary: "Read a key",
-  access: "read_account",
+  access: "read_team",
   params: KeyHash,
   reply: OneKey,
-  async handle({ ctx, caller: { accountId }, params }) {
-    const key = await askAccount(ctx, accountId, (account) => account.readKey(params.hash));
-    return { data: presentKey(key, accountId) };
+  async handle({ ctx, caller, params }) {
+    const key = await visibleKey(ctx, caller, params.hash);
+    return { data: presentKey(key, caller.accountId) };
   },
 });

@@ -1,8 +1,8 @@
 import { OPERATOR } from "../../core/account/journal.ts";
-import { issueKey } from "../../services/accounts/accounts.ts";
+import { issueKey } from "../../services/keys/manage.ts";
 import { AccountParam } from "../accounts/shapes.ts";
 import { route } from "../route.ts";
-import { KEY_SETTINGS, NewKey, NewKeyFields, presentKey, toEdit } from "./shapes.ts";
+import { KEY_SETTINGS, NewKey, NewKeyFields, presentKey, toOrder } from "./shapes.ts";
 
 export const grantKey = route({
   method: "post",
@@ -15,7 +15,7 @@ export const grantKey = route({
   reply: NewKey,
   status: 201,
   async handle({ ctx, params, body }) {
-    const { key, state } = await issueKey(ctx, params.id, { ...toEdit(body), name: body.name }, OPERATOR);
+    const { key, state } = await issueKey(ctx, params.id, toOrder(body), OPERATOR);
     return { data: presentKey(state, params.id), key };
   },
 });

@@ -2,17 +2,51 @@ import { z } from "zod";
 import type { KeyState } from "../../core/account/book.ts";
 import { keyRoom } from "../../core/account/caps.ts";
 import { NO_SPEND, PERIODS, spentIn } from "../../core/account/spend.ts";
+import { toppedUpThisWeek } from "../../core/account/top-up.ts";
 import { ModelId } from "../../core/catalogue/provider.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { type KeyEdit, SCOPES } from "../../core/keys/settings.ts";
+import { ROLES, SCOPES } from "../../core/keys/permissions.ts";
+import type { KeyEdit, KeyOrder } from "../../core/keys/settings.ts";
 import { Usd } from "../../core/money/amounts.ts";
-import { type Pico, usdNumber } from "../../core/money/pico.ts";
+import { usdNumber } from "../../core/money/pico.ts";
+import { normalRange } from "../../core/net/ranges.ts";
+import { ProjectName } from "../../core/projects/name.ts";
 import { storedLine } from "../../core/text.ts";
 import { isoTime } from "../../core/time.ts";
-import { WorkspaceId } from "../shapes.ts";
+import { givenOnly, usdOrNull, WorkspaceId } from "../shapes.ts";
+import { TeamId } from "../teams/shapes.ts";
 
 const LATEST_EXPIRY = Date.UTC(9999, 0);
 const PerMinute = z.int().positive().max(1_000_000_000).nullable();
+
+const MAX_ALLOWED_IPS = 32;
+
+const Range = z
+  .string()
+  .max(60)
+  .transform((text, context) => {
+    const range = normalRange(text);
+    if (range !== null) return range;
+    context.addIssue({
+      code: "custom",
+      message: "must be an IP address or a CIDR range, such as 203.0.113.0/24",
+    });
+    return z.NEVER;
+  });
+
+const PositiveUsd = Usd.refine((pico) => pico > 0n, "must be more than 0");
+
+const TopUp = z
+  .strictObject({ below_usd: PositiveUsd, add_usd: PositiveUsd, max_per_week_usd: PositiveUsd })
+  .refine((rule) => rule.add_usd <= rule.max_per_week_usd, {
+    path: ["add_usd"],
+    error: "must not be more than max_per_week_usd",
+  })
+  .transform((rule) => ({
+    belowPico: rule.below_usd,
+    addPico: rule.add_usd,
+    weeklyMaxPico: rule.max_per_week_usd,
+  }));
 
 /** What an owner can set. Null lifts a restriction. */
 export const KeyFields = z
@@ -31,10 +65,15 @@ export const KeyFields = z
       .nullable(),
     disabled: z.boolean(),
     include_byok_in_limit: z.boolean().describe("Count the list price of calls on your own provider keys."),
+    role: z.enum(ROLES).describe("Only for a team's key. Default: agent. Without a scope, it sets that too."),
+    project: ProjectName.nullable().describe("The project of a call that has no X-Waybill-Project."),
+    allowed_ips: z.array(Range).min(1).max(MAX_ALLOWED_IPS).nullable().describe("Addresses and CIDR ranges."),
+    topup: TopUp.nullable().describe("Raises the limit by add_usd when less than below_usd of it is left."),
   })
   .partial();
 
 export const NewKeyFields = KeyFields.required({ name: true }).extend({
+  team_id: TeamId.nullish().describe("Default: the team of the key that makes it, if that has one."),
   creator_user_id: storedLine(200).nullish(),
   external: z
     .strictObject({
@@ -49,15 +88,19 @@ export const NewKeyFields = KeyFields.required({ name: true }).extend({
 
 export const KEY_SETTINGS: Grant = {
   class: "setting",
-  use: "Sets a key's name, scope and limits.",
+  use: "Sets a key's name, scope, team and limits.",
   kept: "All of it, in api_keys and Account.keys.",
 };
 
 export function toEdit(fields: Partial<z.output<typeof NewKeyFields>>): KeyEdit {
-  const { name, scope, rpm, tpm, disabled } = fields;
+  const { name, scope, role, project, rpm, tpm, disabled } = fields;
   const edit: KeyEdit = {
     name,
     scope,
+    role,
+    project,
+    allowedIps: fields.allowed_ips,
+    topUp: fields.topup,
     rpm,
     tpm,
     disabled,
@@ -69,7 +112,11 @@ export function toEdit(fields: Partial<z.output<typeof NewKeyFields>>): KeyEdit 
     allowedModels: fields.allowed_models,
     expiresAt: fields.expires_at,
   };
-  return Object.fromEntries(Object.entries(edit).filter(([, value]) => value !== undefined));
+  return givenOnly(edit);
+}
+
+export function toOrder(fields: z.output<typeof NewKeyFields>): KeyOrder {
+  return { ...toEdit(fields), name: fields.name, teamId: fields.team_id };
 }
 
 export const KeyHash = z.object({ hash: z.string().max(100) });
@@ -87,6 +134,24 @@ export const Key = z.object({
   rpm: z.int().nullable(),
   tpm: z.int().nullable(),
   allowed_models: z.array(z.string()).nullable(),
+  allowed_ips: z.array(z.string()).nullable(),
+  team_id: z.string().nullable(),
+  role: z.enum(ROLES).nullable(),
+  member_id: z.string().nullable().describe("The member who made it, or who is signed in with it."),
+  browser: z.string().nullable().describe("Set only on the key of a signed-in browser."),
+  project: z.string().nullable(),
+  topup: z
+    .object({
+      below_usd: z.number(),
+      add_usd: z.number(),
+      max_per_week_usd: z.number(),
+      added_this_week_usd: z.number(),
+    })
+    .nullable(),
+  replaced_by: z
+    .string()
+    .nullable()
+    .describe("The key that it was rotated to, whose settings and usage it shows."),
   usage: z.number(),
   usage_daily: z.number(),
   usage_weekly: z.number(),
@@ -111,20 +176,32 @@ export const NewKey = OneKey.extend({ key: z.string().describe("The secret. It i
 export function presentKey(key: KeyState, accountId: string): z.input<typeof Key> {
   const { settings, spend, byokSpend = NO_SPEND } = key;
   const now = Date.now();
-  const usd = (pico: Pico | null) => (pico === null ? null : usdNumber(pico));
   return {
     hash: settings.hash,
     label: settings.label,
     name: settings.name,
     scope: settings.scope,
-    is_management_key: settings.scope === "account",
+    is_management_key: settings.scope === "account" && settings.teamId === null,
     disabled: settings.disabled,
-    limit: usd(settings.limitPico),
+    limit: usdOrNull(settings.limitPico),
     limit_reset: settings.limitReset,
-    limit_remaining: usd(keyRoom(key, now)),
+    limit_remaining: usdOrNull(keyRoom(key, now)),
     rpm: settings.rpm,
     tpm: settings.tpm,
     allowed_models: settings.allowedModels,
+    allowed_ips: settings.allowedIps,
+    team_id: settings.teamId,
+    role: settings.role,
+    member_id: settings.memberId,
+    browser: settings.browser,
+    project: settings.project,
+    topup: settings.topUp && {
+      below_usd: usdNumber(settings.topUp.belowPico),
+      add_usd: usdNumber(settings.topUp.addPico),
+      max_per_week_usd: usdNumber(settings.topUp.weeklyMaxPico),
+      added_this_week_usd: usdNumber(toppedUpThisWeek(key, now)),
+    },
+    replaced_by: settings.replacedBy,
     usage: usdNumber(spend.totalPico),
     usage_daily: usdNumber(spentIn(spend, "daily", now)),
     usage_weekly: usdNumber(spentIn(spend, "weekly", now)),

@@ -9,13 +9,6 @@ export const LANE: HeaderGrant = {
   kept: "The lane, in generations and in the receipt.",
 };
 
-export const PROJECT: HeaderGrant = {
-  names: ["x-waybill-project"],
-  class: "setting",
-  use: "Only its presence is read, since the unlinkable lane refuses a label.",
-  kept: "Nothing.",
-};
-
 const LABELS = ["X-Waybill-Project", "X-Waybill-Decision-Tag"];
 
 export function approachOf(headers: Record<string, string>, arrival: Arrival): Approach {

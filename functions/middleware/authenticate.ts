@@ -1,14 +1,22 @@
 import { fail } from "../../core/errors.ts";
+import type { Grant } from "../../core/inventory/declarations.ts";
 import { readAuthorization } from "../../core/tokens/headers.ts";
-import { askAccount } from "../../services/accounts/client.ts";
-import type { Context } from "../../services/context.ts";
 import { identify, isAdminToken } from "../../services/keys/api-keys.ts";
+import { authorize } from "../../services/keys/pass.ts";
 import { offerTokens } from "../../services/tokens/keys.ts";
 import { bearerOf } from "../../services/tokens/sets.ts";
 import type { Access, CallerFor } from "../route.ts";
+import type { Visit } from "../serve.ts";
+
+/** Read on every route that takes an API key. */
+export const KEY_ADDRESS: Grant = {
+  class: "address",
+  use: "Only for a key that has allowed_ips: compared with them in the Worker's memory. The account is told which entry held it.",
+  kept: "Nothing.",
+};
 
 export async function authenticate(
-  ctx: Context,
+  { ctx, address }: Visit,
   headers: Headers,
   access: Access,
 ): Promise<CallerFor<Access>> {
@@ -33,10 +41,9 @@ export async function authenticate(
     const headers = access === "call" ? await offerTokens(ctx) : undefined;
     fail("invalid_api_key", 'There is no API key. Send one as "Authorization: Bearer <key>".', { headers });
   }
-  const holder = await identify(ctx, presented);
+  const holder = await identify(ctx, presented, address);
   if (access === "call") return holder;
-  const key = await askAccount(ctx, holder.accountId, (account) => account.authorize(holder.keyHash, access));
-  return { ...holder, key };
+  return { ...holder, key: await authorize(ctx, holder, access) };
 }
 
 /** Many Ollama apps take only a URL, and send what stands before its `@` this way (RFC 7617). */

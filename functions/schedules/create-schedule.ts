@@ -7,7 +7,7 @@ export const createSchedule = route({
   method: "post",
   path: "/api/v1/schedules",
   summary: "Schedule a prompt",
-  access: "manage_keys",
+  access: "manage_account",
   reads: { body: SCHEDULED_PROMPT, headers: [PUBLIC_LANE_ONLY] },
   body: ScheduleFields.required({ name: true, prompt: true, model: true, max_cost_usd: true, cadence: true }),
   reply: OneSchedule,

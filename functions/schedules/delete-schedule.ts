@@ -7,7 +7,7 @@ export const deleteSchedule = route({
   method: "delete",
   path: "/api/v1/schedules/{id}",
   summary: "Erase a schedule, with its prompt and replies",
-  access: "manage_keys",
+  access: "manage_account",
   params: ScheduleId,
   reply: Deleted,
   async handle({ ctx, caller, params }) {

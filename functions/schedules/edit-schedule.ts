@@ -14,7 +14,7 @@ export const editSchedule = route({
   method: "patch",
   path: "/api/v1/schedules/{id}",
   summary: "Edit, pause or resume a schedule",
-  access: "manage_keys",
+  access: "manage_account",
   params: ScheduleId,
   reads: { body: SCHEDULED_PROMPT, headers: [PUBLIC_LANE_ONLY] },
   body: ScheduleFields,

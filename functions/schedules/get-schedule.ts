@@ -6,7 +6,7 @@ export const getSchedule = route({
   method: "get",
   path: "/api/v1/schedules/{id}",
   summary: "Read a schedule, with its prompt",
-  access: "manage_keys",
+  access: "manage_account",
   params: ScheduleId,
   reply: OneSchedule,
   handle: async ({ ctx, caller, params }) =>

@@ -10,7 +10,7 @@ export const listRuns = route({
   method: "get",
   path: "/api/v1/schedules/{id}/runs",
   summary: "List a schedule's last runs with their replies, newest first",
-  access: "manage_keys",
+  access: "manage_account",
   params: ScheduleId,
   query: pagingBy(GENERATION_ID),
   reply: pageOf(Run),

@@ -8,7 +8,7 @@ export const listSchedules = route({
   method: "get",
   path: "/api/v1/schedules",
   summary: "List your schedules, oldest first and without their prompts",
-  access: "manage_keys",
+  access: "manage_account",
   query: pagingBy(SCHEDULE_ID),
   reply: pageOf(ListedSchedule),
   async handle({ ctx, caller, query: { cursor, limit } }) {

@@ -20,7 +20,7 @@ export const runSchedule = route({
   method: "post",
   path: "/api/v1/schedules/{id}/run",
   summary: "Run a schedule now, and wait for its reply",
-  access: "manage_keys",
+  access: "manage_account",
   params: ScheduleId,
   reads: { headers: [IDEMPOTENCY_KEY, PUBLIC_LANE_ONLY, NO_CEILING] },
   reply: z.object({

@@ -20,7 +20,7 @@ export const putBusiness = route({
   method: "put",
   path,
   summary: "Replace the business details, or delete them with an empty object",
-  access: "manage_keys",
+  access: "manage_account",
   reads: {
     body: {
       class: "setting",

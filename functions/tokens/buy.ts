@@ -12,6 +12,7 @@ import type { KeyHolder } from "../../services/keys/api-keys.ts";
 import { keysOf } from "../../services/tokens/keys.ts";
 import { buy } from "../../services/tokens/purchase.ts";
 import { errorStyleOf, problemResponse } from "../middleware/errors.ts";
+import { PROJECT, projectOf } from "../projects/header.ts";
 import { type CallerFor, route } from "../route.ts";
 
 const REQUEST_TYPE = "application/private-token-request";
@@ -29,11 +30,11 @@ export const buyTokens = route({
   path: TOKEN_PATHS.buy,
   summary: "Buy blind tokens",
   access: "call",
-  reads: { body: BLINDED },
+  reads: { body: BLINDED, headers: [PROJECT] },
   body: PurchaseRequest,
   reply: z.object({ data: Purchased }),
-  handle: async ({ ctx, caller, body }) => ({
-    data: await buy(ctx, buyerOf(caller), validate(PurchaseRequest, parseJsonBody(body))),
+  handle: async ({ ctx, caller, body, headers }) => ({
+    data: await buy(ctx, buyerOf(caller), validate(PurchaseRequest, parseJsonBody(body)), projectOf(headers)),
   }),
 });
 
@@ -42,11 +43,11 @@ export const requestToken = route({
   path: TOKEN_PATHS.request,
   summary: "Buy one blind token, as in RFC 9578",
   access: "call",
-  reads: { body: BLINDED, streamedAs: REQUEST_TYPE },
+  reads: { body: BLINDED, streamedAs: REQUEST_TYPE, headers: [PROJECT] },
   body: Bytes,
   reply: Bytes,
   replyType: RESPONSE_TYPE,
-  async handle({ ctx, caller, body }) {
+  async handle({ ctx, caller, body, headers: sent }) {
     const buyer = buyerOf(caller);
     let bytes = Buffer.alloc(0);
     for await (const chunk of body) {
@@ -54,10 +55,8 @@ export const requestToken = route({
       if (bytes.length > REQUEST_BYTES) break;
     }
     try {
-      const { signatures } = await buy(ctx, buyer, {
-        epoch: await epochOf(ctx, bytes),
-        requests: [toText(bytes)],
-      });
+      const order = { epoch: await epochOf(ctx, bytes), requests: [toText(bytes)] };
+      const { signatures } = await buy(ctx, buyer, order, projectOf(sent));
       const headers = { "content-type": RESPONSE_TYPE, "cache-control": "no-store" };
       return new Response(fromText(signatures.join()), { headers });
     } catch (error) {

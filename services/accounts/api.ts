@@ -1,12 +1,13 @@
+import type { Pass } from "../../core/account/access.ts";
 import type { Admission, Application } from "../../core/account/admit.ts";
 import type { KeyState, Movement, Totals } from "../../core/account/book.ts";
 import type { Moved } from "../../core/account/credit.ts";
 import type { Actor, Refusal } from "../../core/account/journal.ts";
-import type { KeyPage, KeyQuery, NewKey } from "../../core/account/keys.ts";
 import type { Purchase } from "../../core/account/purchase.ts";
+import type { RuleName } from "../../core/account/rules.ts";
 import type { Abandonment, Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
-import type { KeyEdit, Permission } from "../../core/keys/settings.ts";
+import type { Permission } from "../../core/keys/permissions.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import type { TokenSpend } from "../../core/tokens/spend.ts";
 
@@ -47,12 +48,9 @@ export interface AccountApi {
   /** Answers with what it charged, once Postgres has that. */
   buyTokens(purchase: Purchase): Promise<Answer<Pico>>;
 
-  authorize(keyHash: string, permission: Permission): Promise<Answer<KeyState>>;
-  createKey(fields: NewKey, actor: Actor): Promise<Answer<KeyState>>;
-  editKey(hash: string, edit: KeyEdit, actor: Actor): Promise<Answer<KeyState>>;
-  deleteKey(hash: string, actor: Actor): Promise<Answer<null>>;
-  readKey(hash: string): Promise<Answer<KeyState>>;
-  listKeys(query: KeyQuery): Promise<Answer<KeyPage>>;
+  authorize(pass: Pass, permission: Permission): Promise<Answer<KeyState>>;
+  /** Runs one of `RULES`. `decideAt` gives it its types. */
+  decide(rule: RuleName, args: unknown[]): Promise<Answer<unknown>>;
   hasKeys(hashes: string[]): Promise<Answer<boolean[]>>;
   /** From now on, ADMIT turns away a plan made under an older version. */
   noteSettings(version: number): Promise<Answer<null>>;

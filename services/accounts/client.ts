@@ -1,3 +1,4 @@
+import type { ArgsOf, RuleName, ValueOf } from "../../core/account/rules.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
@@ -15,6 +16,16 @@ export function askAccount<Value>(
   question: (account: AccountApi) => Promise<Answer<Value>>,
 ): Promise<Value> {
   return untilAnswered(ctx, accountId, () => question(accountStub(ctx, accountId)));
+}
+
+/** Has an account run one of its rules, and throws its refusal. */
+export async function decideAt<Name extends RuleName>(
+  ctx: Context,
+  accountId: string,
+  rule: Name,
+  ...args: ArgsOf<Name>
+): Promise<ValueOf<Name>> {
+  return (await askAccount(ctx, accountId, (account) => account.decide(rule, args))) as ValueOf<Name>;
 }
 
 /** Returns once Postgres has all that the account has done so far. */

@@ -1,4 +1,5 @@
 import { fail } from "../../core/errors.ts";
+import { allows } from "../../core/keys/permissions.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { type Filters, nameKeys, type Place, searchCalls } from "../../db/queries/activity.ts";
 import type { GenerationRow } from "../../db/queries/calls.ts";
@@ -10,6 +11,7 @@ export type NamedCall = GenerationRow & { keyName: string | null };
 
 export interface CallQuery {
   filters: Filters;
+  project?: string;
   from?: number;
   /** The first instant that is left out. */
   until?: number;
@@ -17,13 +19,17 @@ export interface CallQuery {
   limit: number;
 }
 
-/** No key has this hash. */
+/** No key has this hash, and no team this id. */
 const NO_KEY = "none";
 
-/** A key that may read only its own calls finds nothing when it asks for another's. */
+/** A key that may read only its own calls, or its team's, finds nothing when it asks for others. */
 export function confine(reader: Reader, filters: Filters): Filters {
   const own = onlyKeyOf(reader);
   if (own === null) return filters;
+  const { settings } = reader.key;
+  const { teamId } = settings;
+  if (teamId && allows(settings, "read_team"))
+    return { ...filters, teamId: (filters.teamId ?? teamId) === teamId ? teamId : NO_KEY };
   return { ...filters, keyHash: (filters.keyHash ?? own) === own ? own : NO_KEY };
 }
 
@@ -31,13 +37,13 @@ export function confine(reader: Reader, filters: Filters): Filters {
 export async function listCalls(ctx: Context, reader: Reader, query: CallQuery) {
   const { accountId } = reader;
   // An account's clock may be ahead of the Worker's.
-  const { from = 0, until = Math.max(Date.now(), from) + DAY_MS, limit } = query;
+  const { from = 0, until = Math.max(Date.now(), from) + DAY_MS, project, limit } = query;
   if (until <= from)
     fail("invalid_request", "to: the period must end after it starts. Check both dates.", { param: "to" });
   const before = query.before && query.before.at < until ? query.before : { at: until, id: "" };
   await shipJournal(ctx, accountId);
   const filters = confine(reader, query.filters);
-  const rows = await searchCalls(ctx.db, { accountId, filters, from, before, limit: limit + 1 });
+  const rows = await searchCalls(ctx.db, { accountId, filters, project, from, before, limit: limit + 1 });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   const next: Place | null = last ? { at: last.createdAt, id: last.id } : null;
   return { calls: await withKeyNames(ctx, rows.slice(0, limit)), next };

@@ -16,12 +16,12 @@ import { signJws } from "../keyring/sign.ts";
 /** One page of a chain. Its ends are signed, or whoever edited a saved copy could just hash it again. */
 export async function exportAudit(
   ctx: Context,
-  chain: string,
+  { chain, accountId = chain }: { chain: string; accountId?: string },
   afterSeq: number,
   limit: number,
 ): Promise<AuditPage> {
   // The account's last change may still be in its journal.
-  if (chain !== OPERATOR_CHAIN) await shipJournal(ctx, chain);
+  if (chain !== OPERATOR_CHAIN) await shipJournal(ctx, accountId);
   const { ends: row, entries, hasMore } = await readAudit(ctx.db, chain, afterSeq, limit);
   const retentionMs = ctx.config.AUDIT_RETENTION;
   const ends: ChainEnds = {

@@ -8,6 +8,8 @@ export const PART_BYTES = 512 * 1024;
 export interface Terms {
   endpoint: Endpoint;
   metadata: Record<string, string> | null;
+  /** Absent for the key's own. */
+  project?: string;
 }
 
 /** The sender's own words, and ours that quote them. */

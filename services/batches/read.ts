@@ -1,16 +1,16 @@
 import { type FileKind, filesOf, type Owner, parseFileId } from "../../core/batches/batch.ts";
 import { fail } from "../../core/errors.ts";
-import { allows, type Scope } from "../../core/keys/settings.ts";
+import { allows, type Standing } from "../../core/keys/permissions.ts";
 import { type BatchRow, findBatch, listBatches, type Viewer } from "../../db/queries/batches.ts";
 import type { Context } from "../context.ts";
 import type { View } from "./api.ts";
 import { askBatch } from "./client.ts";
 
 /** A key that may read the account sees every batch's counts and cost, and the content of none but its own. */
-export type Reader = Owner & { key?: { settings: { scope: Scope } } };
+export type Reader = Owner & { key?: { settings: Standing } };
 
 function viewerOf({ accountId, keyHash, key }: Reader): Viewer {
-  return key && allows(key.settings.scope, "read_account") ? { accountId } : { accountId, keyHash };
+  return key && allows(key.settings, "read_account") ? { accountId } : { accountId, keyHash };
 }
 
 /** The row is a few seconds behind a running batch, and has none of the sender's words. */

@@ -1,18 +1,21 @@
-import { keyRoom } from "../../core/account/caps.ts";
+import { REFUSALS } from "../../core/account/caps.ts";
 import type { Owner } from "../../core/batches/batch.ts";
 import type { Problem } from "../../core/errors.ts";
 import { parseUsd } from "../../core/money/pico.ts";
-import { askAccount } from "../accounts/client.ts";
+import { decideAt } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
+const { balance, key_limit, team_budget, project_budget } = REFUSALS;
+const SHARED_CAPS: string[] = [balance, key_limit, team_budget, project_budget].map(({ type }) => type);
+
 /** Whether a call was refused by a cap that would have room for it, were it not for the holds of other calls. */
-export async function isOnlyCrowdedOut(ctx: Context, owner: Owner, { type, metadata }: Problem) {
-  const { accountId, keyHash } = owner;
+export async function isOnlyCrowdedOut(
+  ctx: Context,
+  owner: Owner & { project?: string },
+  { type, metadata }: Problem,
+) {
   const requiredPico = parseUsd(String(metadata?.required_usd));
-  if (requiredPico === null) return false;
-  if (type === "insufficient_credit")
-    return requiredPico <= (await askAccount(ctx, accountId, (account) => account.totals())).balancePico;
-  if (type !== "key_limit_exceeded") return false;
-  const key = await askAccount(ctx, accountId, (account) => account.authorize(keyHash, "call"));
-  return requiredPico <= (keyRoom({ ...key, heldPico: 0n, byokHeldPico: 0n }, Date.now()) ?? requiredPico);
+  if (requiredPico === null || !SHARED_CAPS.includes(type)) return false;
+  const caps = await decideAt(ctx, owner.accountId, "capsAtRest", owner.keyHash, owner.project ?? null);
+  return caps.some(({ name, roomPico }) => name === metadata?.cap && requiredPico <= roomPico);
 }

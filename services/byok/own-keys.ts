@@ -20,7 +20,7 @@ import {
 } from "../../db/queries/byok.ts";
 import type { StoredSettings } from "../../db/queries/settings.ts";
 import { askAccount } from "../accounts/client.ts";
-import { reviseSettings } from "../accounts/settings.ts";
+import { reviseSettings, storedSettings } from "../accounts/settings.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
@@ -83,6 +83,26 @@ export async function editOwnKey(
     const event = { actor, action: "byok.edited", subject: id, details } as const;
     return { value: row, change: { write: updateOwnKey(id, fields), event } };
   });
+}
+
+/** Lets an API key's successor use the provider keys that are kept for it. */
+export async function extendOwnKeys(ctx: Context, caller: KeyHolder, hash: string, successor: string) {
+  const { accountId, keyHash: actor } = caller;
+  if ((await askAccount(ctx, accountId, (account) => account.totals())).settingsVersion === 0) return;
+  const { ownKeys } = await storedSettings(ctx, accountId);
+  for (const { id, allowedKeyHashes: listed } of ownKeys) {
+    if (!listed?.includes(hash)) continue;
+    const exists = await askAccount(ctx, accountId, (account) => account.hasKeys(listed));
+    const gone = new Set(listed.filter((_, index) => !exists[index]));
+    await reviseSettings(ctx, accountId, (stored) => {
+      const now = stored.ownKeys.find((key) => key.id === id)?.allowedKeyHashes;
+      if (!now?.includes(hash)) return { value: null };
+      const allowedKeyHashes = [...now.filter((other) => !gone.has(other)), successor];
+      const details = { changed: [OWN_KEY_FIELDS.allowedKeyHashes] };
+      const event = { actor, action: "byok.edited", subject: id, details } as const;
+      return { value: null, change: { write: updateOwnKey(id, { allowedKeyHashes }), event } };
+    });
+  }
 }
 
 export function removeOwnKey(ctx: Context, { accountId, keyHash: actor }: KeyHolder, id: string) {

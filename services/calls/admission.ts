@@ -42,6 +42,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
   const { accountId, callerId } = payer;
   const [known, board] = await Promise.all([catalogue.get(ctx), health.get(ctx)]);
   const now = Date.now();
+  const line = payer.line();
   let plan: Plan;
   try {
     const planned = planCall(request, {
@@ -57,13 +58,15 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
   } catch (error) {
     // Without a plan there is no ADMIT, and newer settings might have given one.
     const settingsVersion = await payer.settingsVersion();
-    if (settingsVersion > settings.version) return { kind: "stale", settingsVersion };
+    if (settingsVersion > settings.version || payer.line() !== line)
+      return { kind: "stale", settingsVersion };
     throw error;
   }
 
   const admission = await payer.admit({
     id,
     settingsVersion: settings.version,
+    line,
     models: plan.offers.map(({ model }) => model),
     stake: plan.stake,
     lesserStake: plan.lesser?.stake ?? null,
@@ -79,6 +82,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
     case "held_lesser":
       return { kind: "planned", plan: least };
     case "over_cap": {
+      if (payer.line() !== line) return { kind: "stale", settingsVersion: settings.version };
       const { cap, caps } = admission;
       throw new WaybillError(overCap(cap, least.stake, fittingOutput(request, least, caps)));
     }

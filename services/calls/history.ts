@@ -1,7 +1,9 @@
 import { GENERATION_ID } from "../../core/calls/generation.ts";
 import { fail } from "../../core/errors.ts";
-import { allows, type KeySettings } from "../../core/keys/settings.ts";
+import { allows } from "../../core/keys/permissions.ts";
+import type { KeySettings } from "../../core/keys/settings.ts";
 import { formatDuration } from "../../core/time.ts";
+import { teamOfKey } from "../../db/queries/activity.ts";
 import { findGeneration, type GenerationRow } from "../../db/queries/calls.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
@@ -11,7 +13,7 @@ export async function readReceipt(...call: Parameters<typeof readGeneration>): P
   return receipt ?? fail("not_found", "That call was not served, so it has no receipt. Nothing was charged.");
 }
 
-/** An inference key sees its own calls; the other scopes see the whole account's. */
+/** An inference key sees its own calls; the other scopes see their team's, or the whole account's. */
 export async function readGeneration(
   ctx: Context,
   accountId: string,
@@ -22,11 +24,16 @@ export async function readGeneration(
   await shipJournal(ctx, accountId);
   // Anything else is the caller's own text, which could end up in the database's logs.
   const row = GENERATION_ID.test(id) ? await findGeneration(ctx.db, accountId, id) : null;
-  if (row && (row.keyHash === reader.hash || allows(reader.scope, "read_account"))) return row;
+  if (row && (await seesCall(ctx, reader, row))) return row;
   const lifetimeMs = ctx.config.GENERATION_RETENTION;
   const kept = lifetimeMs === null ? "" : ` Calls are kept for ${formatDuration(lifetimeMs)}.`;
   return fail(
     "not_found",
     `This key can see no finished call with that id. The id is in a reply's X-Receipt-Id header.${kept}`,
   );
+}
+
+async function seesCall(ctx: Context, reader: KeySettings, { keyHash }: GenerationRow): Promise<boolean> {
+  if (keyHash === reader.hash || allows(reader, "read_account")) return true;
+  return allows(reader, "read_team") && (await teamOfKey(ctx.db, keyHash)) === reader.teamId;
 }

@@ -1,46 +1,68 @@
+import type { Pass } from "../../core/account/access.ts";
 import type { Admission, Application } from "../../core/account/admit.ts";
 import type { Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
 import { WaybillError } from "../../core/errors.ts";
+import { lineOf } from "../../core/keys/settings.ts";
 import { askAccount } from "../accounts/client.ts";
 import { takeStep } from "../accounts/payment-steps.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
+import { authorize, withPass } from "../keys/pass.ts";
 import type { Witness } from "../routing/health.ts";
 
 /** Whoever pays for a call. The pipeline admits once, and then either settles or releases. */
 export interface Payer extends Witness {
   /** How the caller can learn whether a call was charged, if not by asking for its receipt. */
   ifUnconfirmed?: string;
-  admit(application: Omit<Application, "keyHash">): Promise<Admission>;
+  /** The key whose own settings shape its calls, as far as this isolate knows: see `lineOf`. ADMIT checks it. */
+  line(): string;
+  admit(application: Omit<Application, keyof Pass | "project">): Promise<Admission>;
   /** What `admit` would check a plan against. Like `admit`, it refuses a payer that may not call. */
   settingsVersion(): Promise<number>;
   settle(generation: Generation): Promise<Settlement>;
   release(id: string, generation: Generation | null): Promise<void>;
 }
 
-/** Pays from the prepaid balance of an API key's account. */
-export function keyPayer(ctx: Context, { accountId, keyHash }: KeyHolder): Payer {
+const MAX_REMEMBERED = 10_000;
+
+/** By hash, for the keys that replaced another. A key's line never changes. */
+const lines = new Map<string, string>();
+
+function noteLine(keyHash: string, line = keyHash): void {
+  if (line === keyHash) return;
+  if (lines.size >= MAX_REMEMBERED) lines.clear();
+  lines.set(keyHash, line);
+}
+
+/** Pays from the prepaid balance of an API key's account. Without a project, the call has its key's. */
+export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Payer {
+  const { accountId, keyHash } = holder;
   const release: Payer["release"] = async (id, generation) => {
     await takeStep(ctx, accountId, { type: "release", id, generation });
   };
   return {
     accountId,
     callerId: keyHash,
+    line: () => lines.get(keyHash) ?? keyHash,
     release,
 
     async settingsVersion() {
-      const [, totals] = await Promise.all([
-        askAccount(ctx, accountId, (account) => account.authorize(keyHash, "call")),
+      const [key, totals] = await Promise.all([
+        authorize(ctx, holder, "call"),
         askAccount(ctx, accountId, (account) => account.totals()),
       ]);
+      noteLine(keyHash, lineOf(key.settings));
       return totals.settingsVersion;
     },
 
     async admit(application) {
       try {
-        return (await takeStep(ctx, accountId, { type: "admit", application: { ...application, keyHash } }))
-          .result;
+        const { result } = await withPass(holder, (pass) =>
+          takeStep(ctx, accountId, { type: "admit", application: { ...application, ...pass, project } }),
+        );
+        if (result.kind === "stale") noteLine(keyHash, result.line);
+        return result;
       } catch (error) {
         // The hold may have been made and only its answer lost.
         const mayHaveCommitted =

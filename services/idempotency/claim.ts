@@ -1,10 +1,10 @@
 import { fail } from "../../core/errors.ts";
 import { checkIdempotencyKey, retryAfterSeconds, sameSpelling } from "../../core/idempotency/rules.ts";
 import { SECOND_MS } from "../../core/time.ts";
-import { askAccount } from "../accounts/client.ts";
 import { fateOf, newCallId } from "../calls/keeper.ts";
 import type { Context } from "../context.ts";
 import type { KeyBearer } from "../keys/api-keys.ts";
+import { authorize } from "../keys/pass.ts";
 import type { Claim } from "./api.ts";
 import { GuardedKey } from "./guarded-key.ts";
 
@@ -39,7 +39,7 @@ export async function claimKey(ctx: Context, claimant: Claimant): Promise<Claime
   if (claim.callId === callId) return { kind: "first", key, callId };
 
   // No ADMIT follows, and a key that has been revoked must not read old replies.
-  await askAccount(ctx, caller.accountId, (account) => account.authorize(caller.keyHash, "call"));
+  await authorize(ctx, caller, "call");
   const standing = await standingOf(ctx, claimant, claim);
   if (standing.kind === "dead") {
     const next = await key.claim(callId, fingerprint, claim);

@@ -13,10 +13,13 @@ import { Sealer } from "../keyring/sealer.ts";
 export interface KeyHolder {
   accountId: string;
   keyHash: string;
+  /** Where its request came from, for `withPass` alone. Absent for work that no request is waiting for. */
+  address?(): string | null;
 }
 
 /** A holder whose request is in hand, and with it the key itself. */
 export interface KeyBearer extends KeyHolder {
+  address(): string | null;
   /** Seals what only this key can open. */
   sealer(purpose: string): Sealer;
 }
@@ -40,8 +43,8 @@ export async function mintKey(ctx: Context, accountId: string) {
   return { key, hash: sha256(key).toString("hex"), label: keyLabel(key) };
 }
 
-export async function identify(ctx: Context, key: string): Promise<KeyBearer> {
-  return { ...(await holderOf(ctx, key)), sealer: (purpose) => new Sealer(key, purpose) };
+export async function identify(ctx: Context, key: string, address: KeyBearer["address"]): Promise<KeyBearer> {
+  return { ...(await holderOf(ctx, key)), address, sealer: (purpose) => new Sealer(key, purpose) };
 }
 
 /** Refuses a forged key here at the edge, so that it wakes no object. */

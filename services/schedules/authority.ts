@@ -1,8 +1,8 @@
 import { type ErrorType, WaybillError } from "../../core/errors.ts";
-import type { Permission } from "../../core/keys/settings.ts";
-import { askAccount } from "../accounts/client.ts";
+import type { Permission } from "../../core/keys/permissions.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
+import { authorize } from "../keys/pass.ts";
 
 const FAULTS: Partial<Record<ErrorType, string>> = {
   invalid_api_key: "is not one of this account's",
@@ -14,7 +14,7 @@ const FAULTS: Partial<Record<ErrorType, string>> = {
 /** Why a key other than the caller's lacks a permission, or null. Its own error would read as the caller's. */
 export async function keyFault(ctx: Context, { accountId, keyHash }: KeyHolder, permission: Permission) {
   try {
-    await askAccount(ctx, accountId, (account) => account.authorize(keyHash, permission));
+    await authorize(ctx, { accountId, keyHash }, permission);
     return null;
   } catch (error) {
     const fault = error instanceof WaybillError && FAULTS[error.problem.type];

@@ -98,7 +98,7 @@ async function attempt(
   signal: AbortSignal,
 ): Promise<RunFailure | null> {
   const open = await openSchedule(ctx, accountId, id);
-  const fault = await keyFault(ctx, { accountId, keyHash: open.schedule.savedBy }, "manage_keys");
+  const fault = await keyFault(ctx, { accountId, keyHash: open.schedule.savedBy }, "manage_account");
   if (fault) {
     const message = `The key that last saved this schedule ${fault}. Save it again with another.`;
     return { type: "authority_revoked", message };

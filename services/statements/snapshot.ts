@@ -1,4 +1,5 @@
-import { allows, type KeySettings } from "../../core/keys/settings.ts";
+import { allows } from "../../core/keys/permissions.ts";
+import type { KeySettings } from "../../core/keys/settings.ts";
 import { checkPeriod, isFinal, type Period } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Selection } from "../../db/queries/statements.ts";
@@ -12,7 +13,7 @@ export interface Reader {
 
 /** Null for a key that may read the whole account. */
 export function onlyKeyOf({ key: { settings } }: Reader): string | null {
-  return allows(settings.scope, "read_account") ? null : settings.hash;
+  return allows(settings, "read_account") ? null : settings.hash;
 }
 
 /** Fixes which of a period's charges a reader gets, and says so in the API's words. */

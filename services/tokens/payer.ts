@@ -36,7 +36,13 @@ async function readAsked(ctx: Context, header: string | undefined): Promise<Requ
 
 /** All bearers are one caller, so that a conversation stays with the provider that has it cached. */
 function anonymous({ pool }: TokenSet) {
-  return { accountId: pool, callerId: TOKEN_BEARER, isAnonymous: true, settingsVersion: async () => 0 };
+  return {
+    accountId: pool,
+    callerId: TOKEN_BEARER,
+    isAnonymous: true,
+    line: () => TOKEN_BEARER,
+    settingsVersion: async () => 0,
+  };
 }
 
 function tokenPayer(set: TokenSet, spending: Spending): Payer {

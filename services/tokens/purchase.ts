@@ -5,6 +5,7 @@ import { worthOf } from "../../core/tokens/spend.ts";
 import { askAccount } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
+import { withPass } from "../keys/pass.ts";
 import { describeError, log } from "../log.ts";
 import { problemOf } from "../problems.ts";
 import { keysRetired, readRequests } from "./requests.ts";
@@ -15,16 +16,23 @@ export const NOT_ON_SALE: Problem = {
 };
 
 /** A blind signature is the same every time, so none is stored. */
-export async function buy(ctx: Context, buyer: KeyHolder, order: PurchaseRequest): Promise<Purchased> {
+export async function buy(
+  ctx: Context,
+  buyer: KeyHolder,
+  order: PurchaseRequest,
+  project?: string,
+): Promise<Purchased> {
   const { epoch, requests } = await readRequests(ctx, order.epoch, order.requests);
   const purchase = {
-    keyHash: buyer.keyHash,
+    project,
     epoch,
     requests: requests.map(({ digest, valuePico }) => ({ digest, valuePico })),
     closed: !ctx.config.BLIND_TOKENS ? NOT_ON_SALE : epoch === epochAt(Date.now()) ? null : keysRetired(),
   };
   try {
-    const chargedPico = await askAccount(ctx, buyer.accountId, (account) => account.buyTokens(purchase));
+    const chargedPico = await withPass(buyer, (pass) =>
+      askAccount(ctx, buyer.accountId, (account) => account.buyTokens({ ...purchase, ...pass })),
+    );
     return {
       signatures: await Promise.all(requests.map((request) => request.sign())),
       value_pico: String(worthOf(requests)),

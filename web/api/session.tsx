@@ -1,6 +1,6 @@
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import { allows, type Permission } from "../../core/keys/settings.ts";
+import { allows, type Permission } from "../../core/keys/permissions.ts";
 import { Field, Form, textOf } from "../ui/form.tsx";
 import { Failure, Loading, messageOf } from "../ui/load.tsx";
 import { Page } from "../ui/page.tsx";
@@ -71,7 +71,7 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     const key = await door.check(createApi(token));
     door.credential.write(token);
     const api = createApi(token, ({ message }) => door.credential.read() === token && signOut(message));
-    const may = (permission: Permission) => key !== null && allows(key.scope, permission);
+    const may = (permission: Permission) => key !== null && allows(key, permission);
     setState({ kind: "in", session: { api, token, key, may, signOut: () => signOut() } });
   }
 

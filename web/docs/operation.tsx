@@ -1,4 +1,4 @@
-import { allows, type Permission, SCOPES } from "../../core/keys/settings.ts";
+import { allows, type Permission, SCOPES } from "../../core/keys/permissions.ts";
 import { Badge, type Tone } from "../ui/bits.tsx";
 import { CopyButton } from "../ui/code.tsx";
 import { Fields } from "./fields.tsx";
@@ -90,7 +90,9 @@ function parametersIn(place: string, { parameters }: Entry): Schema | null {
 function accessOf({ security }: Entry): string {
   const ways = security.map(({ apiKey, adminToken }) => {
     if (!apiKey) return adminToken ? "the admin token" : "blind tokens";
-    const scopes = SCOPES.filter((scope) => allows(scope, apiKey[0] as Permission));
+    const scopes = SCOPES.filter((scope) =>
+      allows({ scope, role: null, browser: null }, apiKey[0] as Permission),
+    );
     return scopes.length === SCOPES.length ? "any API key" : `an API key of scope ${scopes.join(" or ")}`;
   });
   return ways.length === 0 ? "Needs no key." : `Needs ${ways.join(", or ")}.`;

@@ -1,6 +1,6 @@
 import type { ComponentType } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
-import type { Permission } from "../../core/keys/settings.ts";
+import type { Permission } from "../../core/keys/permissions.ts";
 import { useSession } from "../api/session.tsx";
 import { Empty } from "./bits.tsx";
 import { Failure } from "./load.tsx";

@@ -1,4 +1,4 @@
-import type { Permission } from "../../../core/keys/settings.ts";
+import type { Permission } from "../../../core/keys/permissions.ts";
 import { isoTime } from "../../../core/time.ts";
 import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
@@ -47,7 +47,7 @@ export const PARTS: Part[] = [
     type: "provider_key",
     title: "Provider keys",
     holds: "Their settings, without their secrets",
-    needs: "manage_keys",
+    needs: "manage_account",
     async *pages(api, signal) {
       yield (await api("GET /api/v1/byok", { query: { limit }, signal })).data;
     },
@@ -71,7 +71,7 @@ export const PARTS: Part[] = [
     type: "schedule",
     title: "Schedules",
     holds: "Each with its prompt, and its last runs with their replies",
-    needs: "manage_keys",
+    needs: "manage_account",
     pages: schedules,
   },
   {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Scope } from "../../../core/keys/settings.ts";
+import type { Scope } from "../../../core/keys/permissions.ts";
 import { formatUsd } from "../../../core/money/pico.ts";
 import { Field, textOf } from "../../ui/form.tsx";
 import { picoOf } from "../../ui/format.ts";

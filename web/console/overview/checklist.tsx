@@ -16,7 +16,7 @@ interface Task {
 
 /** Only what this key can see and do. */
 async function readState({ api, may }: Session, signal: AbortSignal) {
-  const isManager = may("manage_keys");
+  const isManager = may("manage_account");
   const [calls, own, credits, keys] = await Promise.all([
     api("GET /api/v1/activity", { query: { outcome: "complete", limit: 1 }, signal }),
     api("GET /api/v1/key", { signal }),

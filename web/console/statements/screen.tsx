@@ -73,7 +73,7 @@ function Signed({ saved, onChanged }: { saved: Saved; onChanged(): void }) {
             <a class="button" href={hrefOf(["proof-packs"], { month })}>
               Proof pack
             </a>
-            {may("manage_keys") && (
+            {may("manage_account") && (
               <button type="button" onClick={() => setEditing(true)}>
                 Business details
               </button>

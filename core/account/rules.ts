@@ -1,0 +1,35 @@
+import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../teams/invites.ts";
+import { editMember, listMembers, removeMember } from "../teams/members.ts";
+import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
+import { createTeam, deleteTeam, editTeam, listTeams, readTeam } from "../teams/teams.ts";
+import type { Book } from "./book.ts";
+import { capsAtRest } from "./caps.ts";
+import type { Decision } from "./journal.ts";
+import { createKey, deleteKey, editKey, listKeys, reachKey, readKey } from "./keys.ts";
+import { listProjects, readProject, setProjectBudget } from "./projects.ts";
+import { rotateKey } from "./rotation.ts";
+
+/** The rules that the Worker can have an account run, by name. Each takes the book first and the time last. */
+export const RULES = {
+  ...{ createKey, editKey, deleteKey, readKey, reachKey, listKeys, rotateKey, capsAtRest },
+  ...{ createTeam, editTeam, deleteTeam, readTeam, listTeams },
+  ...{ listMembers, editMember, removeMember },
+  ...{ createInvite, listInvites, withdrawInvite, findInvite, join },
+  ...{ findPasskey, signIn, listSignIns, signOut },
+  ...{ setProjectBudget, readProject, listProjects },
+};
+
+export type RuleName = keyof typeof RULES;
+
+export type ArgsOf<Name extends RuleName> =
+  Parameters<(typeof RULES)[Name]> extends [Book, ...infer Args, now: number] ? Args : never;
+
+export type ValueOf<Name extends RuleName> = Extract<
+  ReturnType<(typeof RULES)[Name]>,
+  { kind: "decided" }
+>["value"];
+
+export function runRule(book: Book, name: RuleName, args: unknown[], now: number): Decision<unknown> {
+  const rule = RULES[name] as (book: Book, ...rest: unknown[]) => Decision<unknown>;
+  return rule(book, ...args, now);
+}
