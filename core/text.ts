@@ -26,6 +26,15 @@ export function storedLine(maxLength: number) {
     .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "must be one line, without control characters");
 }
 
+/** The same, for text that may have several lines. */
+export function storedText(maxLength: number) {
+  return z
+    .string()
+    .min(1)
+    .max(maxLength)
+    .refine((text) => !/[^\P{Cc}\t\r\n]|\p{Cs}/u.test(text), "must not have control characters");
+}
+
 /** A caller's value inside an error message, cut so that the message stays readable. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}…` : text);

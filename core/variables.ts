@@ -67,6 +67,7 @@ export const Variables = z.object({
   APP_SECRET: Secret,
   APP_SECRET_PREVIOUS: Secret.optional(),
   ADMIN_TOKEN: Secret,
+  METRICS_TOKEN: Secret.optional(),
   DATABASE_URL: z
     .string({ error: "is not set" })
     .trim()

@@ -3,6 +3,7 @@ import { attestation } from "./attestation.ts";
 import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
 import { holdExpiry } from "./hold-expiry.ts";
+import { incidents } from "./incidents.ts";
 import type { Job } from "./job.ts";
 import { journalBackstop } from "./journal-backstop.ts";
 import { keyRotation } from "./key-rotation.ts";
@@ -17,7 +18,7 @@ import { tokenKeys } from "./token-keys.ts";
 
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
-  "* * * * *": [schedules, retention, probes, tlog],
+  "* * * * *": [schedules, retention, probes, tlog, incidents],
   "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop],
   "17 * * * *": [keyRotation, ohttpKeys, tokenKeys, anchor, laneCounts, catalogueRefresh, reseal],
 };

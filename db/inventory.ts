@@ -16,6 +16,7 @@ import {
   settingsDeclaration,
 } from "./schema/catalogue.ts";
 import { dataKeysDeclaration } from "./schema/data-keys.ts";
+import { INCIDENT_TABLES } from "./schema/incidents.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
 import { apiKeysDeclaration } from "./schema/keys.ts";
@@ -26,6 +27,7 @@ import { projectBudgetsDeclaration } from "./schema/projects.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
+import { STATUS_TABLES } from "./schema/status.ts";
 import { TEAM_TABLES } from "./schema/teams.ts";
 import { TLOG_TABLES } from "./schema/tlog.ts";
 import { TOKEN_TABLES } from "./schema/tokens.ts";
@@ -73,6 +75,8 @@ export const TABLES: DeclaredTable[] = [
   ...OHTTP_TABLES,
   ...TOKEN_TABLES,
   ...ATTESTATION_TABLES,
+  ...STATUS_TABLES,
+  ...INCIDENT_TABLES,
   providersDeclaration,
   offersDeclaration,
   offerHealthDeclaration,

@@ -62,8 +62,11 @@ import type { Route } from "./route.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
 import { statementRoutes } from "./statements/routes.ts";
 import { health } from "./status/health.ts";
+import { incidentRoutes } from "./status/incidents.ts";
+import { metrics } from "./status/metrics.ts";
 import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
+import { status } from "./status/status.ts";
 import { teamRoutes } from "./teams/routes.ts";
 import { tlogRoutes } from "./tlog/routes.ts";
 import { tokenRoutes } from "./tokens/routes.ts";
@@ -124,6 +127,8 @@ export const ROUTES: Route[] = [
     runJob,
     retentionPreview,
     operatorAudit,
+    ...incidentRoutes,
+    metrics,
   ]),
-  ...area("This gateway", [health, ready, openApi(() => ROUTES), ...keep(() => ROUTES)]),
+  ...area("This gateway", [health, ready, status, openApi(() => ROUTES), ...keep(() => ROUTES)]),
 ];

@@ -6,7 +6,7 @@ import type { Invite, Member, Team, TeamEdit } from "../teams/team.ts";
 import type { TokenSpend } from "../tokens/spend.ts";
 import type { Hold, Movement, Purses } from "./book.ts";
 
-/** Who made a change: "operator", "job:<name>", the hash of a key, or the id of a member who is signing in. */
+/** Who made a change: "operator", "job:<name>", the hash of a key, or the id of a member. */
 export type Actor = string;
 export const OPERATOR: Actor = "operator";
 

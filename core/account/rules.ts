@@ -4,7 +4,7 @@ import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts"
 import { createTeam, deleteTeam, editTeam, listTeams, readTeam } from "../teams/teams.ts";
 import type { Book } from "./book.ts";
 import { capsAtRest } from "./caps.ts";
-import type { Decision } from "./journal.ts";
+import type { Change, Decision } from "./journal.ts";
 import { createKey, deleteKey, editKey, listKeys, reachKey, readKey } from "./keys.ts";
 import { listProjects, readProject, setProjectBudget } from "./projects.ts";
 import { rotateKey } from "./rotation.ts";
@@ -31,5 +31,15 @@ export type ValueOf<Name extends RuleName> = Extract<
 
 export function runRule(book: Book, name: RuleName, args: unknown[], now: number): Decision<unknown> {
   const rule = RULES[name] as (book: Book, ...rest: unknown[]) => Decision<unknown>;
-  return rule(book, ...args, now);
+  const decision = rule(book, ...args, now);
+  return decision.kind === "refused"
+    ? decision
+    : { ...decision, changes: decision.changes.map((change) => byPerson(book, change)) };
+}
+
+/** A sign-in's key is gone in hours, so the record names its member. */
+function byPerson(book: Book, change: Change): Change {
+  if (!("actor" in change)) return change;
+  const { browser, memberId } = book.keys.get(change.actor)?.settings ?? {};
+  return browser && memberId ? { ...change, actor: memberId } : change;
 }

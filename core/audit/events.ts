@@ -44,6 +44,8 @@ export const AUDIT_ACTIONS = [
   "receipt_key.rotated",
   "relay.created",
   "relay.revoked",
+  "incident.published",
+  "incident.dismissed",
 ] as const;
 
 /** Ids, codes and numbers only: never text that someone typed. A subject may be a name that serves as an id. */

@@ -125,7 +125,7 @@ function keyDetails(key: KeySettings): Details {
   };
 }
 
-/** The key's hash is the actor of whatever the member then does in that browser. */
+/** The key's hash is what the member's calls from that browser go by. */
 function aboutSignIn(action: AuditEvent["action"], { hash, memberId, browser }: KeySettings): Told {
   return { action, subject: memberId ?? "", details: { key_hash: hash, browser } };
 }

@@ -16,10 +16,16 @@ export const ONION: HeaderGrant = {
 
 export function arrivalOf({ config }: Context, headers: Headers): Pick<Visit, "arrival" | "address"> {
   const presented = headers.get(ONION_HEADER);
-  if (presented === null) return { arrival: "direct", address: () => headers.get("cf-connecting-ip") };
+  if (presented === null)
+    return { arrival: "direct", address: () => headers.get("cf-connecting-ip") ?? peerOf(config) };
   if (config.ONION_SECRET && isSameSecret(presented, config.ONION_SECRET))
     return { arrival: "onion", address: () => null };
   const message =
     "X-Waybill-Onion-Secret is not this gateway's ONION_SECRET. The operator must set the same in both.";
   return fail("invalid_relay_key", message);
+}
+
+/** The local stack listens only on loopback, and nothing before it names the caller. */
+function peerOf({ ON_CLOUDFLARE }: Context["config"]): string | null {
+  return ON_CLOUDFLARE ? null : "127.0.0.1";
 }

@@ -1,5 +1,6 @@
 import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
+import { isSameSecret } from "../../core/secrets.ts";
 import { readAuthorization } from "../../core/tokens/headers.ts";
 import { identify, isAdminToken } from "../../services/keys/api-keys.ts";
 import { authorize } from "../../services/keys/pass.ts";
@@ -22,6 +23,15 @@ export async function authenticate(
 ): Promise<CallerFor<Access>> {
   if (access === "public") return null;
   const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+  if (access === "monitor") {
+    const { METRICS_TOKEN } = ctx.config;
+    if (token && (isAdminToken(ctx, token) || (METRICS_TOKEN && isSameSecret(token, METRICS_TOKEN))))
+      return null;
+    return fail(
+      "invalid_admin_token",
+      'Send METRICS_TOKEN or ADMIN_TOKEN as "Authorization: Bearer <token>".',
+    );
+  }
   if (access === "operator") {
     if (token && isAdminToken(ctx, token)) return null;
     return fail(

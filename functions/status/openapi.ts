@@ -53,6 +53,7 @@ function describe(routes: Route[]): JsonObject {
       securitySchemes: {
         apiKey: bearer("A Waybill API key."),
         adminToken: bearer("The operator's ADMIN_TOKEN."),
+        metricsToken: bearer("The operator's METRICS_TOKEN."),
         blindTokens: { type: "http", scheme: "PrivateToken", description: "Privacy Pass tokens of type 2." },
       },
     },
@@ -102,6 +103,7 @@ function securityOf(route: Route): JsonObject[] {
   const { access } = route;
   if (access === "public") return [];
   if (access === "operator") return [{ adminToken: [] }];
+  if (access === "monitor") return [{ metricsToken: [] }, { adminToken: [] }];
   return [{ apiKey: [access] }, ...(callsModel(route) ? [{ blindTokens: [] }] : [])];
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { TeamState } from "../../core/account/book.ts";
 import { teamRoom } from "../../core/account/caps.ts";
 import { PERIODS, spentIn } from "../../core/account/spend.ts";
-import { MEMBER_ROLES } from "../../core/keys/permissions.ts";
+import { MEMBER_ROLES, ROLES } from "../../core/keys/permissions.ts";
 import { usdNumber } from "../../core/money/pico.ts";
 import type { SignIn as SignInKey } from "../../core/teams/sign-ins.ts";
 import type { Invite as InviteRecord, Member as MemberRecord } from "../../core/teams/team.ts";
@@ -75,7 +75,7 @@ export const SignIn = z.object({
   team_id: z.string().nullable(),
   member_id: z.string().nullable(),
   name: z.string().describe("The member's."),
-  role: z.string().nullable(),
+  role: z.enum(ROLES).nullable(),
   browser: z.string().nullable().describe('Such as "Firefox on Linux".'),
   created_at: z.iso.datetime(),
   expires_at: z.iso.datetime().nullable(),

@@ -1,173 +1,23 @@
-// One table of who may use what, run against every route. A route that is not in it fails.
+// The authorization matrix: every route, by every role and scope, on its own and on others' resources.
+// A route that is not in test/support/matrix/rules.ts fails.
 import { beforeAll, describe, expect, test } from "vitest";
 import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { ROUTES } from "../../functions/routes.ts";
-import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf } from "../support/client.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
-import { addSchedule } from "../support/kept.ts";
+import { METRICS_TOKEN, openCast } from "../support/matrix/holders.ts";
+import { KINDS, PLACES, resourcesOf } from "../support/matrix/resources.ts";
+import { RULES } from "../support/matrix/rules.ts";
 import { directOhttp } from "../support/ohttp.ts";
 import { buyTokens, issuerOf, orderOf, TOKEN_PICO, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway({ variables: SIMULATING });
-
-const ANYONE = "anyone";
-const OPERATOR = ["operator"];
-const CALLERS = ["account", "inference"];
-const READERS = ["account", "read"];
-const ANY_KEY = ["account", "inference", "read"];
-const MANAGERS = ["account"];
-
-/** Any key but a relay's is refused, since it would name the caller. */
-const NO_KEY = ["nobody"];
-
-const ALLOWED = {
-  "post /v1/chat/completions": CALLERS,
-  "post /api/v1/chat/completions": CALLERS,
-  "post /v1/messages": CALLERS,
-  "post /v1/messages/count_tokens": CALLERS,
-  "post /v1/completions": CALLERS,
-  "post /api/v1/completions": CALLERS,
-  "post /v1/responses": CALLERS,
-  "post /api/v1/responses": CALLERS,
-  "post /v1/embeddings": CALLERS,
-  "post /api/v1/embeddings": CALLERS,
-  "post /v1/rerank": CALLERS,
-  "post /v2/rerank": CALLERS,
-  "post /api/v1/rerank": CALLERS,
-  "post /api/chat": CALLERS,
-  "post /api/generate": CALLERS,
-  "post /api/embed": CALLERS,
-  "post /api/embeddings": CALLERS,
-  "post /v1/files": CALLERS,
-  "get /v1/files": CALLERS,
-  "get /v1/files/{id}": CALLERS,
-  "get /v1/files/{id}/content": CALLERS,
-  "delete /v1/files/{id}": CALLERS,
-  "post /v1/batches": CALLERS,
-  "post /api/v1/batches": CALLERS,
-  "post /v1/batches/{id}/cancel": CALLERS,
-  "post /api/v1/batches/{id}/cancel": CALLERS,
-  "get /api/v1/batches/{id}/results": CALLERS,
-  "get /v1/batches": ANY_KEY,
-  "get /api/v1/batches": ANY_KEY,
-  "get /v1/batches/{id}": ANY_KEY,
-  "get /api/v1/batches/{id}": ANY_KEY,
-  "post /api/v1/schedules": MANAGERS,
-  "get /api/v1/schedules": MANAGERS,
-  "get /api/v1/schedules/{id}": MANAGERS,
-  "patch /api/v1/schedules/{id}": MANAGERS,
-  "delete /api/v1/schedules/{id}": MANAGERS,
-  "get /api/v1/schedules/{id}/runs": MANAGERS,
-  "post /api/v1/schedules/{id}/run": MANAGERS,
-  "get /api/v1/generation": ANY_KEY,
-  "get /api/v1/activity": ANY_KEY,
-  "get /api/v1/activity/{id}": ANY_KEY,
-  "get /api/v1/insights": ANY_KEY,
-  "get /api/v1/ledger": READERS,
-  "get /api/v1/receipts/{id}": ANY_KEY,
-  "get /api/v1/receipts/{id}/cose": ANY_KEY,
-  "get /api/v1/proof-pack": ANY_KEY,
-  "get /api/v1/lane-report": ANY_KEY,
-  "get /api/v1/statements/{month}": READERS,
-  "get /api/v1/business-details": READERS,
-  "put /api/v1/business-details": MANAGERS,
-  "get /api/v1/receipts/{id}/proof": ANYONE,
-  "post /api/v1/receipts/verify": ANYONE,
-  "post /api/v1/e2ee/chat/completions": CALLERS,
-  "post /api/v1/tokens": CALLERS,
-  "post /api/v1/tokens/request": CALLERS,
-  "post /api/v1/tokens/exchange": ANYONE,
-  "post /api/v1/tokens/status": ANYONE,
-  "get /.well-known/private-token-issuer-directory": ANYONE,
-  "get /admin/tokens": OPERATOR,
-  "get /.well-known/ohttp-gateway": NO_KEY,
-  "post /.well-known/ohttp-gateway": NO_KEY,
-  "get /admin/relays": OPERATOR,
-  "post /admin/relays": OPERATOR,
-  "delete /admin/relays/{id}": OPERATOR,
-  "get /api/v1/attestation": ANYONE,
-  "get /api/v1/attestation/providers/{id}": ANYONE,
-  "get /api/v1/attestation/providers/{id}/history": ANYONE,
-  "get /api/v1/attestation/evidence/{sha256}": ANYONE,
-  "get /api/v1/lanes/counts": ANYONE,
-  "get /tlog/checkpoint": ANYONE,
-  "get /tlog/key": ANYONE,
-  "get /tlog/tile/{tile}": ANYONE,
-  "get /tlog/lookup/{hash}": ANYONE,
-  "get /tlog/inclusion/{index}": ANYONE,
-  "get /tlog/consistency/{from}": ANYONE,
-  "get /tlog/cosigned": ANYONE,
-  "get /tlog/rekor": ANYONE,
-  "post /tlog/cosignatures": ANYONE,
-  "get /api/v1/key": ANY_KEY,
-  "get /api/v1/credits": READERS,
-  "get /api/v1/audit": READERS,
-  "get /api/v1/keys": READERS,
-  "get /api/v1/keys/{hash}": READERS,
-  "post /api/v1/keys": MANAGERS,
-  "patch /api/v1/keys/{hash}": MANAGERS,
-  "delete /api/v1/keys/{hash}": MANAGERS,
-  "get /api/v1/byok": MANAGERS,
-  "post /api/v1/byok": MANAGERS,
-  "get /api/v1/byok/{id}": MANAGERS,
-  "patch /api/v1/byok/{id}": MANAGERS,
-  "delete /api/v1/byok/{id}": MANAGERS,
-  "put /admin/providers/{id}": OPERATOR,
-  "get /admin/health": OPERATOR,
-  "get /admin/providers": OPERATOR,
-  "delete /admin/providers/{id}": OPERATOR,
-  "get /admin/settings": OPERATOR,
-  "put /admin/settings": OPERATOR,
-  "post /admin/accounts": OPERATOR,
-  "get /admin/accounts": OPERATOR,
-  "get /admin/accounts/{id}": OPERATOR,
-  "post /admin/accounts/{id}/credits": OPERATOR,
-  "post /admin/accounts/{id}/adjustments": OPERATOR,
-  "post /admin/accounts/{id}/keys": OPERATOR,
-  "get /admin/reconcile": OPERATOR,
-  "get /admin/jobs": OPERATOR,
-  "post /admin/jobs/{name}/run": OPERATOR,
-  "get /admin/retention": OPERATOR,
-  "get /admin/audit": OPERATOR,
-  "get /admin/presets": OPERATOR,
-  "post /admin/providers/{id}/sync": OPERATOR,
-  "post /admin/providers/{id}/prices": OPERATOR,
-  "delete /admin/providers/{id}/prices": OPERATOR,
-  "post /admin/providers/{id}/promote": OPERATOR,
-  "post /admin/providers/{id}/demote": OPERATOR,
-  "get /v1/models": ANYONE,
-  "get /api/v1/models": ANYONE,
-  "get /api/v1/models/count": ANYONE,
-  "get /api/v1/model/{model}": ANYONE,
-  "get /api/v1/embeddings/models": ANYONE,
-  "get /v1/models/{model}": ANYONE,
-  "get /v1/models/{model}/endpoints": ANYONE,
-  "get /api/v1/models/{model}/endpoints": ANYONE,
-  "get /.well-known/jwks.json": ANYONE,
-  "get /api/tags": ANYONE,
-  "post /api/show": ANYONE,
-  "get /api/ps": ANYONE,
-  "get /api/version": ANYONE,
-  "get /health": ANYONE,
-  "get /ready": ANYONE,
-  "get /openapi.json": ANYONE,
-  "get /keep": ANYONE,
-  "get /keep/inventory.json": ANYONE,
-};
-
+const gateway = useGateway({ variables: { ...SIMULATING, METRICS_TOKEN } });
 const world = {};
 
 beforeAll(async () => {
-  const account = await gateway.account();
-  const [disabled, deleted] = [
-    await account.newKey({ scope: "account", disabled: true }),
-    await account.newKey({ scope: "account" }),
-  ];
-  await account.data("DELETE", `/api/v1/keys/${deleted.hash}`);
-  const other = await gateway.account();
+  Object.assign(world, await openCast(gateway));
   ({ model: world.model, id: world.provider } = await gateway.offer());
   // A call's key is checked with its hold, so these routes need a request that gets that far.
   const { body } = orderOf(await issuerOf(gateway), [TOKEN_PICO]);
@@ -179,136 +29,121 @@ beforeAll(async () => {
       headers: { "content-type": "application/private-token-request" },
     },
   };
-  world.holders = {
-    operator: gateway.admin,
-    account,
-    inference: await account.newKey({ scope: "inference" }),
-    read: await account.newKey({ scope: "read" }),
-    nobody: gateway.anonymous,
-    disabled,
-    deleted,
-    expired: await account.newKey({ scope: "account", expires_at: "2020-01-01T00:00:00+02:00" }),
-    "forged MAC": clientOf(gateway.url, account.key.slice(0, -1) + (account.key.endsWith("0") ? "1" : "0")),
-    "another account's id": clientOf(
-      gateway.url,
-      account.key.replace(account.id.slice(5), other.id.slice(5)),
-    ),
-  };
+  world.resources = resourcesOf(world);
 });
 
-test("the table has every route, and no other", () => {
-  expect(ROUTES.map(({ method, path }) => `${method} ${path}`).sort()).toEqual(Object.keys(ALLOWED).sort());
+const named = (path, params = {}) => path.replace(/\{(\w+)\}/g, (_, name) => params[name] ?? "x");
+
+test("the table has every route once, and no other", () => {
+  expect(RULES.map(({ name }) => name).sort()).toEqual(
+    ROUTES.map(({ method, path }) => `${method} ${path}`).sort(),
+  );
 });
 
-test.each(Object.entries(ALLOWED))("%s lets in only %s", async (name, allowed) => {
-  const [method, path] = name.split(" ");
+test("a key's route that names something says what kind of thing", () => {
+  const isKeys = ({ need }) => !["operate", "nothing"].includes(need);
+  const naming = RULES.filter((rule) => isKeys(rule) && rule.path.includes("{"));
+  expect(naming.filter(({ on }) => on !== null && !KINDS[on]).map(({ name }) => name)).toEqual([]);
+});
+
+test.each(RULES)("$name lets in only those who can $need", async ({ method, path, need }) => {
   const call = CONTENT_ROUTES.find((route) => route.path === path)?.body(world.model);
   const { body = call ?? { model: world.model }, headers } = world.requests[path] ?? {};
-  const sent = ["get", "delete"].includes(method) ? undefined : body;
-  const letIn = [];
-  for (const [holder, client] of Object.entries(world.holders)) {
-    const { status } = await client.request(method.toUpperCase(), path.replace(/\{\w+\}/, "x"), sent, {
-      headers,
-    });
-    expect(status).toBeLessThan(500);
-    if (status !== 401 && status !== 403) letIn.push(holder);
-  }
-  expect(letIn).toEqual(allowed === ANYONE ? Object.keys(world.holders) : allowed);
+  const sent = ["GET", "DELETE"].includes(method) ? undefined : body;
+  const holders = [...world.keys, ...world.others];
+  const replies = await Promise.all(
+    holders.map(({ client }) => client.request(method, named(path), sent, { headers })),
+  );
+  expect(Math.max(...replies.map(({ status }) => status))).toBeLessThan(500);
+  const letIn = holders.filter((_, index) => ![401, 403].includes(replies[index].status));
+  const expected = holders.filter(({ can }) => need === "nothing" || can.includes(need));
+  expect(letIn.map(({ name }) => name)).toEqual(expected.map(({ name }) => name));
+});
+
+describe.each(RULES.filter(({ on }) => on))("$name", (rule) => {
+  const kind = KINDS[rule.on];
+  const { method, path, query = "", body, need } = rule;
+
+  test.each(PLACES.filter((place) => kind.makers[place]))(`on a ${rule.on} that is %s`, async (place) => {
+    const [got, expected] = [{}, {}];
+    const tryOne = async (holder) => {
+      const isLetIn = holder.can.includes(need);
+      const reaches =
+        isLetIn && place !== "another account's" && kind.reaches(holder, place, method !== "GET");
+      // What is changed or deleted is made afresh for each who may.
+      const isSpent = reaches && method !== "GET" && !rule.status;
+      const resource = await world.resources.get(rule.on, place, holder, isSpent);
+      if (!resource) return;
+      const { status, text } = await holder.client.request(
+        method,
+        named(path + query, resource.params),
+        body,
+      );
+      const isDone = rule.status ? status === rule.status : status < 300;
+      // A name is only an account's own, so with it a stranger finds nothing, or makes a thing of their own.
+      const isApart = kind.isNamed && !reaches && isDone && !text.includes(resource.mark);
+      got[holder.name] = isApart ? 404 : isDone ? "done" : status;
+      expected[holder.name] = reaches ? "done" : !isLetIn || kind.isBarred?.(holder, place) ? 403 : 404;
+      if (isApart) expect(await resource.isIntact()).toBe(true);
+    };
+    await Promise.all(world.keys.map(tryOne));
+    expect(Object.keys(got)).not.toEqual([]);
+    expect(got).toEqual(expected);
+  });
+});
+
+describe("what is read without an id", () => {
+  const today = new Date().toISOString().slice(0, 10);
+  const QUERIES = { "/api/v1/activity": "?limit=1000", "/api/v1/proof-pack": `?from=${today}&to=${today}` };
+  const lists = RULES.filter(
+    ({ method, path, on, need }) =>
+      method === "GET" && !on && !path.includes("{") && need.match(/call|read|manage/),
+  );
+
+  test.each(lists)("$name shows nobody what they could not ask for", async ({ path, need }) => {
+    const shown = [];
+    for (const holder of world.keys.filter(({ can }) => can.includes(need))) {
+      const hidden = await world.resources.hiddenFrom(holder);
+      const { text } = await holder.client.request("GET", path + (QUERIES[path] ?? ""));
+      shown.push(
+        ...hidden.filter(({ mark }) => text.includes(mark)).map(({ name }) => `${holder.name}: ${name}`),
+      );
+    }
+    expect(shown).toEqual([]);
+  });
+
+  test("does have the marks that are searched for, where they may be seen", async () => {
+    const hidden = await world.resources.hiddenFrom(world.keys.find(({ name }) => name === "owner/account"));
+    const pages = ["/api/v1/activity?limit=1000", "/api/v1/keys?limit=1000", "/api/v1/teams"];
+    const texts = await Promise.all(
+      pages.map(async (page) => (await world.account.request("GET", page)).text),
+    );
+    const found = hidden.filter(({ mark }) => texts.join().includes(mark)).map(({ name }) => name);
+    expect(found).toEqual(
+      expect.arrayContaining(["call", "key", "team"].map((kind) => `${kind} that is another team's`)),
+    );
+  });
 });
 
 test("blind tokens open only the routes that call a model, and Oblivious HTTP none of the operator's", async () => {
-  const [[token], oblivious] = [await buyTokens(world.holders.account), directOhttp(gateway)];
-  for (const [name, allowed] of Object.entries(ALLOWED).filter(
-    ([, allowed]) => allowed !== ANYONE && allowed !== NO_KEY,
+  const [[token], oblivious] = [await buyTokens(world.account), directOhttp(gateway)];
+  for (const { name, need, method, ...rule } of RULES.filter(
+    ({ need }) => !["nothing", "have no key"].includes(need),
   )) {
-    const [method, path] = [name.split(" ")[0].toUpperCase(), name.split(" ")[1].replace(/\{\w+\}/, "x")];
+    const path = named(rule.path);
     const body = ["GET", "DELETE"].includes(method) ? undefined : {};
     const { status } = await gateway.anonymous.request(method, path, body, {
       headers: tokenHeaders([token]),
     });
     const callsModel = path === E2EE_PATH || CONTENT_ROUTES.some((route) => route.path === path);
     expect([name, status]).toEqual([name, callsModel ? 400 : 401]);
-    if (allowed !== OPERATOR) continue;
+    if (need !== "operate" && need !== "monitor") continue;
     const inner = await oblivious(gateway.url + path, {
       method,
       headers: { authorization: `Bearer ${gateway.admin.key}` },
     });
     expect([name, inner.status]).toEqual([name, 404]);
   }
-});
-
-describe("another's resources", () => {
-  test("are not found by another account", async () => {
-    const [owner, stranger] = [await gateway.account(), await gateway.account()];
-    const key = await owner.newKey();
-    const { id } = await key.chat(world.model);
-    const own = await owner.data("POST", "/api/v1/byok", { provider: world.provider, key: "own-key-0123" });
-    const batch = await outcomeOf(owner, submitFile(owner, chatLines(world.model, 1)));
-    const schedule = await addSchedule(owner, world.model);
-    for (const [method, path, body, ownersStatus = 200] of [
-      ["GET", `/v1/batches/${batch.id}`],
-      ["GET", `/api/v1/batches/${batch.id}`],
-      ["GET", `/api/v1/batches/${batch.id}/results`],
-      ["POST", `/v1/batches/${batch.id}/cancel`, undefined, 409],
-      ["POST", `/api/v1/batches/${batch.id}/cancel`, undefined, 409],
-      ["GET", `/v1/files/${batch.output_file_id}`],
-      ["GET", `/v1/files/${batch.output_file_id}/content`],
-      ["DELETE", `/v1/files/${batch.output_file_id}`],
-      ["GET", `/api/v1/schedules/${schedule.id}`],
-      ["PATCH", `/api/v1/schedules/${schedule.id}`, { name: "mine" }],
-      ["POST", `/api/v1/schedules/${schedule.id}/run`],
-      ["GET", `/api/v1/schedules/${schedule.id}/runs`],
-      ["DELETE", `/api/v1/schedules/${schedule.id}`],
-      ["GET", `/api/v1/byok/${own.id}`],
-      ["PATCH", `/api/v1/byok/${own.id}`, { name: "mine" }],
-      ["DELETE", `/api/v1/byok/${own.id}`],
-      ["GET", `/api/v1/generation?id=${id}`],
-      ["GET", `/api/v1/activity/${id}`],
-      ["GET", `/api/v1/receipts/${id}`],
-      ["GET", `/api/v1/receipts/${id}/cose`],
-      ["GET", `/api/v1/keys/${key.hash}`],
-      ["PATCH", `/api/v1/keys/${key.hash}`, { name: "mine" }],
-      ["DELETE", `/api/v1/keys/${key.hash}`],
-    ]) {
-      expect([
-        path,
-        (await stranger.send(method, path, body)).status,
-        (await owner.send(method, path, body)).status,
-      ]).toEqual([path, 404, ownersStatus]);
-    }
-  });
-
-  test("are hidden from another inference key of the same account", async () => {
-    const account = await gateway.account();
-    const [own, sibling, reader] = [
-      await account.newKey(),
-      await account.newKey(),
-      await account.newKey({ scope: "read" }),
-    ];
-    const { id } = await own.chat(world.model);
-    const statuses = [own, sibling, reader].map(
-      async (key) => (await key.request("GET", `/api/v1/receipts/${id}`)).status,
-    );
-    expect(await Promise.all(statuses)).toEqual([200, 404, 200]);
-    const counts = [own, sibling, reader, await gateway.account()].map(async (key) => [
-      (await key.data("GET", "/api/v1/activity?limit=10")).length,
-      (await key.data("GET", `/api/v1/activity?key=${own.hash}`)).length,
-      (await key.data("GET", "/api/v1/insights")).total.calls,
-    ]);
-    expect((await Promise.all(counts)).map(String)).toEqual(["1,1,1", "0,0,0", "1,1,1", "0,0,0"]);
-  });
-
-  test("that are a batch's content are hidden from every key but its sender", async () => {
-    const account = await gateway.account();
-    const sender = await account.newKey();
-    const { id, output_file_id } = await outcomeOf(sender, submitFile(sender, chatLines(world.model, 1)));
-    for (const path of [`/api/v1/batches/${id}/results`, `/v1/files/${output_file_id}/content`]) {
-      const statuses = [sender, await account.newKey(), account].map(
-        async (key) => (await key.send("GET", path)).status,
-      );
-      expect(await Promise.all(statuses)).toEqual([200, 404, 404]);
-    }
-  });
 });
 
 test("a forged key wakes no object", async () => {

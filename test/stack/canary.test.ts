@@ -234,7 +234,7 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     const client =
       route.path === GATEWAY_PATH
         ? gateway.anonymous
-        : route.access === "operator"
+        : route.access === "operator" || route.access === "monitor"
           ? gateway.admin
           : world.account;
     // An id that the operator chooses is a setting, so a marker that could be one would rightly be kept.

@@ -32,6 +32,24 @@ const CAPS = {
   },
 };
 
+/** A key in a team and a project, each with a cap. The one that is named fits three calls, and the others four. */
+function nested(tightest) {
+  const most = (cap) => (cap === tightest ? 0.035 : 0.045);
+  return {
+    type: `${tightest}_exceeded`,
+    async open() {
+      const account = await gateway.account("5");
+      const team = await account.data("POST", "/api/v1/teams", {
+        name: "test",
+        budget_usd: most("team_budget"),
+      });
+      await account.data("PUT", "/api/v1/projects/site/budget", { budget_usd: most("project_budget") });
+      const spender = await account.newKey({ team_id: team.id, project: "site", limit: most("key_limit") });
+      return { account, spender };
+    },
+  };
+}
+
 const ENCRYPTED = {
   path: E2EE_PATH,
   name: E2EE_PATH,
@@ -167,6 +185,72 @@ test("every route that can spend has a case here", () => {
   const spenders = ROUTES.filter(({ access, path }) => access === "call" && !isFree(path));
   const cases = [...SPENDING.map(({ path }) => path), E2EE_PATH, TOKEN_PATHS.buy, TOKEN_PATHS.request];
   expect(new Set(cases)).toEqual(new Set(spenders.map(({ path }) => path)));
+});
+
+describe("a key's limit, a project's budget and a team's hold together", () => {
+  test.each(["key_limit", "project_budget", "team_budget"])(
+    "when the %s is the tightest, through all routes at once",
+    async (cap) => {
+      await race(SPENDING, nested(cap));
+      await race([ENCRYPTED], nested(cap));
+    },
+  );
+
+  test("when 240 calls race over six keys, three projects and two teams", async () => {
+    const gate = gated();
+    const provider = await gateway.offer({ spec: A_CENT, reply: gate.reply });
+    const account = await gateway.account("5");
+    const cents = { team: [7, 30], project: [3, 5, 30], key: [2, 30, 30, 1, 2, 4] };
+    const usd = (cap) => (cap + 0.5) / 100;
+    const teams = await Promise.all(
+      cents.team.map((cap) => account.data("POST", "/api/v1/teams", { name: "test", budget_usd: usd(cap) })),
+    );
+    for (const [index, cap] of cents.project.entries())
+      await account.data("PUT", `/api/v1/projects/p${index}/budget`, { budget_usd: usd(cap) });
+    const keys = await Promise.all(
+      cents.key.map((cap, index) =>
+        account.newKey({ team_id: teams[Math.floor(index / 3)].id, limit: usd(cap) }),
+      ),
+    );
+
+    const calls = Array.from({ length: 240 }, (_, index) => {
+      const key = index % 6;
+      return {
+        key,
+        team: Math.floor(key / 3),
+        project: Math.floor(index / 6) % 3,
+        route: SPENDING[index % SPENDING.length],
+      };
+    });
+    let refused = 0;
+    const sending = calls.map(async (call) => {
+      const headers = { "x-waybill-project": `P${call.project}` };
+      const { status } = await keys[call.key].request(
+        "POST",
+        call.route.path,
+        call.route.body(provider.model),
+        { headers },
+      );
+      if (status !== 200) refused++;
+      return { ...call, status };
+    });
+    await eventually(() => expect(refused + provider.calls.length).toBe(240));
+    gate.open();
+    const ended = await Promise.all(sending);
+
+    const served = ended.filter(({ status }) => status === 200);
+    const spent = (kind, index) => served.filter((call) => call[kind] === index).length;
+    for (const [kind, caps] of Object.entries(cents))
+      for (const [index, cap] of caps.entries())
+        expect(spent(kind, index), `${kind} ${index}`).toBeLessThanOrEqual(cap);
+    // Each refusal had a cause: the first team is full, and so are the second's keys.
+    expect([spent("team", 0), spent("team", 1), provider.calls.length]).toEqual([7, 7, 14]);
+    expect(new Set(ended.map(({ status }) => status))).toEqual(new Set([200, 402]));
+    const projects = await account.data("GET", "/api/v1/projects");
+    expect(projects.map(({ spent_usd }) => spent_usd)).toEqual(
+      [0, 1, 2].map((index) => spent("project", index) / 100),
+    );
+  });
 });
 
 describe.each(Object.keys(CAPS))("200 racing calls on a %s that fits 3 reach the provider 3 times", (cap) => {

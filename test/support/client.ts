@@ -71,8 +71,8 @@ export function clientOf(url, token) {
     });
   const request = async (method, path, body, init) => readReply(await send(method, path, body, init));
   /** The `data` of a request that must succeed. */
-  const data = async (method, path, body) => {
-    const reply = await request(method, path, body);
+  const data = async (method, path, body, init) => {
+    const reply = await request(method, path, body, init);
     if (reply.status >= 300) throw new Error(`${method} ${path} gave ${reply.status}: ${reply.text}`);
     return reply.json.data ?? reply.json;
   };

@@ -35,3 +35,10 @@ export function takeFromLink({ param }: Credential): string | null {
   history.replaceState(null, "", location.pathname + location.search);
   return LOOPBACK.includes(location.hostname) ? value : null;
 }
+
+/** Takes an invite's code out of its link, so that the browser's history does not keep it. */
+export function takeInvite(): string | null {
+  const code = /^#invite=(.+)$/.exec(location.hash)?.[1];
+  if (code) history.replaceState(null, "", location.pathname + location.search);
+  return code ?? null;
+}

@@ -6,7 +6,8 @@ import { Failure, Loading, messageOf } from "../ui/load.tsx";
 import { Page } from "../ui/page.tsx";
 import { useRestored } from "../ui/restored.ts";
 import { type Api, ApiError, createApi, type DataOf } from "./client.ts";
-import { ADMIN_TOKEN, API_KEY, type Credential, takeFromLink } from "./credentials.ts";
+import { ADMIN_TOKEN, API_KEY, type Credential, takeFromLink, takeInvite } from "./credentials.ts";
+import { Join, OtherWaysIn } from "./ways-in.tsx";
 
 export interface Session {
   api: Api;
@@ -57,7 +58,9 @@ export function useSession(): Session {
 /** Shows its children to someone who is signed in, and a form to anyone else. */
 export function SignedIn(props: { as: keyof typeof DOORS; title: string; children: ComponentChildren }) {
   const door: Door = DOORS[props.as];
+  const isCustomer = props.as === "customer";
   const [state, setState] = useState<State>({ kind: "checking" });
+  const [invite, setInvite] = useState(() => (isCustomer ? takeInvite() : null));
 
   function signOut(reason?: string) {
     door.credential.forget();
@@ -72,7 +75,12 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     door.credential.write(token);
     const api = createApi(token, ({ message }) => door.credential.read() === token && signOut(message));
     const may = (permission: Permission) => key !== null && allows(key, permission);
-    setState({ kind: "in", session: { api, token, key, may, signOut: () => signOut() } });
+    function leave() {
+      // A passkey's key exists only for this tab, so it ends at the gateway too.
+      if (key?.browser) api("DELETE /api/v1/sign-ins/{id}", { params: { id: key.hash } }).catch(() => null);
+      signOut();
+    }
+    setState({ kind: "in", session: { api, token, key, may, signOut: leave } });
   }
 
   function resume(token = door.credential.read()) {
@@ -90,6 +98,7 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     const onLink = () => {
       const token = takeFromLink(door.credential);
       if (token) resume(token);
+      if (isCustomer) setInvite(takeInvite());
     };
     addEventListener("hashchange", onLink);
     return () => removeEventListener("hashchange", onLink);
@@ -99,6 +108,7 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     if (state.kind !== "in" || state.session.token !== door.credential.read()) resume();
   });
 
+  if (invite) return <Join code={invite} onJoined={(token) => signIn(token).then(() => setInvite(null))} />;
   if (state.kind === "in") return <SessionContext value={state.session}>{props.children}</SessionContext>;
   return (
     <Page>
@@ -107,6 +117,7 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
         {state.kind === "checking" && <Loading />}
         {state.kind === "unreachable" && <Failure error={state.error} retry={() => resume()} />}
         {state.kind === "out" && <SignInForm door={door} reason={state.reason} signIn={signIn} />}
+        {state.kind === "out" && isCustomer && <OtherWaysIn signIn={signIn} />}
       </section>
     </Page>
   );

@@ -23,6 +23,11 @@ export const PAGES: Record<string, PageFile> = {
     title: "Verify · Waybill",
     description: "Check a receipt, a statement or a proof pack in your browser.",
   },
+  status: {
+    file: "status.html",
+    title: "Status · Waybill",
+    description: "This gateway's availability, latency and incidents.",
+  },
   docs: { file: "docs.html", title: "API reference · Waybill", description: "Every route of this gateway." },
   console: { file: "console.html", title: "Console · Waybill", description: "Your balance, calls and keys." },
   operator: { file: "operator.html", title: "Operator · Waybill", description: "Run this gateway." },

@@ -5,16 +5,22 @@ import { Batches } from "./batches/screen.tsx";
 import { Export } from "./export/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
 import { Overview } from "./overview/screen.tsx";
+import { Projects } from "./projects/screen.tsx";
 import { ProofPacks } from "./proof-packs/screen.tsx";
 import { ProviderKeys } from "./provider-keys/screen.tsx";
 import { Schedules } from "./schedules/screen.tsx";
 import { Statements } from "./statements/screen.tsx";
+import { Browsers } from "./teams/browsers.tsx";
+import { Teams } from "./teams/screen.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
   { path: "overview", title: "Overview", group: "Usage", View: Overview },
   { path: "activity", title: "Activity", group: "Usage", View: Activity },
-  { path: "keys", title: "Keys", group: "Access", needs: "read_account", View: Keys },
+  { path: "projects", title: "Projects", group: "Usage", needs: "read_account", View: Projects },
+  { path: "keys", title: "Keys", group: "Access", needs: "read_team", View: Keys },
+  { path: "teams", title: "Teams", group: "Access", needs: "read_team", View: Teams },
+  { path: "browsers", title: "Browsers", group: "Access", needs: "read_team", View: Browsers },
   {
     path: "provider-keys",
     title: "Provider keys",

@@ -88,7 +88,8 @@ function parametersIn(place: string, { parameters }: Entry): Schema | null {
 }
 
 function accessOf({ security }: Entry): string {
-  const ways = security.map(({ apiKey, adminToken }) => {
+  const ways = security.map(({ apiKey, adminToken, metricsToken }) => {
+    if (metricsToken) return "the metrics token";
     if (!apiKey) return adminToken ? "the admin token" : "blind tokens";
     const scopes = SCOPES.filter((scope) =>
       allows({ scope, role: null, browser: null }, apiKey[0] as Permission),

@@ -2,6 +2,7 @@ import { OperatorAudit } from "../console/audit/screen.tsx";
 import type { Screen } from "../ui/app-shell.tsx";
 import { Accounts } from "./accounts/accounts.tsx";
 import { Health } from "./health.tsx";
+import { Incidents } from "./incidents.tsx";
 import { Jobs } from "./jobs.tsx";
 import { Providers } from "./providers/providers.tsx";
 import { Reconciliation } from "./reconciliation.tsx";
@@ -11,6 +12,7 @@ import { Relays } from "./relays.tsx";
 export const SCREENS: Screen[] = [
   { path: "providers", title: "Providers", group: "Supply", View: Providers },
   { path: "health", title: "Health", group: "Supply", View: Health },
+  { path: "incidents", title: "Incidents", group: "Supply", View: Incidents },
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
   { path: "jobs", title: "Jobs", group: "Records", View: Jobs },

@@ -72,6 +72,7 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
 }
 
 function Shown({ screen, isAllowed }: { screen?: Screen; isAllowed: boolean }) {
+  const { key } = useSession();
   const [error, reset] = useErrorBoundary();
   if (screen && isAllowed && !error) return <screen.View />;
   return (
@@ -80,8 +81,16 @@ function Shown({ screen, isAllowed }: { screen?: Screen; isAllowed: boolean }) {
       {error ? (
         <Failure error={error} retry={reset} />
       ) : (
-        <Empty title={screen ? "This key's scope does not cover it" : "There is no such screen"}>
-          {screen ? "Sign in with a key whose scope is account." : "Choose one from the menu."}
+        <Empty
+          title={
+            screen
+              ? `This key's ${key?.role ? "role" : "scope"} does not cover it`
+              : "There is no such screen"
+          }
+        >
+          {screen
+            ? "Sign in with a key of the account's own, whose scope is account."
+            : "Choose one from the menu."}
         </Empty>
       )}
     </>

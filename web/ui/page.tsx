@@ -42,6 +42,7 @@ export function Footer() {
     <footer class="footer">
       <span>Waybill keeps the paperwork, and not the contents.</span>
       <nav aria-label="More">
+        <a href="/status">Status</a>
         <a href="/openapi.json">OpenAPI</a>
         <a href="/.well-known/jwks.json">Signing keys</a>
         <a href="/tlog/checkpoint">The log</a>

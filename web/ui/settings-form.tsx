@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { formatUsd } from "../../core/money/pico.ts";
 import { Form, textOf } from "./form.tsx";
+import { picoOf } from "./format.ts";
 
 interface SettingsFormProps<Settings> {
   submit: string;
@@ -60,6 +62,11 @@ export const OTHERS_SECRET = { type: "password", autocomplete: "new-password", s
 
 export function dollarsOf(fields: FormData, name: string): string {
   return textOf(fields, name).replace(/^\$/, "").replace(/^\./, "0.");
+}
+
+/** For a field's first value. A number would be written as 1e-7. */
+export function dollarsText(usd: number | null | undefined): string {
+  return typeof usd === "number" ? formatUsd(picoOf(usd)) : "";
 }
 
 /** Null for an empty field. */

@@ -1,7 +1,6 @@
-import type { Api, ReplyOf } from "../../api/client.ts";
+import type { ReplyOf } from "../../api/client.ts";
 
-export type AuditRoute = "GET /api/v1/audit" | "GET /admin/audit";
-export type Page = ReplyOf<AuditRoute>;
+export type Page = ReplyOf<"GET /api/v1/audit">;
 export type Entry = Page["data"][number];
 
 const ROWS = 50;
@@ -10,8 +9,10 @@ const LARGEST_PAGE = 10_000;
 /** Reads up to `limit` entries that follow a place in the chain. */
 export type Reader = (after: number, limit: number, signal?: AbortSignal) => Promise<Page>;
 
-export function readerOf(api: Api, route: AuditRoute): Reader {
-  return (after, limit, signal) => api(route, { query: { cursor: String(after), limit }, signal });
+export function readerOf(
+  ask: (input: { query: { cursor: string; limit: number }; signal?: AbortSignal }) => Promise<Page>,
+): Reader {
+  return (after, limit, signal) => ask({ query: { cursor: String(after), limit }, signal });
 }
 
 /** The route goes oldest first, but places have no gaps, so a page can be asked for by where it ends. */

@@ -9,23 +9,39 @@ import { Loaded, Pager, useLoad, usePaged } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
 import { useKeyNames } from "../keys/key.ts";
-import { type AuditRoute, newestFirst, type Reader, readerOf, wholeChain } from "./chain.ts";
+import { newestFirst, type Reader, readerOf, wholeChain } from "./chain.ts";
 import { particulars, whatHappened, whoDidIt } from "./words.ts";
 import "./audit.css";
 
 /** A longer chain is megabytes, so it is fetched only when that is asked for. */
 const CHECKED_UNASKED = 5000;
 
-const LEADS: Record<AuditRoute, string> = {
-  "GET /api/v1/audit": "Every change to this account's keys, credit and settings, in a hash chain.",
-  "GET /admin/audit": "Every change to providers, settings and signing keys, in a hash chain.",
-};
+export function AccountAudit() {
+  const { api } = useSession();
+  const read = readerOf((input) => api("GET /api/v1/audit", input));
+  return (
+    <Audit read={read} lead="Every change to this account's keys, credit and settings, in a hash chain." />
+  );
+}
 
-export const AccountAudit = () => <Audit route="GET /api/v1/audit" />;
-export const OperatorAudit = () => <Audit route="GET /admin/audit" />;
+export function TeamAudit({ team }: { team: string }) {
+  const { api } = useSession();
+  const read = readerOf((input) => api("GET /api/v1/teams/{team}/audit", { ...input, params: { team } }));
+  return (
+    <Audit
+      read={read}
+      lead="Every change to this team's keys, members and budget, in a hash chain of its own."
+    />
+  );
+}
 
-function Audit({ route }: { route: AuditRoute }) {
-  const read = readerOf(useSession().api, route);
+export function OperatorAudit() {
+  const { api } = useSession();
+  const read = readerOf((input) => api("GET /admin/audit", input));
+  return <Audit read={read} lead="Every change to providers, settings and signing keys, in a hash chain." />;
+}
+
+function Audit({ read, lead }: { read: Reader; lead: string }) {
   const ends = useLoad((signal) => read(0, 1, signal));
   const [isAsked, setAsked] = useState(false);
   async function save() {
@@ -34,7 +50,7 @@ function Audit({ route }: { route: AuditRoute }) {
   }
   return (
     <>
-      <Heading title="Audit log" lead={LEADS[route]}>
+      <Heading title="Audit log" lead={lead}>
         <ActionButton onClick={save}>Export JSON</ActionButton>
       </Heading>
       <Loaded from={ends}>

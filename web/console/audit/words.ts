@@ -46,6 +46,8 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "receipt_key.rotated": "Made the new receipt key %",
   "relay.created": "Created the relay key %",
   "relay.revoked": "Revoked the relay key %",
+  "incident.published": "Published news of the incident %",
+  "incident.dismissed": "Dismissed the suggested incident %",
 };
 
 const NAMES: Record<string, string> = {
@@ -55,7 +57,11 @@ const NAMES: Record<string, string> = {
   rpm: "requests a minute",
   tpm: "tokens a minute",
   expires_at: "expiry",
-  key_hash: "paying key",
+  key_hash: "key",
+  team_id: "team",
+  member_id: "made by",
+  allowed_ips: "allowed addresses",
+  topup: "top-up",
   max_cost: "ceiling",
   max_cost_usd: "ceiling",
   is_fallback: "as a fallback",
@@ -69,11 +75,14 @@ const named = (field: string) => NAMES[field] ?? words(field);
 
 export function whatHappened({ action, subject }: Entry, nameOfKey: NameOfKey): string {
   const sentence = ACTIONS[action as AuditEvent["action"]] ?? `${action} %`;
-  return sentence.replace("%", () => (action.startsWith("key.") ? nameOfKey(subject) : subject));
+  return sentence.replace("%", () =>
+    /^(key|team|member|invite)\./.test(action) ? nameOfKey(subject) : subject,
+  );
 }
 
 export function whoDidIt({ actor }: Entry, nameOfKey: NameOfKey): string {
   if (actor === "operator") return "The operator";
+  if (actor === "sign-up") return "Its owner";
   return actor.startsWith("job:") ? `The ${actor.slice("job:".length)} job` : nameOfKey(actor);
 }
 
@@ -87,7 +96,8 @@ export function particulars({ details }: Entry, nameOfKey: NameOfKey): string {
     if (value === null || value === undefined || value === false) return [];
     if (field.endsWith("_pico"))
       return `${named(field.replace(/_pico$/, ""))} ${exactUsd(BigInt(String(value)))}`;
-    if (field === "key_hash") return `${named(field)} ${nameOfKey(String(value))}`;
+    if (["key_hash", "replaced_by", "team_id", "member_id"].includes(field))
+      return `${named(field)} ${nameOfKey(String(value))}`;
     if (typeof value !== "number") return `${named(field)} ${value}`;
     return `${named(field)} ${/_(at|from)$/.test(field) ? moment(value) : count(value)}`;
   });

@@ -37,7 +37,7 @@ export const PARTS: Part[] = [
     type: "key",
     title: "Keys",
     holds: "Their settings and usage, without the keys themselves",
-    needs: "read_account",
+    needs: "read_team",
     pages: (api, signal) =>
       eachPage((cursor) =>
         api("GET /api/v1/keys", { query: { cursor, limit, include_disabled: "true" }, signal }),
@@ -51,6 +51,26 @@ export const PARTS: Part[] = [
     async *pages(api, signal) {
       yield (await api("GET /api/v1/byok", { query: { limit }, signal })).data;
     },
+  },
+  {
+    type: "team",
+    title: "Teams",
+    holds: "Each with its budget and its members",
+    needs: "read_team",
+    async *pages(api, signal) {
+      for (const team of (await api("GET /api/v1/teams", { signal })).data) {
+        const members = await api("GET /api/v1/teams/{team}/members", { params: { team: team.id }, signal });
+        yield [{ ...team, members: members.data }];
+      }
+    },
+  },
+  {
+    type: "project",
+    title: "Projects",
+    holds: "Their budgets, and this month's spending",
+    needs: "read_account",
+    pages: (api, signal) =>
+      eachPage((cursor) => api("GET /api/v1/projects", { query: { cursor, limit }, signal })),
   },
   {
     type: "call",

@@ -1,3 +1,4 @@
+import type { Pico } from "../../../core/money/pico.ts";
 import { picoOf, usd } from "../../ui/format.ts";
 import type { Key } from "./key.ts";
 
@@ -5,17 +6,22 @@ const PERIODS = { daily: "today", weekly: "this week", monthly: "this month" };
 
 /** What a key has spent, against its budget if it has one. */
 export function Budget({ of: key }: { of: Key }) {
-  if (key.limit === null)
-    return (
-      <>
-        {usd(BigInt(key.usage_pico))}
-        <small>in all, with no budget</small>
-      </>
-    );
+  if (key.limit === null) return <Spent spent={BigInt(key.usage_pico)} limit={null} reset={null} />;
   const period = key.limit_reset ? (`_${key.limit_reset}` as const) : "";
   const onOwnKeys = key.include_byok_in_limit ? picoOf(key[`byok_usage${period}`]) : 0n;
   const spent = picoOf(key[`usage${period}`]) + onOwnKeys;
-  const limit = picoOf(key.limit);
+  return <Spent spent={spent} limit={picoOf(key.limit)} reset={key.limit_reset} />;
+}
+
+function Spent({ spent, limit, reset }: { spent: Pico; limit: Pico | null; reset: Key["limit_reset"] }) {
+  const period = reset ? PERIODS[reset] : "in all";
+  if (limit === null)
+    return (
+      <>
+        {usd(spent)}
+        <small>{period}, with no budget</small>
+      </>
+    );
   const percent = spent >= limit ? 100 : Number((100n * spent) / limit);
   return (
     <div class="keys-budget">
@@ -23,7 +29,22 @@ export function Budget({ of: key }: { of: Key }) {
         {usd(spent)} of {usd(limit)}
       </span>
       <progress class={percent >= 90 ? "bad" : "info"} aria-label="Budget used" max={100} value={percent} />
-      <small>{key.limit_reset ? PERIODS[key.limit_reset] : "in all"}</small>
+      <small>{period}</small>
     </div>
+  );
+}
+
+/** A team's or a project's. */
+export function SpentOf(props: {
+  of: { spent_pico: string; budget_usd: number | null };
+  reset: Key["limit_reset"];
+}) {
+  const { spent_pico, budget_usd } = props.of;
+  return (
+    <Spent
+      spent={BigInt(spent_pico)}
+      limit={budget_usd === null ? null : picoOf(budget_usd)}
+      reset={props.reset}
+    />
   );
 }

@@ -1,7 +1,9 @@
 import { useSession } from "../../api/session.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { Field, textOf } from "../../ui/form.tsx";
 import { NewSecret } from "../../ui/new-secret.tsx";
-import { SettingsForm } from "../../ui/settings-form.tsx";
+import { Options, SettingsForm } from "../../ui/settings-form.tsx";
+import type { Team } from "../teams/team.ts";
 import { KeyFields, readKey } from "./form.tsx";
 import type { Key } from "./key.ts";
 
@@ -13,7 +15,7 @@ interface Ends {
 const LOCKED_OUT =
   "You are signed in with this key. You will be signed out, and will need another, or a new one from the operator.";
 
-export function CreateKey({ onChanged, onClose }: Ends) {
+export function CreateKey({ teams, onChanged, onClose }: Ends & { teams: Team[] }) {
   const { api } = useSession();
   async function create(fields: FormData) {
     const { key } = await api("POST /api/v1/keys", { body: readKey(fields) });
@@ -22,7 +24,7 @@ export function CreateKey({ onChanged, onClose }: Ends) {
   }
   return (
     <NewSecret title="New key" submit="Create key" label="API key" make={create} onClose={onClose}>
-      <KeyFields />
+      <KeyFields teams={teams} />
     </NewSecret>
   );
 }
@@ -34,7 +36,7 @@ export function EditKey({ of: key, onChanged, onClose }: Ends & { of: Key }) {
     if (Object.keys(body).length > 0)
       await api("PATCH /api/v1/keys/{hash}", { params: { hash: key.hash }, body });
     // The menu was drawn from the key as it was at sign-in.
-    if (isOwn && (body.scope || body.name)) return location.reload();
+    if (isOwn && ("scope" in body || "role" in body || body.name)) return location.reload();
     onChanged();
     onClose();
   }
@@ -44,6 +46,31 @@ export function EditKey({ of: key, onChanged, onClose }: Ends & { of: Key }) {
         <KeyFields of={key} isOwn={isOwn} />
       </SettingsForm>
     </Dialog>
+  );
+}
+
+const GRACES = { "1h": "1 hour", "24h": "24 hours", "7d": "7 days" };
+
+export function RotateKey({ of: { hash, name }, onChanged, onClose }: Ends & { of: Key }) {
+  const { api } = useSession();
+  async function rotate(fields: FormData) {
+    const grace = textOf(fields, "grace") as keyof typeof GRACES;
+    const { key } = await api("POST /api/v1/keys/{hash}/rotate", { params: { hash }, body: { grace } });
+    onChanged();
+    return key;
+  }
+  return (
+    <NewSecret title={`Rotate ${name}`} submit="Rotate key" label="API key" make={rotate} onClose={onClose}>
+      <p>
+        A new key takes over its settings, and the two share one budget. If the old one has leaked, delete it
+        afterwards.
+      </p>
+      <Field label="The old key works for">
+        <select name="grace">
+          <Options of={GRACES} chosen="24h" />
+        </select>
+      </Field>
+    </NewSecret>
   );
 }
 

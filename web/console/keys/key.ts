@@ -14,12 +14,24 @@ export function hasExpired({ expires_at }: Key): boolean {
   return expires_at !== null && Date.parse(expires_at) <= Date.now();
 }
 
-/** Gives a key's name for its hash. One that is deleted, or not read yet, goes by the start of its hash. */
-export function useKeyNames(): (hash: string) => string {
+/** Gives the name of a key, a team or a member. One that is deleted, or not read yet, goes by the start of its id. */
+export function useKeyNames(): (id: string) => string {
   const { api, may } = useSession();
   const { value: names } = useLoad(async (signal) => {
-    const keys = may("read_account") ? await allKeys(api, signal) : [];
-    return new Map(keys.map(({ hash, name }) => [hash, name]));
+    if (!may("read_team")) return new Map<string, string>();
+    const [keys, { data: teams }] = await Promise.all([
+      allKeys(api, signal),
+      api("GET /api/v1/teams", { signal }),
+    ]);
+    const members = await Promise.all(
+      teams.map(({ id }) => api("GET /api/v1/teams/{team}/members", { params: { team: id }, signal })),
+    );
+    const named = [
+      ...teams,
+      ...members.flatMap(({ data }) => data),
+      ...keys.map(({ hash, name }) => ({ id: hash, name })),
+    ];
+    return new Map(named.map(({ id, name }) => [id, name]));
   });
-  return (hash) => names?.get(hash) ?? `${hash.slice(0, 8)}…`;
+  return (id) => names?.get(id) ?? `${id.slice(0, id.indexOf("_") + 9)}…`;
 }

@@ -2,14 +2,15 @@ import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty } from "../../ui/bits.tsx";
 import { ActionButton } from "../../ui/form.tsx";
-import { count, moment, plural } from "../../ui/format.ts";
+import { count, moment, plural, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { Table } from "../../ui/table.tsx";
+import { mayGrant, ROLE_NAMES, type Team, useTeams } from "../teams/team.ts";
+import { SCOPES } from "./authority.tsx";
 import { Budget } from "./budget.tsx";
-import { CreateKey, DeleteKey, DisableOwnKey, EditKey } from "./dialogs.tsx";
-import { SCOPES } from "./form.tsx";
+import { CreateKey, DeleteKey, DisableOwnKey, EditKey, RotateKey } from "./dialogs.tsx";
 import { allKeys, hasExpired, type Key } from "./key.ts";
 import "./keys.css";
 
@@ -21,6 +22,7 @@ type Opened = { Dialog: typeof EditKey; key: Key };
 export function Keys() {
   const { api, may } = useSession();
   const keys = useLoad((signal) => allKeys(api, signal));
+  const teams = useTeams().value ?? [];
   const [isCreating, setCreating] = useState(false);
   const [opened, open] = useState<Opened | null>(null);
   return (
@@ -35,8 +37,10 @@ export function Keys() {
           </button>
         )}
       </Heading>
-      <Loaded from={keys}>{(all) => <KeyList all={all} open={open} onChanged={keys.reload} />}</Loaded>
-      {isCreating && <CreateKey onChanged={keys.reload} onClose={() => setCreating(false)} />}
+      <Loaded from={keys}>
+        {(all) => <KeyList all={all} teams={teams} open={open} onChanged={keys.reload} />}
+      </Loaded>
+      {isCreating && <CreateKey teams={teams} onChanged={keys.reload} onClose={() => setCreating(false)} />}
       {opened && <opened.Dialog of={opened.key} onChanged={keys.reload} onClose={() => open(null)} />}
     </>
   );
@@ -47,7 +51,7 @@ interface Controls {
   onChanged(): void;
 }
 
-function KeyList({ all, ...controls }: Controls & { all: Key[] }) {
+function KeyList({ all, teams, ...controls }: Controls & { all: Key[]; teams: Team[] }) {
   const [search, setSearch] = useState("");
   const [shown, setShown] = useState(AT_A_TIME);
   const found = all
@@ -67,10 +71,10 @@ function KeyList({ all, ...controls }: Controls & { all: Key[] }) {
         label="Keys"
         rows={found.slice(0, shown)}
         keyOf={({ hash }) => hash}
-        empty={<Empty title="No key matches" />}
+        empty={<Empty title={all.length > 0 ? "No key matches" : "No keys yet"} />}
         columns={[
           { title: "Key", cell: (key) => <Name of={key} /> },
-          { title: "Scope", cell: ({ scope }) => SCOPES[scope] },
+          { title: "Scope", cell: (key) => <Authority of={key} teams={teams} /> },
           { title: "Spent", cell: (key) => <Budget of={key} /> },
           { title: "Limits", cell: (key) => <Limits of={key} /> },
           { title: "Actions", kind: "actions", cell: (key) => <Actions of={key} {...controls} /> },
@@ -91,10 +95,20 @@ function Name({ of: key }: { of: Key }) {
     <>
       {key.name} {key.hash === own?.hash && <Badge tone="info">Signed in</Badge>}{" "}
       {key.disabled && <Badge tone="warn">Disabled</Badge>}{" "}
+      {key.replaced_by && <Badge tone="warn">Replaced</Badge>}{" "}
       {hasExpired(key) && <Badge tone="bad">Expired</Badge>}
       <small>
         <code>{key.label}</code>
       </small>
+    </>
+  );
+}
+
+function Authority({ of: { scope, role, team_id }, teams }: { of: Key; teams: Team[] }) {
+  return (
+    <>
+      {role ? ROLE_NAMES[role] : SCOPES[scope]}
+      <small>{teams.find(({ id }) => id === team_id)?.name}</small>
     </>
   );
 }
@@ -105,6 +119,9 @@ function Limits({ of: key }: { of: Key }) {
     rpm && `${plural(rpm, "request")} a minute`,
     tpm && `${plural(tpm, "token")} a minute`,
     models && (models.length > 2 ? `${count(models.length)} models` : models.join(", ")),
+    key.allowed_ips && `From ${plural(key.allowed_ips.length, "address range")}`,
+    key.project && `Project ${key.project}`,
+    key.topup && `Tops up by ${usd(key.topup.add_usd)}`,
     expires_at && `Until ${moment(expires_at)}`,
   ].filter(Boolean);
   if (limits.length === 0) return <span class="faint">None</span>;
@@ -119,7 +136,9 @@ function Limits({ of: key }: { of: Key }) {
 
 function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
   const { api, may, key: own } = useSession();
-  const { hash, name, disabled } = key;
+  const { hash, disabled } = key;
+  const name = key.replaced_by ? `the old ${key.name}` : key.name;
+  const isTheirs = own?.role !== "dev" || key.member_id === own.member_id;
   const verb = disabled ? "Enable" : "Disable";
   async function toggle() {
     if (hash === own?.hash) return open({ Dialog: DisableOwnKey, key });
@@ -131,11 +150,26 @@ function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
       <a class="button quiet" href={hrefOf(["activity"], { key: hash })} aria-label={`Activity of ${name}`}>
         Activity
       </a>
-      {may("manage_keys") && (
+      {may("manage_keys") && isTheirs && mayGrant(own, key.role) && (
         <>
-          <ActionButton class="quiet" label={`Edit ${name}`} onClick={() => open({ Dialog: EditKey, key })}>
-            Edit
-          </ActionButton>
+          {!key.replaced_by && (
+            <>
+              <ActionButton
+                class="quiet"
+                label={`Edit ${name}`}
+                onClick={() => open({ Dialog: EditKey, key })}
+              >
+                Edit
+              </ActionButton>
+              <ActionButton
+                class="quiet"
+                label={`Rotate ${name}`}
+                onClick={() => open({ Dialog: RotateKey, key })}
+              >
+                Rotate
+              </ActionButton>
+            </>
+          )}
           <ActionButton class="quiet" label={`${verb} ${name}`} onClick={toggle}>
             {verb}
           </ActionButton>

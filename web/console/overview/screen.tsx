@@ -49,7 +49,7 @@ export function Overview() {
     <>
       <Heading
         title="Overview"
-        lead={`What ${may("read_account") ? "this account" : "this key"} has spent, and on what. Days are in UTC.`}
+        lead={`What ${may("read_account") ? "this account" : may("read_team") ? "this team" : "this key"} has spent, and on what. Days are in UTC.`}
       >
         <Choice label="Period" options={PERIODS} value={view.days} onChange={(days) => show({ days })} />
       </Heading>

@@ -1,0 +1,38 @@
+import type { Generation } from "../calls/generation.ts";
+import type { ModelRequest } from "../calls/request.ts";
+import { ERROR_STATUS, type ErrorType } from "../errors.ts";
+
+export const SURFACES = ["chat", "responses", "messages", "ollama", "embeddings", "rerank", "batch"] as const;
+export type Surface = (typeof SURFACES)[number];
+
+const BY_DIALECT = {
+  openai: "chat",
+  responses: "responses",
+  anthropic: "messages",
+  ollama: "ollama",
+} as const;
+
+/** A schedule's run is a chat call. */
+export function surfaceOf(request: Pick<ModelRequest, "dialect" | "operation">, sourceId = ""): Surface {
+  if (sourceId.startsWith("batch_")) return "batch";
+  if (request.operation === "embedding") return "embeddings";
+  return request.operation === "rerank" ? "rerank" : BY_DIALECT[request.dialect];
+}
+
+/** `broken` is a reply that its provider broke off. A call that gave none has its error's type. */
+export type CallOutcome = "served" | "broken" | ErrorType;
+
+export function outcomeOfServed({ complete, cancelled }: Generation): CallOutcome {
+  return complete || cancelled ? "served" : "broken";
+}
+
+/** Whether it counts against availability. A caller's own mistakes and limits do not. */
+export function isFailure(outcome: CallOutcome): boolean {
+  if (outcome === "served") return false;
+  return outcome === "broken" || outcome === "provider_rate_limited" || ERROR_STATUS[outcome] >= 500;
+}
+
+/** Null if there was no call to judge by. */
+export function availabilityOf({ served, failed }: { served: number; failed: number }): number | null {
+  return served + failed === 0 ? null : served / (served + failed);
+}

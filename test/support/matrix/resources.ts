@@ -1,0 +1,157 @@
+import { chatLines, outcomeOf, submitFile } from "../batches.ts";
+import { addSchedule } from "../kept.ts";
+import { addMember, addTeam, invite } from "../passkey.ts";
+
+export const PLACES = ["its own", "its team's", "another team's", "another account's"];
+const [OWN, TEAMS, OTHER_TEAMS, STRANGERS] = PLACES;
+
+let serial = 0;
+
+const byId = ({ id }) => ({ params: { id }, mark: id });
+const isInReach = ({ role }, place) => !role || place !== OTHER_TEAMS;
+
+/** Something that a team has. `make` is given the key of its account, and the team. */
+function ofTeams(make) {
+  return {
+    [TEAMS]: (world) => make(world, world.account, world.team),
+    [OTHER_TEAMS]: (world) => make(world, world.account, world.otherTeam),
+    [STRANGERS]: (world) => make(world, world.stranger, world.strangersTeam),
+  };
+}
+
+/** Something that a key makes by calling. `make` is given that key. */
+function ofCallers(make) {
+  return {
+    [OWN]: (world, { can, client }) => can.includes("call") && make(world, client),
+    ...ofTeams(async (world, account, team) => make(world, await account.newKey({ team_id: team.id }))),
+  };
+}
+
+/** Something that the account has as a whole. No team's key gets past its routes' doors, unless to read. */
+function ofAccounts(make, more = {}) {
+  const makers = {
+    [TEAMS]: (world) => make(world, world.account),
+    [STRANGERS]: (world) => make(world, world.stranger),
+  };
+  return { makers, reaches: () => true, ...more };
+}
+
+/** The same, under a name that its account chose. `mark` is in it, and is not in the name. */
+export function namedBy(pathOf, bodyOf) {
+  const make = async (world, account) => {
+    const [name, mark] = [`name-${++serial}`, String(7_654_000 + serial)];
+    await account.data("PUT", pathOf(name), bodyOf(mark, world));
+    const isIntact = async () => (await account.request("GET", pathOf(name))).text.includes(mark);
+    return { params: { name }, mark, isIntact };
+  };
+  return ofAccounts(make, { isNamed: true });
+}
+
+const runBatch = ({ model }, client) => outcomeOf(client, submitFile(client, chatLines(model, 1)));
+const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
+const isOwnOnly = (_holder, place) => place === OWN;
+
+/**
+ * By kind: its `makers`, by place, and whether a holder whom the route lets in `reaches` it there. One who does
+ * not is told that there is no such thing, unless it `isBarred` from something that it can see.
+ */
+export const KINDS = {
+  call: {
+    makers: ofCallers(async ({ model }, client) => byId(await client.chat(model))),
+    reaches: (holder, place) =>
+      place === OWN || (holder.can.includes("read its team") && isInReach(holder, place)),
+  },
+  batch: {
+    makers: ofCallers(async (world, client) => byId(await runBatch(world, client))),
+    reaches: ({ can }, place) => place === OWN || can.includes("read the account"),
+  },
+  "batch content": {
+    makers: ofCallers(async (world, client) => byId(await runBatch(world, client))),
+    reaches: isOwnOnly,
+    isUnlisted: true,
+  },
+  "results file": {
+    makers: ofCallers(async (world, client) => byId({ id: (await runBatch(world, client)).output_file_id })),
+    reaches: isOwnOnly,
+    isUnlisted: true,
+  },
+  key: {
+    makers: {
+      [OWN]: async (_, { can, client }) => can.includes("manage keys") && keyOf(await client.newKey()),
+      ...ofTeams(async (_, account, team) => keyOf(await account.newKey({ team_id: team.id }))),
+    },
+    reaches: (holder, place, isWrite) =>
+      isInReach(holder, place) && !(isWrite && holder.role === "dev" && place !== OWN),
+    isBarred: ({ role }, place) => role === "dev" && place === TEAMS,
+  },
+  team: {
+    makers: ofTeams((_world, _account, { id }) => ({ params: { team: id }, mark: id })),
+    reaches: isInReach,
+  },
+  "spare team": ofAccounts(
+    async (_, account) => {
+      const { id } = await addTeam(account);
+      return { params: { team: id }, mark: id };
+    },
+    { isUnlisted: true },
+  ),
+  invite: {
+    makers: ofTeams(async (_, account, team) => {
+      const { id } = await invite(account, team, "viewer");
+      return { params: { team: team.id, id }, mark: id };
+    }),
+    reaches: isInReach,
+  },
+  member: {
+    makers: ofTeams(async ({ gateway }, account, team) => {
+      const { id } = await addMember(gateway, account, team, "viewer");
+      return { params: { team: team.id, id }, mark: id };
+    }),
+    reaches: isInReach,
+  },
+  "sign-in": {
+    makers: {
+      [OWN]: async (_, { isPerson, client }) => isPerson && byId({ id: (await client.again()).hash }),
+      ...ofTeams(async ({ gateway }, account, team) =>
+        byId({ id: (await addMember(gateway, account, team, "viewer")).hash }),
+      ),
+    },
+    reaches: (holder, place, isWrite) =>
+      place === OWN ||
+      (holder.can.includes("manage its team") && isInReach(holder, place)) ||
+      (!isWrite && holder.can.includes("read the account")),
+    isBarred: ({ can }, place) => can.includes("read the account") && place !== STRANGERS,
+  },
+  schedule: ofAccounts(async ({ model }, account) => byId(await addSchedule(account, model))),
+  "provider key": ofAccounts(async ({ provider }, account) => {
+    const body = { provider, key: "own-key-0123", disabled: true };
+    return byId(await account.data("POST", "/api/v1/byok", body));
+  }),
+  project: namedBy(
+    (name) => `/api/v1/projects/${name}/budget`,
+    (mark) => ({ budget_usd: mark }),
+  ),
+};
+
+export function resourcesOf(world) {
+  const kept = new Map();
+  function get(kind, place, holder, isFresh = false) {
+    const make = async () => KINDS[kind].makers[place](world, holder);
+    if (isFresh) return make();
+    const name = `${kind} ${place} ${place === OWN ? holder.name : ""}`;
+    if (!kept.has(name)) kept.set(name, make());
+    return kept.get(name);
+  }
+
+  /** One of each kind, from each place where this holder does not reach it. */
+  async function hiddenFrom(holder) {
+    const hidden = [];
+    for (const [kind, { makers, reaches, isUnlisted }] of Object.entries(KINDS)) {
+      const places = PLACES.filter((place) => !isUnlisted && place !== OWN && makers[place]);
+      for (const place of places.filter((place) => place === STRANGERS || !reaches(holder, place, false)))
+        hidden.push({ name: `${kind} that is ${place}`, mark: (await get(kind, place)).mark });
+    }
+    return hidden;
+  }
+  return { get, hiddenFrom };
+}
