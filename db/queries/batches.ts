@@ -31,12 +31,16 @@ import { type DataKeyRow, deleteDataKey, insertDataKey, setDataKeyExpiry } from 
 export type BatchRow = typeof batches.$inferSelect;
 
 /** Whose batches may be seen: one key's, or with no key the whole account's. */
-export type Viewer = Pick<Owner, "accountId"> & Partial<Owner>;
+export type Viewer = Pick<Owner, "accountId"> & Partial<Owner> & { teamId?: string };
 
 const hasContent = (now: number) => and(not(batches.isPurged), gt(batches.keptUntil, now));
 
-function seenBy({ accountId, keyHash }: Viewer): SQL | undefined {
-  return and(eq(batches.accountId, accountId), keyHash ? eq(batches.keyHash, keyHash) : undefined);
+function seenBy({ accountId, keyHash, teamId }: Viewer): SQL | undefined {
+  return and(
+    eq(batches.accountId, accountId),
+    keyHash ? eq(batches.keyHash, keyHash) : undefined,
+    teamId ? isTeams(batches.keyHash, teamId) : undefined,
+  );
 }
 
 export async function findBatch(db: Database, viewer: Viewer, id: string): Promise<BatchRow | null> {

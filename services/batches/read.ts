@@ -1,16 +1,18 @@
 import { type FileKind, filesOf, type Owner, parseFileId } from "../../core/batches/batch.ts";
 import { fail } from "../../core/errors.ts";
-import { allows, type Standing } from "../../core/keys/permissions.ts";
+import { allows } from "../../core/keys/permissions.ts";
+import type { KeySettings } from "../../core/keys/settings.ts";
 import { type BatchRow, findBatch, listBatches, type Viewer } from "../../db/queries/batches.ts";
 import type { Context } from "../context.ts";
 import type { View } from "./api.ts";
 import { askBatch } from "./client.ts";
 
-/** A key that may read the account sees every batch's counts and cost, and the content of none but its own. */
-export type Reader = Owner & { key?: { settings: Standing } };
+/** A key that may read the account, or its team, sees each such batch's counts and cost, and the content of none but its own. */
+export type Reader = Owner & { key?: { settings: KeySettings } };
 
 function viewerOf({ accountId, keyHash, key }: Reader): Viewer {
-  return key && allows(key.settings, "read_account") ? { accountId } : { accountId, keyHash };
+  if (!key || !allows(key.settings, "read_team")) return { accountId, keyHash };
+  return { accountId, teamId: key.settings.teamId ?? undefined };
 }
 
 /** The row is a few seconds behind a running batch, and has none of the sender's words. */

@@ -49,6 +49,8 @@ export function namedBy(pathOf, bodyOf) {
 
 const runBatch = ({ model }, client) => outcomeOf(client, submitFile(client, chatLines(model, 1)));
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
+const isReadable = (holder, place) =>
+  place === OWN || (holder.can.includes("read its team") && isInReach(holder, place));
 const isOwnOnly = (_holder, place) => place === OWN;
 
 /**
@@ -58,12 +60,11 @@ const isOwnOnly = (_holder, place) => place === OWN;
 export const KINDS = {
   call: {
     makers: ofCallers(async ({ model }, client) => byId(await client.chat(model))),
-    reaches: (holder, place) =>
-      place === OWN || (holder.can.includes("read its team") && isInReach(holder, place)),
+    reaches: isReadable,
   },
   batch: {
     makers: ofCallers(async (world, client) => byId(await runBatch(world, client))),
-    reaches: ({ can }, place) => place === OWN || can.includes("read the account"),
+    reaches: isReadable,
   },
   "batch content": {
     makers: ofCallers(async (world, client) => byId(await runBatch(world, client))),
