@@ -6,6 +6,8 @@ import { asManagerOf, checkGrant, checkKeyRoom, deletionsOf, keysWhere } from ".
 
 export const GRACE_MS = { "1h": HOUR_MS, "24h": DAY_MS, "7d": 7 * DAY_MS };
 
+const MAX_IN_GRACE = 5;
+
 export interface Rotation {
   hash: string;
   successor: Minted;
@@ -29,7 +31,7 @@ export function rotateKey(book: Book, rotation: Rotation, actor: Actor, now: num
     if (fault) return fault;
 
     // Whoever rotates a key holds its new secret, so that is who must not keep it on leaving the team.
-    const memberId = manager?.memberId ?? old.memberId;
+    const memberId = manager ? manager.memberId : old.memberId;
     const settings = { ...old, ...successor, memberId, line: lineOf(old), createdAt: now, updatedAt: null };
     const earlier = keysWhere(book, ({ replacedBy }) => replacedBy === hash);
     const hasEnded = ({ expiresAt }: typeof old) => (expiresAt ?? 0) <= now;
@@ -38,6 +40,11 @@ export function rotateKey(book: Book, rotation: Rotation, actor: Actor, now: num
       ...key,
       replacedBy: settings.hash,
     }));
+    if (replaced.length > MAX_IN_GRACE)
+      return refused(
+        "conflict",
+        `${MAX_IN_GRACE} earlier keys are still in their grace. Delete one of them first.`,
+      );
     const change: Change = { type: "key_rotated", from: hash, key: settings, replaced, actor };
     return decided({ ...key, settings }, ...deletionsOf(earlier.filter(hasEnded), actor), change);
   });

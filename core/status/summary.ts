@@ -1,3 +1,4 @@
+import { groupBy } from "../group.ts";
 import { DAY_MS, isoTime } from "../time.ts";
 import { impactOf } from "./incidents.ts";
 import { quantileMs } from "./latency.ts";
@@ -20,7 +21,7 @@ export function sumOf(rows: Counts[]): { served: number; failed: number } {
 
 /** Ratios and times only: how much a gateway is used is its operator's to tell. */
 function figuresOf(rows: Counts[]) {
-  const byEdge = [...Map.groupBy(rows, ({ edgeMs }) => edgeMs)].map(([edgeMs, same]) => ({
+  const byEdge = [...groupBy(rows, ({ edgeMs }) => edgeMs)].map(([edgeMs, same]) => ({
     edgeMs,
     calls: sumOf(same).served,
   }));
@@ -37,7 +38,7 @@ export function summarize(days: Counts[], recent: Counts[], firstDay: number) {
   return SURFACES.map((surface) => {
     const isOwn = (row: Counts) => row.surface === surface;
     const [own, lately] = [days.filter(isOwn), recent.filter(isOwn)];
-    const byDay = Map.groupBy(own, ({ start }) => start);
+    const byDay = groupBy(own, ({ start }) => start);
     const starts = Array.from({ length: STATUS_DAYS }, (_, index) => firstDay + index * DAY_MS);
     return {
       surface,

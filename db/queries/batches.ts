@@ -27,6 +27,7 @@ import {
 import { type Database, isUniqueViolation } from "../client.ts";
 import { batches } from "../schema/batches.ts";
 import { type DataKeyRow, deleteDataKey, insertDataKey, setDataKeyExpiry } from "./data-keys.ts";
+import { isTeams } from "./teams.ts";
 
 export type BatchRow = typeof batches.$inferSelect;
 

@@ -103,6 +103,13 @@ describe("rotation", () => {
     expect((await next.chat(provider.model)).usage.is_byok).toBe(true);
   });
 
+  test("leaves no more than five keys in their grace", async () => {
+    const account = await gateway.account();
+    let key = await account.newKey();
+    for (let turn = 0; turn < 5; turn++) key = await rotate(account, key);
+    await expect(rotate(account, key)).rejects.toThrow("5 earlier keys are still in their grace");
+  });
+
   test("needs one of the three graces", async () => {
     const account = await gateway.account();
     const { error } = await account.request("POST", `/api/v1/keys/${(await account.newKey()).hash}/rotate`, {

@@ -138,8 +138,15 @@ describe("nobody grants more than they have", () => {
       "403 grant_exceeded",
     );
 
+    const kept = await admin.newKey();
+    const { json } = await account.request("POST", `/api/v1/keys/${kept.hash}/rotate`, { grace: "1h" });
     await account.data("DELETE", `${path}/members/${admin.id}`);
-    expect(await isLive(admin, agent)).toEqual([false, false]);
+    expect(await isLive(admin, agent, kept, clientOf(gateway.url, json.key))).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
     expect(refusal(await admin.person.signIn())).toBe("401 invalid_passkey");
   });
 });

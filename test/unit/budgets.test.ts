@@ -63,8 +63,8 @@ function openWorld() {
     release: (slot) => run(release(world.book, ids.get(slot), null)),
     rotate(line) {
       const successor = { hash: `${line}-${++serial}`, label: "" };
-      rule("rotateKey", { hash: hashes[line].at(-1), successor, graceMs: DAY_MS }, "operator");
-      hashes[line].push(successor.hash);
+      if (rule("rotateKey", { hash: hashes[line].at(-1), successor, graceMs: DAY_MS }, "operator"))
+        hashes[line].push(successor.hash);
     },
     revoke: (line) => hashes[line].length > 1 && rule("deleteKey", hashes[line].at(-2), "operator"),
     wait: (ms) => Object.assign(world, { now: world.now + ms }),
