@@ -11,6 +11,7 @@ const AUDIT_OPTIONS = {
   ...DEPLOYMENT_OPTIONS,
   ...TRUST_OPTIONS,
   operator: { type: "boolean" },
+  team: { type: "string" },
   expect: { type: "string" },
   "was-purged": { type: "boolean" },
 } as const;
@@ -24,6 +25,7 @@ Or: waybill verify audit [FILE...]
   FILE           saved replies of /api/v1/audit, in order; with none, the chain is fetched
   --expect HASH  the last hash of an earlier check, which must still be in the chain
   --was-purged   accept a purge, although AUDIT_RETENTION is no longer set
+  --team ID      fetch a team's chain
   --operator     fetch the operator's chain with ADMIN_TOKEN, not an account's with WAYBILL_API_KEY
 ${DEPLOYMENT_USAGE}
 
@@ -44,7 +46,7 @@ async function verifyAudit(args: string[]): Promise<void> {
     files.length > 0 ? null : findDeployment(values, values.operator ? "ADMIN_TOKEN" : "WAYBILL_API_KEY");
   const checkInLog = gateway && (await openAuditLog(gateway.url, trust));
   const evidence = gateway
-    ? await fetchAudit(gateway, values.operator ?? false)
+    ? await fetchAudit(gateway, values)
     : { pages: await readAuditFiles(files), keys: null };
   const known = { expect: values.expect, wasPurged: values["was-purged"], checkInLog };
   for (const line of await checkAudit(evidence.pages, keys ?? evidence.keys, known)) console.log(line);

@@ -28,11 +28,12 @@ export function readAuditFiles(paths: string[]): Promise<AuditPage[]> {
   return Promise.all(paths.map(async (path) => asPage(await readJsonFile(path), path)));
 }
 
-export async function fetchAudit({ url, token }: Deployment, isOperator: boolean) {
+export async function fetchAudit({ url, token }: Deployment, of: { operator?: boolean; team?: string }) {
+  const owner = of.operator ? "/admin" : `/api/v1${of.team ? `/teams/${encodeURIComponent(of.team)}` : ""}`;
   const gateway = new Operator(url, token);
   const pages: AuditPage[] = [];
   for (let cursor: string | null = ""; cursor !== null; ) {
-    const path = `${isOperator ? "/admin" : "/api/v1"}/audit?cursor=${encodeURIComponent(cursor)}`;
+    const path = `${owner}/audit?cursor=${encodeURIComponent(cursor)}`;
     const page = asPage(await gateway.request("GET", path), "the reply");
     pages.push(page);
     cursor = page.next_cursor;

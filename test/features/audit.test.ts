@@ -5,13 +5,15 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { checkAudit } from "../../cli/verify/audit.ts";
 import { hashedText } from "../../core/audit/chain.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
+import { incidents } from "../../db/schema/incidents.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { scratchDir } from "../support/database.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
+import { personAt } from "../support/passkey.ts";
 import { PROVIDER_KEY, startProvider } from "../support/provider.ts";
-import { appendAged } from "../support/rows.ts";
+import { appendAged, insertSample } from "../support/rows.ts";
 
 const gateway = useGateway({ variables: { AUDIT_RETENTION: "48h" } });
 
@@ -121,6 +123,7 @@ describe("every route that changes something", () => {
   const SCHEDULE = { name: "made", prompt: "Hello", max_cost_usd: "1", cadence: { type: "hourly" } };
   const MOVE = { amount_usd: "1", reference: "one" };
   /** In an order in which each has something to change. */
+  const GUEST = { name: "Guest", role: "dev" };
   const changes = ({ url, model }) => [
     ["post /admin/accounts", { credit_usd: "0" }, "account.opened"],
     ["post /admin/accounts/{id}/credits", MOVE, "balance.credited"],
@@ -148,15 +151,41 @@ describe("every route that changes something", () => {
     ["patch /api/v1/schedules/{id}", { name: "edited" }, "schedule.edited"],
     ["delete /api/v1/schedules/{id}", undefined, "schedule.deleted"],
     ["patch /api/v1/keys/{hash}", { name: "edited" }, "key.edited"],
+    ["post /api/v1/keys/{hash}/rotate", { grace: "1h" }, "key.rotated"],
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
+    ["put /api/v1/projects/{name}/budget", { budget_usd: 1 }, "project.budget_set"],
+    ["delete /api/v1/projects/{name}/budget", undefined, "project.budget_set"],
+    ["post /api/v1/teams", { name: "made" }, "team.created"],
+    ["patch /api/v1/teams/{team}", { name: "edited" }, "team.edited"],
+    ["post /api/v1/teams/{team}/invites", GUEST, "invite.created"],
+    ["delete /api/v1/teams/{team}/invites/{id}", undefined, "invite.withdrawn"],
+    ["post /api/v1/teams/{team}/invites", GUEST, "invite.created"],
+    [
+      "post /api/v1/passkeys/join",
+      ({ person, code }) => person.join(code),
+      ["member.joined", "member.signed_in"],
+    ],
+    ["delete /api/v1/sign-ins/{id}", undefined, "member.signed_out"],
+    ["patch /api/v1/teams/{team}/members/{id}", { role: "viewer" }, "member.edited"],
+    ["post /api/v1/passkeys/sign-in", ({ person }) => person.signIn(), "member.signed_in"],
+    ["delete /api/v1/teams/{team}/members/{id}", undefined, ["member.removed", "member.signed_out"]],
+    ["delete /api/v1/teams/{team}", undefined, "team.deleted"],
+    ["post /admin/incidents/{id}/dismiss", undefined, "incident.dismissed"],
+    ["post /admin/incidents", { title: "Slow", message: "Looking." }, "incident.published"],
+    ["post /admin/incidents/{id}/updates", { status: "resolved", message: "Over." }, "incident.published"],
     ["delete /admin/providers/{id}", undefined, "provider.deleted"],
   ];
-  /** The first two only read, a cosignature is its own record, and a job audits its own changes. Calls and tokens have the ledger. */
   const EXEMPT = [
+    // These only read.
+    "post /api/v1/passkeys/join/options",
+    "post /api/v1/passkeys/sign-in/options",
     "post /api/show",
     "post /api/v1/receipts/verify",
+    // A cosignature is its own record, a job audits its own changes, and a sign-up starts a chain of its own.
+    "post /api/v1/sign-up",
     "post /tlog/cosignatures",
     "post /admin/jobs/{name}/run",
+    // Calls and tokens have the ledger.
     "post /api/v1/schedules/{id}/run",
     "post /.well-known/ohttp-gateway",
     "post /api/v1/tokens/exchange",
@@ -177,29 +206,30 @@ describe("every route that changes something", () => {
     onTestFinished(provider.close);
     provider.model = (await gateway.offer()).model;
     const { head } = (await gateway.admin.request("GET", "/admin/audit")).json;
-    const made = { providers: "audited" };
+    const made = { providers: "audited", projects: "site", incidents: "inc_seen", person: personAt(gateway) };
+    await insertSample(gateway.db, incidents, { id: made.incidents, status: "suggested" });
     let account = null;
     for (const [route, body] of changes(provider)) {
       const [method, declared] = route.split(" ");
-      const path = declared.replace(/(\w+)\/\{\w+\}/, (_, kind) => `${kind}/${made[kind]}`);
-      const reply = await (path.startsWith("/admin") ? gateway.admin : account).request(
-        method.toUpperCase(),
-        path,
-        body,
-      );
+      const path = declared.replace(/([\w-]+)\/\{\w+\}/g, (_, kind) => `${kind}/${made[kind]}`);
+      const client = path.startsWith("/admin") ? gateway.admin : account;
+      const reply = await (typeof body === "function"
+        ? body(made)
+        : client.request(method.toUpperCase(), path, body));
       expect(reply.status, `${route}: ${reply.text}`).toBeLessThan(300);
-      const { account_id, key, data } = reply.json;
+      const { account_id, key, code, data } = reply.json;
       account ??= clientOf(gateway.url, key);
       made.accounts ??= account_id;
-      if (route === "post /api/v1/keys") made.keys = data.hash;
-      if (route === "post /admin/relays") made.relays = data.id;
-      if (route === "post /api/v1/byok") made.byok = data.id;
-      if (route === "post /api/v1/schedules") made.schedules = data.id;
+      // What a list's route makes is what later paths name.
+      if (method === "post" && !path.startsWith("/admin/accounts"))
+        made[path.split("/").at(-1)] = data?.hash ?? data?.id;
+      if (code) Object.assign(made, { code, members: data.id });
+      made["sign-ins"] = made.join;
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|relay)/.test(action);
-    const [opened, ...rest] = changes(provider).map(([, , action]) => action);
+    const isOperators = (action) => /^(provider|settings|relay|incident)/.test(action);
+    const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),
     );

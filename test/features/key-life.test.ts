@@ -269,6 +269,8 @@ test("sign-up opens two empty accounts a day for a network, however they race", 
   expect(replies.map(({ status }) => status).sort()).toEqual([201, 201, 429, 429, 429]);
   const { key } = (await signUp(ADDRESSES[0])).json;
   expect(await clientOf(gateway.url, key).credits()).toMatchObject({ total_credits: 0 });
+  const [opened] = await clientOf(gateway.url, key).data("GET", "/api/v1/audit");
+  expect(opened).toMatchObject({ action: "account.opened", actor: "sign-up" });
   expect(placesWith(await everythingKept(gateway), [...ADDRESSES, "2001:db8:1:1"])).toEqual([]);
 });
 

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { AuditPage } from "../../core/audit/chain.ts";
 import { checkChain } from "../../core/audit/check.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { startGateway, useGateway } from "../support/gateway.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
@@ -271,6 +272,11 @@ test("a team's audit chain verifies, names its members, and has nothing of anoth
     ["key.created", true],
     ["key.rotated", true],
   ]);
+  await gateway.admin.data("POST", "/admin/jobs/tlog/run");
+  const { stdout } = await runCli(["verify", "audit", "--team", team.id, "--url", gateway.url], {
+    env: { ...process.env, WAYBILL_API_KEY: admin.key },
+  });
+  expect(stdout).toContain(`The chain of "${team.id}" is sound: 6 entries`);
   expect(await account.data("GET", "/api/v1/audit")).toHaveLength(3 + 2 + 6);
 });
 

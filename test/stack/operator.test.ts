@@ -262,3 +262,8 @@ test("/ready names a database that lacks a migration", async () => {
     error: { message: expect.stringContaining("waybill migrate") },
   });
 });
+
+test("nobody can sign up until the operator allows it", async () => {
+  expect(await gateway.anonymous.data("GET", "/api/v1/sign-up")).toEqual({ open: false });
+  expect((await gateway.anonymous.request("POST", "/api/v1/sign-up")).status).toBe(404);
+});

@@ -7,6 +7,7 @@ import { commitSpend, openSpend } from "../../core/account/pool.ts";
 import { buyTokens } from "../../core/account/purchase.ts";
 import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import { abandon, release } from "../../core/account/settle.ts";
+import { DEFAULT_SETTINGS } from "../../core/keys/settings.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { balanceBooks } from "../../core/tokens/books.ts";
 import { decodeRequest, decodeToken, fromText, modulusOf, toText } from "../../core/tokens/codec.ts";
@@ -188,16 +189,7 @@ describe("the money", () => {
     forAll([orders, fc.bigInt(1n, 60n), fc.bigInt(0n, 60n)], (purchases, balance, limitPico) => {
       const book = emptyBook("account");
       const { decide, expectReplayed } = keeperOf(book);
-      const key = {
-        hash: "key",
-        scope: "inference",
-        limitPico,
-        limitReset: null,
-        expiresAt: null,
-        allowedModels: null,
-        rpm: null,
-        tpm: null,
-      };
+      const key = { ...DEFAULT_SETTINGS, hash: "key", limitPico };
       const movement = { kind: "credit", reference: "one", amountPico: balance };
       decide({
         changes: [
