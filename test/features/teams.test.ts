@@ -276,7 +276,7 @@ test("a team's audit chain verifies, names its members, and has nothing of anoth
   const { stdout } = await runCli(["verify", "audit", "--team", team.id, "--url", gateway.url], {
     env: { ...process.env, WAYBILL_API_KEY: admin.key },
   });
-  expect(stdout).toContain(`The chain of "${team.id}" is sound: 6 entries`);
+  expect(stdout[0]).toContain(`The chain of "${team.id}" is sound: 6 entries`);
   expect(await account.data("GET", "/api/v1/audit")).toHaveLength(3 + 2 + 6);
 });
 
