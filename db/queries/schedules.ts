@@ -14,6 +14,7 @@ import {
 } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { AuditEvent } from "../../core/audit/events.ts";
+import { noticeOfRun } from "../../core/notices/schedules.ts";
 import { KEPT_RUNS, MAX_SCHEDULES_PER_ACCOUNT, type Schedule } from "../../core/schedules/schedule.ts";
 import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
@@ -22,6 +23,7 @@ import { dataKeys } from "../schema/data-keys.ts";
 import { scheduleRuns, schedules } from "../schema/schedules.ts";
 import { appendAudit } from "./audit.ts";
 import { type DataKeyRow, deleteDataKey } from "./data-keys.ts";
+import { raiseNotices } from "./notices.ts";
 
 export type ScheduleRow = typeof schedules.$inferSelect;
 export type RunRow = typeof scheduleRuns.$inferSelect;
@@ -65,12 +67,15 @@ export async function writeSchedule(db: Database, read: Schedule, change: Schedu
   const { fields, event, started, ended } = change;
   const isUnchanged = and(eq(schedules.id, read.id), eq(schedules.version, read.version));
   const onlyIf = isLocked(isUnchanged);
+  const isNowPaused = fields.pausedReason === "failures";
+  const told = ended ? [noticeOfRun(read.id, ended, isNowPaused, ended.finishedAt ?? Date.now())] : [];
   // The lock comes first, so that every statement after it gets the same answer.
   const [current] = await db.batch([
     db.select({ id: schedules.id }).from(schedules).where(isUnchanged).for("update"),
     ...(started ? [startRun(db, read.id, started, onlyIf)] : []),
     ...(ended ? endRun(db, read.id, ended, onlyIf) : []),
     ...(event ? [appendAudit(db, read.accountId, [event], onlyIf)] : []),
+    ...raiseNotices(db, read.accountId, told, onlyIf),
     db
       .update(schedules)
       .set({ ...fields, version: read.version + 1 })

@@ -5,6 +5,8 @@ import type { ProviderOptions } from "../../core/catalogue/provider.ts";
 import { fail } from "../../core/errors.ts";
 import { type ProviderWrite, readProvider, writeProvider } from "../../db/queries/catalogue.ts";
 import type { Context } from "../context.ts";
+import { describeError, log } from "../log.ts";
+import { announcePrices } from "../notices/prices.ts";
 
 const MAX_TRIES = 8;
 
@@ -46,8 +48,13 @@ export async function reviseOffers(ctx: Context, id: string, revision: Revision)
     if (revision.dryRun || (!fields && saved.length + removed.length === 0)) return revised;
     const details = { ...revision.details, ...countChanges(revised.changes) };
     const write = { id, revision: provider?.revision ?? 0, fields, saved, removed };
-    if (await writeProvider(ctx.db, write, { at: Date.now(), actor, action, subject: id, details }))
+    if (await writeProvider(ctx.db, write, { at: Date.now(), actor, action, subject: id, details })) {
+      // The change is saved whatever comes of this, and a job makes up for a failure.
+      await announcePrices(ctx, id).catch((error) =>
+        log("background_failed", { task: "price_notices", ...describeError(error) }),
+      );
       return revised;
+    }
   }
   return fail("conflict", "The provider kept changing while this was being saved. Send it again.");
 }

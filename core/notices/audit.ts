@@ -1,0 +1,23 @@
+import type { AuditEvent } from "../audit/events.ts";
+import { formatUsd } from "../money/pico.ts";
+import { type Draft, draft } from "./notice.ts";
+
+/** By prefix, so that a new action on any of these is a security change from its first day. */
+const SECURITY = /^(key|team|member|invite|byok|webhook|notices)\./;
+
+export function noticeOfAudit(event: AuditEvent): Draft | null {
+  const { at, action, actor, subject, details, journalSeq, teamId = null } = event;
+  const about = { cause: journalSeq ? [journalSeq] : [action, subject, at], at, teamId };
+  const usd = (pico: unknown) => (/^\d+$/.test(String(pico)) ? formatUsd(BigInt(String(pico))) : null);
+  if (action === "key.topped_up" || action === "key.top_up_skipped") {
+    return draft("top_up", about, {
+      key_hash: subject,
+      amount_usd: usd(details.amount_pico),
+      limit_usd: usd(details.limit_pico),
+      skipped: typeof details.reason === "string" ? details.reason : null,
+    });
+  }
+  if (!SECURITY.test(action)) return null;
+  const changed = Array.isArray(details.changed) ? details.changed : [];
+  return draft("security", about, { action, actor, subject, team_id: teamId, changed });
+}
