@@ -29,8 +29,8 @@ export async function insertWatch(db: Database, row: Watch, most: number): Promi
   return watch ?? null;
 }
 
-export async function deleteWatch(db: Database, accountId: string, model: string): Promise<boolean> {
-  return (await db.delete(modelWatches).where(isOne(accountId, model)).returning()).length > 0;
+export async function deleteWatch(db: Database, accountId: string, model: string): Promise<void> {
+  await db.delete(modelWatches).where(isOne(accountId, model));
 }
 
 export async function watchedModels(db: Database): Promise<string[]> {

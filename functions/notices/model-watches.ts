@@ -70,12 +70,13 @@ const unwatch = route({
   params: z.object({ model: ModelId }),
   reply: Deleted,
   async handle({ ctx, caller: { accountId }, params: { model } }) {
+    // The path may be any text, and must not reach Postgres.
+    const watched = (await listWatches(ctx.db, accountId)).map((one) => one.model);
     // The exact id goes first, since a model that has left the catalogue may have passed its name to another.
-    const wasWatched =
-      (await deleteWatch(ctx.db, accountId, model)) ||
-      (await deleteWatch(ctx.db, accountId, resolveModel(await catalogue.get(ctx), model) ?? model));
-    if (!wasWatched)
+    const id = watched.includes(model) ? model : resolveModel(await catalogue.get(ctx), model);
+    if (!id || !watched.includes(id))
       fail("not_found", `This account does not watch that model. GET ${PATH} lists those that it does.`);
+    await deleteWatch(ctx.db, accountId, id);
     return { deleted: true as const };
   },
 });
