@@ -8,6 +8,7 @@ import type { Job } from "./job.ts";
 import { journalBackstop } from "./journal-backstop.ts";
 import { keyRotation } from "./key-rotation.ts";
 import { laneCounts } from "./lane-counts.ts";
+import { NOTICE_JOBS } from "./notices.ts";
 import { ohttpKeys } from "./ohttp-keys.ts";
 import { probes } from "./probes.ts";
 import { reseal } from "./reseal.ts";
@@ -19,6 +20,8 @@ import { tokenKeys } from "./token-keys.ts";
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
   "* * * * *": [schedules, retention, probes, tlog, incidents],
+  // Each minute too. A trigger has six connections, and slow receivers must not take those of the one above.
+  "0-59 * * * *": NOTICE_JOBS,
   "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop],
   "17 * * * *": [keyRotation, ohttpKeys, tokenKeys, anchor, laneCounts, catalogueRefresh, reseal],
 };

@@ -21,6 +21,7 @@ import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
 import { apiKeysDeclaration } from "./schema/keys.ts";
 import { LANE_TABLES } from "./schema/lanes.ts";
+import { NOTICE_TABLES } from "./schema/notices.ts";
 import { OHTTP_TABLES } from "./schema/ohttp.ts";
 import { PRICE_TABLES } from "./schema/prices.ts";
 import { projectBudgetsDeclaration } from "./schema/projects.ts";
@@ -63,6 +64,7 @@ export const TABLES: DeclaredTable[] = [
   byokKeysDeclaration,
   ...BATCH_TABLES,
   ...SCHEDULE_TABLES,
+  ...NOTICE_TABLES,
   dataKeysDeclaration,
   auditDeclaration,
   auditChainsDeclaration,

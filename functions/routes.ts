@@ -48,6 +48,7 @@ import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
 import { rotateKey } from "./keys/rotate-key.ts";
 import { listLaneCounts } from "./lanes/list-counts.ts";
+import { noticeRoutes } from "./notices/routes.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
@@ -99,6 +100,7 @@ export const ROUTES: Route[] = [
   ...area("Statements", statementRoutes),
   ...area("Batches", batchRoutes),
   ...area("Schedules", scheduleRoutes),
+  ...area("Notices", noticeRoutes),
   ...area("Private lanes", [
     listLaneCounts,
     ...ohttpRoutes(() => ROUTES),

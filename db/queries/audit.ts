@@ -4,6 +4,7 @@ import type { AuditEvent } from "../../core/audit/events.ts";
 import type { ChainHead } from "../../core/audit/heads.ts";
 import type { Database } from "../client.ts";
 import { audit, auditChains } from "../schema/audit.ts";
+import { noticesOfAudit } from "./notices.ts";
 
 /** A statement for the batch that makes the change, so that the two commit together or not at all. */
 export function appendAudit(db: Database, chain: string, events: AuditEvent[], onlyIf: SQL = sql`true`) {
@@ -15,7 +16,9 @@ export function appendAudit(db: Database, chain: string, events: AuditEvent[], o
       .map((event) => ({ at: event.at, journal_seq: event.journalSeq, body: entryBody(event) }));
     return sql`audit_append(${name}, ${JSON.stringify(rows)}::jsonb)`;
   });
-  return db.execute(sql`select ${sql.join(appends, sql`, `)} where ${onlyIf}`);
+  return db.execute(
+    sql`select ${sql.join([...appends, ...noticesOfAudit(chain, events)], sql`, `)} where ${onlyIf}`,
+  );
 }
 
 /** A page of a chain and its two ends, from one statement, so that they agree. */

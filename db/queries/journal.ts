@@ -1,4 +1,5 @@
 import { eq, sql } from "drizzle-orm";
+import type { BatchItem } from "drizzle-orm/batch";
 import type { Purses } from "../../core/account/book.ts";
 import type { Entry } from "../../core/account/journal.ts";
 import { auditEventOf } from "../../core/audit/journal-events.ts";
@@ -24,6 +25,7 @@ export async function shipEntries(
   db: Database,
   accountId: string,
   entries: Entry[],
+  notices: BatchItem<"pg">[] = [],
 ): Promise<{ settingsVersion: number }> {
   const rows: Rows = { ledger: [], generations: [] };
   for (const entry of entries) addRows(rows, accountId, entry);
@@ -53,6 +55,7 @@ export async function shipEntries(
     saveGenerations,
     ...audited,
     ...tokens,
+    ...notices,
   ]);
   return account ?? { settingsVersion: 0 };
 }

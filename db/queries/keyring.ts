@@ -5,6 +5,7 @@ import { byokKeys } from "../schema/byok.ts";
 import { providers } from "../schema/catalogue.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
+import { NOTICE_SEALED } from "../schema/notices.ts";
 import { OHTTP_SEALED } from "../schema/ohttp.ts";
 import { tlogIdentity } from "../schema/tlog.ts";
 import { TOKEN_SEALED } from "../schema/tokens.ts";
@@ -56,6 +57,7 @@ const SEALED = {
   log_key: { column: tlogIdentity.sealedKey, row: tlogIdentity.id, id: tlogIdentity.id },
   ...OHTTP_SEALED,
   ...TOKEN_SEALED,
+  ...NOTICE_SEALED,
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -185,7 +185,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
 
   #adopt(book: Book): Open {
     const keeper = new Bookkeeper(this.ctx, this.#store, book);
-    this.#open = { keeper, shipper: new Shipper(this.#store, keeper) };
+    this.#open = { keeper, shipper: new Shipper(this.#store, keeper, () => this.#context) };
     return this.#open;
   }
 }

@@ -32,20 +32,25 @@ export class AccountStore {
 
   /** The book as of the last commit, or null if this object has never stored one. */
   load(): Book | null {
-    if (this.#sql.exec("select 1 from sqlite_master where name = 'totals'").toArray().length === 0)
-      return null;
-    const { account_id, format, record } = this.#sql.exec<TotalsRow>("select * from totals").one();
-    upgrade(this.#storage, format);
-    const book: Book = {
-      ...emptyBook(account_id),
-      ...decodeRecord<Totals>(record),
-      ...Object.fromEntries(MIRRORED.map((table) => [table, this.#loadTable(table)])),
-    };
+    const book = this.loadCheckpoint();
+    if (!book) return null;
     this.#remember(book);
     for (const row of this.#rowsAfter(book.seq)) {
       for (const entry of decodeRecord<Entry[]>(row.entries)) apply(book, entry);
     }
     return book;
+  }
+
+  loadCheckpoint(): Book | null {
+    if (this.#sql.exec("select 1 from sqlite_master where name = 'totals'").toArray().length === 0)
+      return null;
+    const { account_id, format, record } = this.#sql.exec<TotalsRow>("select * from totals").one();
+    upgrade(this.#storage, format);
+    return {
+      ...emptyBook(account_id),
+      ...decodeRecord<Totals>(record),
+      ...Object.fromEntries(MIRRORED.map((table) => [table, this.#loadTable(table)])),
+    };
   }
 
   create(book: Book): void {

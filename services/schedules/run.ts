@@ -5,6 +5,7 @@ import { MINUTE_MS } from "../../core/time.ts";
 import { fateOf, newCallId } from "../calls/keeper.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
+import { deliverSoon } from "../notices/dispatch.ts";
 import { problemOf } from "../problems.ts";
 import { keyFault } from "./authority.ts";
 import { callModel } from "./call.ts";
@@ -126,4 +127,5 @@ async function end(ctx: Context, claimed: Schedule, { runId, failure }: Outcome)
       event: { at, actor: "job:schedules", action: "schedule.paused", subject: schedule.id, details },
     };
   });
+  deliverSoon(ctx, claimed.accountId);
 }

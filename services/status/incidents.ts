@@ -15,9 +15,11 @@ import {
   suggestIncident,
   type UpdateRow,
 } from "../../db/queries/incidents.ts";
+import { raiseIncident } from "../../db/queries/notices.ts";
 import { readWindows } from "../../db/queries/status.ts";
 import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
+import { deliverSoon } from "../notices/dispatch.ts";
 import { statusBoard } from "./board.ts";
 
 type Report = Pick<UpdateRow, "status" | "message">;
@@ -57,10 +59,12 @@ async function publish(ctx: Context, { updates, ...before }: Incident, report: R
   const update = { ...report, incidentId: row.id, number: updates.length + 1, at };
   const details = { status, impact: row.impact, surfaces: row.surfaces };
   const event = { at, actor: OPERATOR, action: "incident.published", subject: row.id, details } as const;
-  await saveIncident(ctx.db, { row, update, event, notices: [] }).catch((error) => {
+  const news = { incidentId: row.id, updateNumber: update.number, status, impact: row.impact, at };
+  await saveIncident(ctx.db, { row, update, event, notices: raiseIncident(ctx.db, news) }).catch((error) => {
     if (!isUniqueViolation(error)) throw error;
     fail("conflict", "Another update was published at the same moment. Read it, and send yours again.");
   });
+  deliverSoon(ctx, null);
   await statusBoard.reload(ctx);
   return { ...row, updates: [...updates, update] };
 }

@@ -319,7 +319,17 @@ test.each([
     "inference",
     () => world.app,
     2,
-    ["balance", "movement", "key", "provider_key", "schedule", "statement", "audit_page"],
+    [
+      "balance",
+      "movement",
+      "key",
+      "provider_key",
+      "schedule",
+      "notice",
+      "notice_settings",
+      "statement",
+      "audit_page",
+    ],
   ],
   ["read", () => world.account.newKey({ scope: "read" }), COPIES + 3, ["provider_key", "schedule"]],
 ])(

@@ -15,7 +15,7 @@ import { personAt } from "../support/passkey.ts";
 import { PROVIDER_KEY, startProvider } from "../support/provider.ts";
 import { appendAged, insertSample } from "../support/rows.ts";
 
-const gateway = useGateway({ variables: { AUDIT_RETENTION: "48h" } });
+const gateway = useGateway({ variables: { AUDIT_RETENTION: "48h", ALLOW_LOOPBACK: "true" } });
 
 const exportOf = async (account, query = "") => (await account.request("GET", `/api/v1/audit${query}`)).json;
 const publicKeys = () => gateway.anonymous.data("GET", "/.well-known/jwks.json");
@@ -150,6 +150,14 @@ describe("every route that changes something", () => {
     ["post /api/v1/schedules", { ...SCHEDULE, model }, "schedule.created"],
     ["patch /api/v1/schedules/{id}", { name: "edited" }, "schedule.edited"],
     ["delete /api/v1/schedules/{id}", undefined, "schedule.deleted"],
+    ["post /api/v1/spend/alerts", { kind: "budget_pct", pct: 50 }, "alert.created"],
+    ["patch /api/v1/spend/alerts/{id}", { pct: 60 }, "alert.edited"],
+    ["delete /api/v1/spend/alerts/{id}", undefined, "alert.deleted"],
+    ["put /api/v1/notifications/preferences", { quiet_hours: null }, "notices.preferences_saved"],
+    ["post /api/v1/webhooks", { url, enabled: false }, "webhook.created"],
+    ["patch /api/v1/webhooks/{id}", { name: "edited" }, "webhook.edited"],
+    ["post /api/v1/webhooks/{id}/rotate", undefined, "webhook.secret_rotated"],
+    ["delete /api/v1/webhooks/{id}", undefined, "webhook.deleted"],
     ["patch /api/v1/keys/{hash}", { name: "edited" }, "key.edited"],
     ["post /api/v1/keys/{hash}/rotate", { grace: "1h" }, "key.rotated"],
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
@@ -190,6 +198,12 @@ describe("every route that changes something", () => {
     "post /.well-known/ohttp-gateway",
     "post /api/v1/tokens/exchange",
     "post /api/v1/tokens/status",
+    // These only change what is shown or sent.
+    "post /api/v1/inbox/read",
+    "post /api/v1/model-watches",
+    "delete /api/v1/model-watches/{model}",
+    "post /api/v1/webhooks/{id}/test",
+    "post /api/v1/webhooks/{id}/deliveries/{notice}/retry",
   ];
 
   test("has a case here", () => {

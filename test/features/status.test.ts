@@ -122,6 +122,9 @@ describe("an incident", () => {
 
   test("is suggested once, is public only when confirmed, and is then resolved", async () => {
     await probeOf(gateway).skip(HOUR_MS);
+    await world.account.data("PUT", "/api/v1/notifications/preferences", {
+      types: { incident: { inbox: true } },
+    });
     await failTenTimes("/v1/embeddings");
     expect([await runJob(), await runJob()]).toEqual([1, 0]);
     const [{ id, ...suggestion }] = await gateway.admin.data("GET", "/admin/incidents");
@@ -147,6 +150,11 @@ describe("an incident", () => {
       updates: [{ status: "identified" }, { status: "resolved" }],
     });
     expect(shown).not.toHaveProperty("evidence");
+    const told = await world.account.data("GET", "/api/v1/inbox?type=incident");
+    expect(told.map(({ data }) => [data.incident_id, data.status])).toEqual([
+      [id, "resolved"],
+      [id, "identified"],
+    ]);
   });
 
   test("that is dismissed is not suggested again within the hour", async () => {

@@ -13,7 +13,7 @@ import { RULES } from "../support/matrix/rules.ts";
 import { directOhttp } from "../support/ohttp.ts";
 import { buyTokens, issuerOf, orderOf, TOKEN_PICO, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway({ variables: { ...SIMULATING, METRICS_TOKEN } });
+const gateway = useGateway({ variables: { ...SIMULATING, METRICS_TOKEN, ALLOW_LOOPBACK: "true" } });
 const world = {};
 
 beforeAll(async () => {

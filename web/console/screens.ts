@@ -4,6 +4,7 @@ import { AccountAudit } from "./audit/screen.tsx";
 import { Batches } from "./batches/screen.tsx";
 import { Export } from "./export/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
+import { NOTICE_SCREENS } from "./notices/screens.ts";
 import { Overview } from "./overview/screen.tsx";
 import { Projects } from "./projects/screen.tsx";
 import { ProofPacks } from "./proof-packs/screen.tsx";
@@ -30,6 +31,7 @@ export const SCREENS: Screen[] = [
   },
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_account", View: Schedules },
+  ...NOTICE_SCREENS,
   { path: "statements", title: "Statements", group: "Records", needs: "read_account", View: Statements },
   { path: "proof-packs", title: "Proof packs", group: "Records", needs: "read_own", View: ProofPacks },
   { path: "audit", title: "Audit log", group: "Records", needs: "read_account", View: AccountAudit },

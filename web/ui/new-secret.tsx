@@ -9,13 +9,14 @@ interface NewSecretProps {
   submit: string;
   /** What the secret is called. */
   label: string;
+  warning?: string;
   make(fields: FormData): Promise<string>;
   onClose(): void;
   children: ComponentChildren;
 }
 
 /** A form that ends by showing a key, this once. From when it is sent, only Done or a refusal lets it close. */
-export function NewSecret({ title, submit, label, make, onClose, children }: NewSecretProps) {
+export function NewSecret({ title, submit, label, warning, make, onClose, children }: NewSecretProps) {
   const [secret, setSecret] = useState<string | null>(null);
   const [isHeld, setHeld] = useState(false);
   useEffect(() => {
@@ -38,7 +39,9 @@ export function NewSecret({ title, submit, label, make, onClose, children }: New
     <Dialog key={secret} title={title} isHeld={isHeld} onClose={onClose}>
       {secret ? (
         <Form submit="Done" onSubmit={onClose}>
-          <p class="note warn">Copy it now. Waybill keeps only its hash, and cannot show it again.</p>
+          <p class="note warn">
+            {warning ?? "Copy it now. Waybill keeps only its hash, and cannot show it again."}
+          </p>
           <Code label={label} text={secret} wraps />
         </Form>
       ) : (

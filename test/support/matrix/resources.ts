@@ -48,6 +48,9 @@ export function namedBy(pathOf, bodyOf) {
 }
 
 const runBatch = ({ model }, client) => outcomeOf(client, submitFile(client, chatLines(model, 1)));
+/** Its receiver is the gateway itself, which answers 405. */
+const addWebhook = ({ gateway }, account) =>
+  account.data("POST", "/api/v1/webhooks", { url: `${gateway.url}/health`, events: ["model_status"] });
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
 const isReadable = (holder, place) =>
   place === OWN || (holder.can.includes("read its team") && isInReach(holder, place));
@@ -127,6 +130,26 @@ export const KINDS = {
   "provider key": ofAccounts(async ({ provider }, account) => {
     const body = { provider, key: "own-key-0123", disabled: true };
     return byId(await account.data("POST", "/api/v1/byok", body));
+  }),
+  alert: ofAccounts(async (_, account) =>
+    byId(await account.data("POST", "/api/v1/spend/alerts", { kind: "budget_pct", pct: 50 })),
+  ),
+  watch: ofAccounts(
+    async ({ gateway }, account) => {
+      const { model } = await gateway.offer();
+      await account.data("POST", "/api/v1/model-watches", { model });
+      const isIntact = async () =>
+        (await account.request("GET", "/api/v1/model-watches")).text.includes(model);
+      return { params: { model }, mark: `"${model}"`, isIntact };
+    },
+    { isNamed: true },
+  ),
+  webhook: ofAccounts(async (world, account) => byId(await addWebhook(world, account))),
+  delivery: ofAccounts(async (world, account) => {
+    const { id } = await addWebhook(world, account);
+    await account.data("POST", `/api/v1/webhooks/${id}/test`);
+    const [{ notice_id: notice }] = await account.data("GET", `/api/v1/webhooks/${id}/deliveries`);
+    return { params: { id, notice }, mark: notice };
   }),
   project: namedBy(
     (name) => `/api/v1/projects/${name}/budget`,

@@ -60,6 +60,8 @@ const BY_NEED = {
     "get /api/v1/teams/{team}/audit": { on: "team" },
     "get /api/v1/sign-ins": {},
     "delete /api/v1/sign-ins/{id}": { on: "sign-in" },
+    "get /api/v1/inbox": {},
+    "post /api/v1/inbox/read": {},
   },
   "manage keys": {
     "post /api/v1/keys": {},
@@ -83,6 +85,12 @@ const BY_NEED = {
     "get /api/v1/audit": {},
     "get /api/v1/projects": {},
     "get /api/v1/projects/{name}/budget": { on: "project" },
+    "get /api/v1/notifications/preferences": {},
+    "get /api/v1/spend/alerts": {},
+    "get /api/v1/model-watches": {},
+    "get /api/v1/webhooks": {},
+    "get /api/v1/webhooks/{id}": { on: "webhook" },
+    "get /api/v1/webhooks/{id}/deliveries": { on: "webhook" },
   },
   "manage the account": {
     "post /api/v1/schedules": {},
@@ -102,6 +110,18 @@ const BY_NEED = {
     "delete /api/v1/teams/{team}": { on: "spare team" },
     "put /api/v1/projects/{name}/budget": { on: "project", body: { budget_usd: 1 } },
     "delete /api/v1/projects/{name}/budget": { on: "project" },
+    "put /api/v1/notifications/preferences": {},
+    "post /api/v1/spend/alerts": {},
+    "patch /api/v1/spend/alerts/{id}": { on: "alert", body: { enabled: false } },
+    "delete /api/v1/spend/alerts/{id}": { on: "alert" },
+    "post /api/v1/model-watches": {},
+    "delete /api/v1/model-watches/{model}": { on: "watch" },
+    "post /api/v1/webhooks": {},
+    "patch /api/v1/webhooks/{id}": { on: "webhook", body: { name: "mine" } },
+    "delete /api/v1/webhooks/{id}": { on: "webhook" },
+    "post /api/v1/webhooks/{id}/rotate": { on: "webhook" },
+    "post /api/v1/webhooks/{id}/test": { on: "webhook" },
+    "post /api/v1/webhooks/{id}/deliveries/{notice}/retry": { on: "delivery" },
   },
   operate: {
     "get /admin/tokens": {},
@@ -188,6 +208,7 @@ const BY_NEED = {
     "post /api/v1/passkeys/sign-in/options": {},
     "post /api/v1/passkeys/sign-in": {},
     "get /api/v1/status": {},
+    "get /api/v1/notifications/types": {},
   },
 };
 

@@ -2,6 +2,7 @@ import type { Permission } from "../../../core/keys/permissions.ts";
 import { isoTime } from "../../../core/time.ts";
 import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
+import { NOTICE_PARTS } from "../notices/export.ts";
 
 /** One kind of record in an export. */
 export interface Part {
@@ -94,6 +95,7 @@ export const PARTS: Part[] = [
     needs: "manage_account",
     pages: schedules,
   },
+  ...NOTICE_PARTS,
   {
     type: "statement",
     title: "Statements",

@@ -95,7 +95,8 @@ CREATE INDEX "notice_deliveries_due" ON "notice_deliveries" USING btree ("destin
 CREATE INDEX "notice_deliveries_by_age" ON "notice_deliveries" USING btree ("created_at");--> statement-breakpoint
 CREATE INDEX "notice_destinations_by_account" ON "notice_destinations" USING btree ("account_id");--> statement-breakpoint
 CREATE INDEX "notices_in_inbox" ON "notices" USING btree ("account_id","place") WHERE "notices"."in_inbox";--> statement-breakpoint
-CREATE INDEX "notices_by_age" ON "notices" USING btree ("created_at");--> statement-breakpoint
+CREATE INDEX "notices_by_age" ON "notices" USING btree ("created_at");
+--> statement-breakpoint
 -- Writes notices, and a delivery for each destination that wants one. A notice that is there already is left as it is.
 -- One that nobody wants is written too, so that a repeat of its cause finds it. core/notices/preferences.ts has the same rule.
 CREATE FUNCTION notice_write(drafts jsonb) RETURNS void LANGUAGE plpgsql AS $$
