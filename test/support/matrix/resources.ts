@@ -148,7 +148,7 @@ export const KINDS = {
   delivery: ofAccounts(async (world, account) => {
     const { id } = await addWebhook(world, account);
     await account.data("POST", `/api/v1/webhooks/${id}/test`);
-    const [{ notice_id: notice }] = await account.data("GET", `/api/v1/webhooks/${id}/deliveries`);
+    const [{ id: notice }] = await account.data("GET", `/api/v1/webhooks/${id}/deliveries`);
     return { params: { id, notice }, mark: notice };
   }),
   project: namedBy(
