@@ -1,3 +1,4 @@
+import type { App } from "../apps/app.ts";
 import type { OwnKeyUse } from "../byok/own-key.ts";
 import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Usage } from "../money/cost.ts";
@@ -27,6 +28,10 @@ export interface Generation {
   uncoveredPico: Pico;
   /** The price without the operator's margin. */
   providerCostPico: Pico;
+  /** The price of its usage at the listed rates, before a discount or the response cache. Absent if unserved. */
+  listPico?: Pico;
+  /** How much lower that is for the provider's prompt cache. Below zero if it wrote more than it read. */
+  promptCachePico?: Pico;
   /** Null unless it was served on the account's own key. `costPico` is then only the margin. */
   byok: OwnKeyUse | null;
   attempts: Attempt[];
@@ -38,7 +43,18 @@ export interface Generation {
   lane?: PrivateLane;
   /** Absent unless the response cache served it. */
   cached?: true;
+  /** Absent unless the caller named one, and always on a private lane. */
+  app?: App;
+  /** Absent unless it is one of several calls for one request. A repair is a part of the call that it repairs. */
+  leg?: { role: LegRole; partOf: string };
+  /** Absent unless the caller asked for its answer to be checked. */
+  jsonCheck?: (typeof CHECK_RESULTS)[number];
 }
+
+export const LEG_ROLES = ["embedding", "answer", "member", "judge", "dual", "repair"] as const;
+export type LegRole = (typeof LEG_ROLES)[number];
+
+export const CHECK_RESULTS = ["valid", "invalid", "unchecked"] as const;
 
 /** The batch or the schedule that made a call. */
 export interface Source {

@@ -2,12 +2,14 @@ import { eq, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { Purses } from "../../core/account/book.ts";
 import type { Entry } from "../../core/account/journal.ts";
+import { appIdOf } from "../../core/apps/app.ts";
 import { auditEventOf } from "../../core/audit/journal-events.ts";
 import type { Generation } from "../../core/calls/generation.ts";
 import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
+import { shipApps } from "./apps.ts";
 import { appendAudit } from "./audit.ts";
 import { shipSettings } from "./setting-journal.ts";
 import { shipTokens } from "./token-journal.ts";
@@ -52,6 +54,8 @@ export async function shipEntries(
     advance,
     ...shipSettings(db, accountId, entries),
     appendLedger,
+    // Before the calls, whose trigger sums them by the apps that it finds.
+    ...shipApps(db, accountId, entries),
     saveGenerations,
     ...audited,
     ...tokens,
@@ -111,7 +115,7 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
 }
 
 function generationRow(
-  { usage, byok, source, cached, lane, ...generation }: Generation,
+  { usage, byok, source, cached, lane, app, leg, ...generation }: Generation,
   accountId: string,
   { keyHash, project }: Purses,
   createdAt: number,
@@ -127,6 +131,12 @@ function generationRow(
     discountBps: source?.discountBps ?? 0,
     cached: cached ?? false,
     lane: lane ?? ("public" as const),
+    appId: app ? appIdOf(app) : null,
+    leg: leg?.role ?? null,
+    partOf: leg?.partOf ?? null,
+    jsonCheck: generation.jsonCheck ?? null,
+    listPico: generation.listPico ?? null,
+    promptCachePico: generation.promptCachePico ?? null,
     promptTokens: usage.prompt,
     completionTokens: usage.completion,
     reasoningTokens: usage.reasoning,

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, jsonb, pgTable, text } from "drizzle-orm/pg-core";
 import type { Attempt } from "../../core/calls/attempt.ts";
+import { CHECK_RESULTS, LEG_ROLES } from "../../core/calls/generation.ts";
 import { FINISH_REASONS } from "../../core/calls/meter.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
 import { field } from "../../core/inventory/declarations.ts";
@@ -46,12 +47,21 @@ export const generations = pgTable(
     cached: boolean("cached").notNull().default(false),
     lane: text("lane", { enum: LANES }).notNull().default("public"),
     project: text("project"),
+    appId: text("app_id"),
+    leg: text("leg", { enum: LEG_ROLES }),
+    partOf: text("part_of"),
+    jsonCheck: text("json_check", { enum: CHECK_RESULTS }),
+    listPico: pico("list_pico"),
+    promptCachePico: pico("prompt_cache_pico"),
   },
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
     index("generations_by_project")
       .on(table.accountId, table.project, table.createdAt, table.id)
       .where(sql`${table.project} is not null`),
+    index("generations_failed_repairs")
+      .on(table.createdAt)
+      .where(sql`${table.leg} = 'repair' and ${table.jsonCheck} = 'invalid'`),
     index("generations_by_age").on(table.createdAt),
     // One index for every mix of filters: db/queries/activity.ts says how.
     index("generations_by_group").on(
@@ -117,5 +127,13 @@ export const generationsDeclaration = declareTable(generations, {
     cached: field("code", "Whether the response cache served it."),
     lane: field("code", "Public, attested or unlinkable."),
     project: field("caller_setting", "The call's project, from X-Waybill-Project or its key."),
+    appId: field("hash", "The digest that names the call's row in apps, if the caller named an app."),
+    leg: field("code", "Its role, if it was one of several calls for one request."),
+    partOf: field("identifier", "That request's random id; or for a repair, the call that it repairs."),
+    jsonCheck: field("code", "Whether the answer fitted the caller's schema, if the caller asked."),
+    listPico: field("amount", "Its price at the listed rates, before a discount or the response cache."),
+    promptCachePico: field("amount", "How much lower that was for the provider's prompt cache.", {
+      review: "A numeric column, so it can hold an amount and no text.",
+    }),
   },
 });

@@ -29,6 +29,8 @@ const COLUMNS = [
   "duration_ms",
 ];
 
+const LATER_COLUMNS = ["project", "app_site", "app_title", "leg", "part_of", "json_check"];
+
 interface Page {
   data: z.input<typeof Call>[];
   next_cursor: string | null;
@@ -41,9 +43,11 @@ export function csvPage({ data, next_cursor }: Page, isFirst: boolean, withRecei
     cost_usd: BigInt(call.cost_pico),
     byok_usd: call.byok_pico === null ? null : BigInt(call.byok_pico),
     attempts: call.attempts.length,
+    app_site: call.app?.site ?? null,
+    app_title: call.app?.title ?? null,
   }));
   // Programs read columns by their place, so a new one goes last.
-  const columns = [...COLUMNS, ...(withReceipts ? ["receipt"] : []), "project"];
+  const columns = [...COLUMNS, ...(withReceipts ? ["receipt"] : []), ...LATER_COLUMNS];
   const reply = csvReply(toCsv(rows, columns, isFirst), "activity");
   if (next_cursor) reply.headers.set("x-next-cursor", next_cursor);
   return reply;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { nameKeys } from "../../db/queries/activity.ts";
+import { withNames } from "../../services/activity/calls.ts";
 import { readGeneration } from "../../services/calls/history.ts";
 import { route } from "../route.ts";
 import { GenerationId } from "../shapes.ts";
@@ -14,7 +14,7 @@ export const getCall = route({
   reply: z.object({ data: Call }),
   async handle({ ctx, caller, params }) {
     const row = await readGeneration(ctx, caller.accountId, caller.key.settings, params.id);
-    const keyName = (await nameKeys(ctx.db, [row.keyHash])).get(row.keyHash) ?? null;
-    return { data: presentCall({ ...row, keyName }, true) };
+    const [names] = await withNames(ctx, caller.accountId, [row]);
+    return { data: presentCall(names ?? { ...row, keyName: null, app: null }, true) };
   },
 });

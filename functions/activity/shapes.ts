@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { OUTCOMES, outcomeOf } from "../../core/activity/outcome.ts";
+import { CHECK_RESULTS, LEG_ROLES } from "../../core/calls/generation.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
 import { ModelId, ProviderId } from "../../core/catalogue/provider.ts";
 import { LANES } from "../../core/lanes/lanes.ts";
@@ -7,6 +8,7 @@ import { redactIdentifier } from "../../core/redaction/text.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Filters } from "../../db/queries/activity.ts";
 import type { NamedCall } from "../../services/activity/calls.ts";
+import { AppName } from "../apps/shapes.ts";
 import { Attempts, presentAttempts } from "../calls/attempts.ts";
 import { TeamId } from "../teams/shapes.ts";
 
@@ -59,6 +61,10 @@ export const Call = z.object({
   key_hash: z.string(),
   key_name: z.string().nullable(),
   project: z.string().nullable(),
+  app: AppName.nullable(),
+  leg: z.enum(LEG_ROLES).nullable().describe("Its role, if it was one of several calls for one request."),
+  part_of: z.string().nullable().describe("That request's id; or for a repair, the call that it repairs."),
+  json_check: z.enum(CHECK_RESULTS).nullable(),
   lane: z.enum(LANES),
   outcome: Outcome,
   finish_reason: z.string().nullable(),
@@ -94,6 +100,10 @@ export function presentCall(row: NamedCall, withReceipt: boolean): z.input<typeo
     key_hash: row.keyHash,
     key_name: row.keyName,
     project: row.project,
+    app: row.app,
+    leg: row.leg,
+    part_of: row.partOf,
+    json_check: row.jsonCheck,
     lane: row.lane,
     outcome: outcomeOf(row),
     finish_reason: row.finishReason,

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import type { App } from "../../core/apps/app.ts";
 import { usdNumber } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";
+import { nameApps } from "../../db/queries/apps.ts";
 import type { GenerationRow } from "../../db/queries/calls.ts";
 import { readGeneration } from "../../services/calls/history.ts";
 import { route } from "../route.ts";
@@ -11,7 +13,6 @@ const NOT_KEPT = alwaysNull([
   "app_id",
   "cache_discount",
   "external_user",
-  "http_referer",
   "moderation_latency",
   "native_tokens_completion_images",
   "num_fetches",
@@ -64,7 +65,8 @@ const Generation = z.object({
   source_id: z.string().nullable().describe("The batch or the schedule that made the call."),
   discount_bps: z.int(),
   cached: z.boolean().describe("Whether the response cache served it."),
-  origin: z.string(),
+  origin: z.string().describe("The site of the app that made the call, or empty."),
+  http_referer: z.string().nullable().describe("The same, or null."),
   data_region: z.string(),
   ...NOT_KEPT.shape,
 });
@@ -76,12 +78,16 @@ export const getGeneration = route({
   access: "read_own",
   query: z.object({ id: GenerationId }),
   reply: z.object({ data: Generation }),
-  handle: async ({ ctx, caller, query }) => ({
-    data: present(await readGeneration(ctx, caller.accountId, caller.key.settings, query.id)),
-  }),
+  async handle({ ctx, caller, query }) {
+    const row = await readGeneration(ctx, caller.accountId, caller.key.settings, query.id);
+    return {
+      data: present(row, (await nameApps(ctx.db, caller.accountId, [row.appId])).get(row.appId ?? "")),
+    };
+  },
 });
 
-function present(row: GenerationRow): z.input<typeof Generation> {
+function present(row: GenerationRow, app?: App): z.input<typeof Generation> {
+  const origin = app?.site ? `https://${app.site}/` : null;
   return {
     id: row.id,
     created_at: isoTime(row.createdAt),
@@ -115,7 +121,8 @@ function present(row: GenerationRow): z.input<typeof Generation> {
     source_id: row.sourceId,
     discount_bps: row.discountBps,
     cached: row.cached,
-    origin: "",
+    origin: origin ?? "",
+    http_referer: origin,
     data_region: "global",
     ...NOT_KEPT.values,
   };

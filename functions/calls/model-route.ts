@@ -7,12 +7,16 @@ import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
 import { CHANGE_HEADER } from "../../core/tokens/headers.ts";
+import { withApp } from "../../services/apps/payer.ts";
 import { lookUp } from "../../services/cache/look-up.ts";
-import { withCeiling } from "../../services/calls/ceiling.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { type Order, runCall } from "../../services/calls/pipeline.ts";
+import { SharedCeiling } from "../../services/compose/ceiling.ts";
 import { runOnce } from "../../services/idempotency/run-once.ts";
+import { JsonCheck, refusingChecks } from "../../services/json-check/json-check.ts";
+import { runChecked } from "../../services/json-check/repair.ts";
 import { runWithTokens } from "../../services/tokens/payer.ts";
+import { APP, splitApp } from "../apps/header.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { PROJECT, projectOf } from "../projects/header.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
@@ -22,6 +26,8 @@ interface ModelRoute
     Pick<Route, "errors"> {
   client: ClientCodec;
   headers?: HeaderGrant[];
+  /** Whether it takes `json_check`. Any other route refuses that field. */
+  checksJson?: boolean;
 }
 
 const PROMPT: Grant = {
@@ -44,17 +50,17 @@ const CACHE: HeaderGrant = {
   kept: "For the ttl, in a Cache object or Redis: a digest of the request, and the provider's reply, both under a key derived from the caller's API key.",
 };
 
-const DECISION_TAG: HeaderGrant = {
+export const DECISION_TAG: HeaderGrant = {
   names: ["x-waybill-decision-tag"],
   class: "setting",
   use: "A SHA-256 of the caller's own, which is signed into the receipt. Anything but 64 hex digits is refused.",
   kept: "In the receipt, as it was sent. Unless the caller salted it, it can confirm a guess at what was hashed.",
 };
 
-const MAX_COST: HeaderGrant = {
+export const MAX_COST: HeaderGrant = {
   names: ["x-waybill-max-cost"],
   class: "setting",
-  use: "The most that this call may cost, in USD.",
+  use: "The most that this request may cost, in USD, over all the calls that it makes.",
   kept: "Nothing of its own. It is a part of the request that an Idempotency-Key's digest covers, and a charge that was cut down to it shows it.",
 };
 
@@ -65,10 +71,13 @@ const CHANGE: HeaderGrant = {
   kept: "The signatures that were given, in token_spends, until the change expires.",
 };
 
+const CHAT_ONLY = "is for /v1/chat/completions and /api/v1/chat/completions. Leave it out.";
+const NEEDS_A_KEY = "needs an API key, and not blind tokens. Leave it out.";
+
 const PREFIXES = { openai: "/v1", openrouter: "/api/v1" } as const;
 
 /** A route that calls a model. All that differs between them is the client's codec. */
-export function modelRoute({ client, headers: granted = [], ...declared }: ModelRoute): Route {
+export function modelRoute({ client, headers: granted = [], checksJson, ...declared }: ModelRoute): Route {
   return route({
     ...declared,
     method: "post",
@@ -76,20 +85,21 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
     streamType: client.streamType,
     reads: {
       body: PROMPT,
-      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, MAX_COST, CHANGE],
+      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, MAX_COST, CHANGE, APP],
     },
     handle({
       ctx,
       caller,
       body,
-      headers: { "idempotency-key": idempotencyKey, [CHANGE_HEADER]: change, ...headers },
+      headers: { "idempotency-key": idempotencyKey, [CHANGE_HEADER]: change, ...sent },
       arrival,
       signal,
     }) {
+      const { headers, named } = splitApp(sent);
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
       const maxCostPico = readMaxCost(headers["x-waybill-max-cost"]);
       const unpaid = {
-        client,
+        client: refusingChecks(client, checksJson ? NEEDS_A_KEY : CHAT_ONLY),
         body,
         headers,
         signal,
@@ -109,17 +119,18 @@ export function modelRoute({ client, headers: granted = [], ...declared }: Model
       }
       if (change !== undefined)
         fail("invalid_request", "X-Waybill-Change is for a call paid with blind tokens. Leave it out.");
-      const payer = keyPayer(ctx, caller, projectOf(headers));
+      const payer = withApp(keyPayer(ctx, caller, projectOf(headers)), named);
       const order: Order = {
         ...unpaid,
-        payer: maxCostPico === null ? payer : withCeiling(payer, maxCostPico, "its X-Waybill-Max-Cost"),
+        payer: new SharedCeiling(maxCostPico).over(payer),
         lookUp(request) {
           const wish = request.cache ?? inHeaders;
           return wish ? lookUp(ctx, { caller, route: declared.path, request, wish }) : null;
         },
       };
-      if (idempotencyKey === undefined) return runCall(ctx, order);
-      return runOnce(ctx, order, { caller, idempotencyKey, route: declared.path });
+      const check = checksJson ? new JsonCheck({ ...order, client }, idempotencyKey === undefined) : null;
+      if (idempotencyKey === undefined) return check ? runChecked(ctx, check) : runCall(ctx, order);
+      return runOnce(ctx, check?.order ?? order, { caller, idempotencyKey, route: declared.path });
     },
   });
 }

@@ -2,12 +2,13 @@ import { fail } from "../../core/errors.ts";
 import { allows } from "../../core/keys/permissions.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { type Filters, nameKeys, type Place, searchCalls } from "../../db/queries/activity.ts";
+import { type NamedApp, nameApps } from "../../db/queries/apps.ts";
 import type { GenerationRow } from "../../db/queries/calls.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { onlyKeyOf, type Reader } from "../statements/snapshot.ts";
 
-export type NamedCall = GenerationRow & { keyName: string | null };
+export type NamedCall = GenerationRow & { keyName: string | null; app: NamedApp | null };
 
 export interface CallQuery {
   filters: Filters;
@@ -46,13 +47,19 @@ export async function listCalls(ctx: Context, reader: Reader, query: CallQuery) 
   const rows = await searchCalls(ctx.db, { accountId, filters, project, from, before, limit: limit + 1 });
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   const next: Place | null = last ? { at: last.createdAt, id: last.id } : null;
-  return { calls: await withKeyNames(ctx, rows.slice(0, limit)), next };
+  return { calls: await withNames(ctx, accountId, rows.slice(0, limit)), next };
 }
 
-async function withKeyNames(ctx: Context, rows: GenerationRow[]): Promise<NamedCall[]> {
-  const names = await nameKeys(
-    ctx.db,
-    rows.map(({ keyHash }) => keyHash),
-  );
-  return rows.map((row) => ({ ...row, keyName: names.get(row.keyHash) ?? null }));
+export async function withNames(
+  ctx: Context,
+  accountId: string,
+  rows: GenerationRow[],
+): Promise<NamedCall[]> {
+  const [hashes, appIds] = [rows.map(({ keyHash }) => keyHash), rows.map(({ appId }) => appId)];
+  const [keys, apps] = await Promise.all([nameKeys(ctx.db, hashes), nameApps(ctx.db, accountId, appIds)]);
+  return rows.map((row) => ({
+    ...row,
+    keyName: keys.get(row.keyHash) ?? null,
+    app: apps.get(row.appId ?? "") ?? null,
+  }));
 }

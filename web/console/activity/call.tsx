@@ -6,7 +6,7 @@ import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
 import { keyName } from "../overview/series.ts";
-import { type Call, OUTCOMES } from "./calls.ts";
+import { appName, type Call, OUTCOMES } from "./calls.ts";
 import { Receipt } from "./receipt.tsx";
 
 export function CallPage({ id, back }: { id: string; back: string }) {
@@ -65,7 +65,7 @@ function Figures({ call }: { call: Call }) {
 
 function Particulars({ call }: { call: Call }) {
   const some = (amount: number) => amount > 0 && count(amount);
-  const { model, key_hash: key, byok_pico, uncovered_pico, source_id } = call;
+  const { model, key_hash: key, byok_pico, uncovered_pico, source_id, project, leg, part_of } = call;
   return (
     <Facts
       of={{
@@ -76,6 +76,8 @@ function Particulars({ call }: { call: Call }) {
         Model: <a href={hrefOf(["activity"], { model })}>{model}</a>,
         Provider: call.provider,
         Key: <a href={hrefOf(["activity"], { key })}>{keyName(call)}</a>,
+        Project: project && <a href={hrefOf(["activity"], { project })}>{project}</a>,
+        App: call.app && appName(call.app),
         Kind: `${call.operation}${call.streamed ? ", streamed" : ""}${call.cached ? ", from the response cache" : ""}`,
         Lane: call.lane,
         "Finish reason": call.finish_reason && words(call.finish_reason),
@@ -88,6 +90,9 @@ function Particulars({ call }: { call: Call }) {
         "Your provider key":
           byok_pico !== null && `${exactUsd(BigInt(byok_pico))} at list price, billed by the provider`,
         "Over a cap": uncovered_pico !== "0" && `${exactUsd(BigInt(uncovered_pico))}, which was not charged`,
+        "JSON check": call.json_check,
+        Repairs: leg === "repair" && part_of && <a href={hrefOf(["activity", part_of])}>{part_of}</a>,
+        Leg: leg && leg !== "repair" && `${leg}, of ${part_of}`,
         "Made by": source_id && <code>{source_id}</code>,
       }}
     />

@@ -6,7 +6,17 @@ export type Call = DataOf<"GET /api/v1/activity/{id}">;
 type Page = Extract<ReplyOf<"GET /api/v1/activity">, { next_cursor: unknown }>;
 export type Query = NonNullable<Routes["GET /api/v1/activity"]["query"]>;
 
-export const FILTERS = ["from", "to", "model", "provider", "key", "lane", "outcome"] as const;
+export const FILTERS = [
+  "from",
+  "to",
+  "model",
+  "provider",
+  "key",
+  "team",
+  "project",
+  "lane",
+  "outcome",
+] as const;
 export type Filters = Partial<Record<(typeof FILTERS)[number], string>>;
 
 export const LARGEST_PAGE = 1000;
@@ -25,6 +35,10 @@ export const OUTCOMES: Record<Call["outcome"], { title: string; tone: Tone; mean
   },
   unserved: { title: "Not served", tone: "bad", means: "No provider served it. Nothing was charged." },
 };
+
+export function appName({ site, title }: { site: string | null; title: string | null }): string {
+  return title && site ? `${title} (${site})` : (title ?? site ?? "All others");
+}
 
 export function filtersIn(query: URLSearchParams): Filters {
   return Object.fromEntries(FILTERS.flatMap((name) => (query.get(name) ? [[name, query.get(name)]] : [])));

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useId, useRef } from "preact/hooks";
 import { DAY_MS, isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Field } from "../../ui/form.tsx";
@@ -26,6 +26,12 @@ export function FilterBar({ filters }: { filters: Filters }) {
   const from = isoTime(Date.now() - CHOICE_DAYS * DAY_MS).slice(0, 10);
   const used = useLoad((signal) => api("GET /api/v1/insights", { query: { from }, signal })).value?.data;
   const keys = used?.by_key.flatMap((row): Option[] => (row.key_hash ? [[row.key_hash, keyName(row)]] : []));
+  const teams = useLoad(async (signal) =>
+    may("read_account") ? (await api("GET /api/v1/teams", { signal })).data : [],
+  ).value;
+  const projects = useLoad(async (signal) =>
+    may("read_account") ? (await api("GET /api/v1/projects", { signal })).data.map(({ name }) => name) : [],
+  ).value;
   const bind = (name: keyof Filters) => ({
     value: filters[name] ?? "",
     onChange: (value: string) => go(hrefOf(["activity"], { ...filters, [name]: value }), { replace: true }),
@@ -42,6 +48,10 @@ export function FilterBar({ filters }: { filters: Filters }) {
           {...bind("provider")}
         />
         {may("read_account") && <Pick label="Key" options={keys ?? []} {...bind("key")} />}
+        {(teams?.length || filters.team) && (
+          <Pick label="Team" options={(teams ?? []).map(({ id, name }) => [id, name])} {...bind("team")} />
+        )}
+        <NameField label="Project" among={projects ?? []} {...bind("project")} />
         <Pick label="Lane" options={Object.entries(LANES)} {...bind("lane")} />
         <Pick
           label="Outcome"
@@ -74,6 +84,33 @@ function Pick({ label, value, onChange, options }: Bound & { options: Option[] }
         ))}
       </select>
     </Field>
+  );
+}
+
+/** Typed, since only projects with a budget or a charge this month are listed, and not to every key. */
+function NameField({ label, value, onChange, among }: Bound & { among: string[] }) {
+  const list = useId();
+  const input = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (input.current) input.current.value = value;
+  }, [value]);
+  return (
+    <>
+      <Field label={label}>
+        <input
+          ref={input}
+          list={list}
+          placeholder="All"
+          autocomplete="off"
+          onChange={({ currentTarget }) => onChange(currentTarget.value.trim())}
+        />
+      </Field>
+      <datalist id={list}>
+        {among.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+    </>
   );
 }
 

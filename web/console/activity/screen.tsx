@@ -9,7 +9,7 @@ import { patient } from "../export/patient.ts";
 import { SavingNote, useSaving } from "../export/saving.tsx";
 import { keyName } from "../overview/series.ts";
 import { CallPage } from "./call.tsx";
-import { type Call, type Filters, filtersIn, OUTCOMES, type Query, readCalls } from "./calls.ts";
+import { appName, type Call, type Filters, filtersIn, OUTCOMES, type Query, readCalls } from "./calls.ts";
 import { csvOf, jsonOf } from "./files.ts";
 import { FilterBar } from "./filters.tsx";
 import "./activity.css";
@@ -100,16 +100,24 @@ function columnsOf(filters: Filters): Column<Call>[] {
     },
     {
       title: "Model",
-      cell: ({ model, provider, lane, cached }) => (
+      cell: ({ model, provider, lane, cached, leg }) => (
         <span class="activity-name">
           {model}
           <small>
-            {[provider, lane !== "public" && lane, cached && "cached"].filter(Boolean).join(" · ")}
+            {[provider, lane !== "public" && lane, cached && "cached", leg].filter(Boolean).join(" · ")}
           </small>
         </span>
       ),
     },
-    { title: "Key", cell: (call) => <span class="activity-name">{keyName(call)}</span> },
+    {
+      title: "Key",
+      cell: (call) => (
+        <span class="activity-name">
+          {keyName(call)}
+          <small>{[call.project, call.app && appName(call.app)].filter(Boolean).join(" · ")}</small>
+        </span>
+      ),
+    },
     {
       title: "Outcome",
       cell: ({ outcome }) => <Badge tone={OUTCOMES[outcome].tone}>{OUTCOMES[outcome].title}</Badge>,

@@ -1,0 +1,62 @@
+import { and, type SQL, sql } from "drizzle-orm";
+import type { Counts } from "../../core/reports/counts.ts";
+import type { OfferCounts } from "../../core/reports/reliability.ts";
+import type { OfferSums } from "../../core/reports/savings.ts";
+import type { Database } from "../client.ts";
+import { inScope, type Scope } from "./rankings.ts";
+
+/** Without a key or a team, the rows that sum the whole account. */
+function rowsIn(scope: Scope, model: string | undefined): SQL {
+  const { keyHash, teamId } = scope.filters;
+  const where = and(
+    inScope(scope),
+    keyHash || teamId ? undefined : sql`key_hash = ''`,
+    model ? sql`model = ${model}` : undefined,
+  );
+  return sql`select * from daily_reports where ${where}`;
+}
+
+/** Adds up a column of counts over the rows of `kept`, as `counts`, for each value of `by`. */
+function added(column: string, by: string, cast = ""): SQL {
+  return sql.raw(`
+    select ${by}, jsonb_object_agg(key, total${cast}) as counts
+    from (select ${by}, key, sum(value::numeric) as total from kept, jsonb_each(${column}) group by ${by}, key) as totals
+    group by ${by}`);
+}
+
+const OFFER = "model, provider";
+
+/** One statement, so that the days and the offers add up to the same. */
+export async function countCalls(db: Database, scope: Scope, model?: string) {
+  const columns = ["endings", "attempts", "durations", "first_tokens"];
+  const fields = sql.raw(columns.map((name) => `coalesce(${name}.counts, '{}') as ${name}`).join());
+  const joins = columns.map(
+    (name) => sql`left join (${added(name, OFFER)}) as ${sql.raw(name)} using (model, provider)`,
+  );
+  type Day = { day: string; endings: Counts };
+  const { rows } = await db.execute<{ offers: OfferCounts[] | null; days: Day[] | null }>(sql`
+    with kept as materialized (${rowsIn(scope, model)}), offers as (
+      select model, provider, ${fields} from (select distinct model, provider from kept) as used ${sql.join(joins, sql` `)}
+    ), days as (
+      select to_char((day_end at time zone 'UTC') - interval '1 day', 'YYYY-MM-DD') as day, counts as endings
+      from (${added("endings", "day_end")}) as counted
+    )
+    select (select json_agg(offers) from offers) as offers, (select json_agg(days) from days) as days`);
+  return { offers: rows[0]?.offers ?? [], days: rows[0]?.days ?? [] };
+}
+
+export async function sumSavings(db: Database, scope: Scope, model?: string): Promise<OfferSums[]> {
+  const amounts = ["cost_pico", "cached_pico", "prompt_cache_pico", "discount_pico"];
+  const { rows } = await db.execute<{ offers: OfferSums[] | null }>(sql`
+    with kept as materialized (${rowsIn(scope, model)} and provider <> ''), sums as (
+      select model, provider, ${sql.raw(amounts.map((name) => `sum(${name})::text as ${name}`).join())},
+             coalesce(sum((endings -> 'cached')::numeric), 0) as cached_calls, sum(unpriced) as unpriced,
+             max(longest_in) as longest_in, max(longest_out) as longest_out
+      from kept group by model, provider
+    ), offers as (
+      select sums.*, coalesce(counts, '{}') as movable
+      from sums left join (${added("movable", OFFER, "::text")}) as moved using (model, provider)
+    )
+    select json_agg(offers) as offers from offers`);
+  return rows[0]?.offers ?? [];
+}

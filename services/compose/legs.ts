@@ -1,0 +1,142 @@
+import type { LegRole } from "../../core/calls/generation.ts";
+import { billInWords, billOf, type Leg } from "../../core/compose/leg.ts";
+import { openAiClient } from "../../core/dialects/openai/client.ts";
+import { fail, type Problem, WaybillError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json/types.ts";
+import { allowsModel, type KeySettings } from "../../core/keys/settings.ts";
+import type { Pico } from "../../core/money/pico.ts";
+import { timeOrderedHex } from "../bytes.ts";
+import type { Payer } from "../calls/payer.ts";
+import { type Order, runCall } from "../calls/pipeline.ts";
+import type { Context } from "../context.ts";
+import { describeError, log } from "../log.ts";
+import { problemOf } from "../problems.ts";
+import { SharedCeiling } from "./ceiling.ts";
+import { LegWatch } from "./leg-watch.ts";
+import { StartLine } from "./start-line.ts";
+
+const utf8 = new TextEncoder();
+const CHAT = openAiClient("chat", "openrouter");
+const EMBEDDING = openAiClient("embedding", "openrouter");
+
+/** What the legs of one request share. */
+export interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "decisionTag"> {
+  key: KeySettings;
+  maxCostPico: Pico | null;
+  includeBytes: boolean;
+}
+
+/** `index` is the leg's place in the bill. */
+export type Served = { index: number; leg: Leg; reply: JsonObject };
+export type Ran = Served | { index: number; leg: Leg; reply: null; problem: Problem };
+
+/** Ends a rehearsal where ADMIT would begin. */
+class Planned extends Error {
+  models: string[] = [];
+}
+
+/** The calls of one request. Each goes through the pipeline, which alone bills it. */
+export class Legs {
+  readonly id = `run-${timeOrderedHex(Date.now())}`;
+  readonly #ctx: Context;
+  readonly #terms: Terms;
+  readonly #ceiling: SharedCeiling;
+  readonly #legs: Leg[] = [];
+
+  constructor(ctx: Context, terms: Terms) {
+    this.#ctx = ctx;
+    this.#terms = terms;
+    this.#ceiling = new SharedCeiling(terms.maxCostPico);
+  }
+
+  get bill() {
+    return billOf(this.#legs);
+  }
+
+  /** Runs legs at once. If any is refused before it starts, none is started, and this throws. */
+  async together(role: LegRole, bodies: JsonObject[]): Promise<Ran[]> {
+    if (this.#terms.signal.aborted) fail("caller_left", "The caller left.");
+    const line = new StartLine(bodies.length);
+    const first = this.#legs.length;
+    const ran = await Promise.all(bodies.map((body, at) => this.#run(role, body, first + at, line)));
+    this.#legs.push(...ran.map(({ leg }) => leg));
+    if (line.refusal) throw line.refusal.error;
+    return ran;
+  }
+
+  /** The same, for legs that must all be served. */
+  async all(role: LegRole, bodies: JsonObject[]): Promise<Served[]> {
+    return (await this.together(role, bodies)).map(served);
+  }
+
+  async one(role: LegRole, body: JsonObject): Promise<Served> {
+    const [only] = await this.all(role, [body]);
+    return only ?? fail("internal_error", "The leg did not run.");
+  }
+
+  /**
+   * Plans a later leg without admitting it, so that a misspelt model is refused before the earlier legs are paid
+   * for. Gives the model of each offer that it would try.
+   */
+  async rehearse(role: LegRole, body: JsonObject): Promise<string[]> {
+    const planned = new Planned();
+    const payer: Payer = {
+      ...this.#terms.payer,
+      admit: ({ models }) => Promise.reject(Object.assign(planned, { models })),
+    };
+    await runCall(this.#ctx, this.#order(role, JSON.stringify(body), this.#ceiling.over(payer))).catch(
+      (error) => {
+        if (error !== planned) throw error;
+      },
+    );
+    const barred = planned.models.find((model) => !allowsModel(this.#terms.key, model));
+    if (barred === undefined) return planned.models;
+    const message = `This key may not use ${barred}. Choose one of its allowed_models, which GET /api/v1/key lists.`;
+    return fail("model_not_allowed", message);
+  }
+
+  /** Any error of the request, with what its legs were charged. */
+  withBill(error: unknown): unknown {
+    if (this.#legs.length === 0) return error;
+    if (!(error instanceof WaybillError)) log("background_failed", { task: "legs", ...describeError(error) });
+    // A provider's own error would go out in place of ours, without the bill.
+    const { upstream: _upstream, ...problem } = problemOf(error);
+    const billing = billInWords(this.#legs);
+    return new WaybillError({
+      ...problem,
+      billing,
+      metadata: { ...problem.metadata, id: this.id, ...this.bill },
+      // The vendors' SDKs would otherwise send it again, and pay for those legs again.
+      headers: billing ? { "x-should-retry": "false" } : problem.headers,
+    });
+  }
+
+  async #run(role: LegRole, body: JsonObject, index: number, line: StartLine): Promise<Ran> {
+    const watch = new LegWatch(role, this.id);
+    const request = JSON.stringify(body);
+    const payer = line.over(watch.over(this.#ceiling.over(this.#terms.payer)));
+    try {
+      const answer = await runCall(this.#ctx, this.#order(role, request, payer));
+      const response = await answer.text();
+      const bytes = this.#terms.includeBytes && { request, response };
+      return { index, leg: { ...watch.served(answer), ...bytes }, reply: JSON.parse(response) };
+    } catch (error) {
+      line.noteFailure(error);
+      const leg = watch.failed(error);
+      const bytes = this.#terms.includeBytes && leg.billing !== "not_charged" && { request };
+      return { index, leg: { ...leg, ...bytes }, reply: null, problem: problemOf(error) };
+    }
+  }
+
+  #order(role: LegRole, request: string, payer: Payer): Order {
+    const { approach, signal, decisionTag } = this.#terms;
+    const client = role === "embedding" ? EMBEDDING : CHAT;
+    return { client, body: utf8.encode(request), payer, approach, signal, decisionTag };
+  }
+}
+
+export function served(ran: Ran): Served {
+  if (ran.reply !== null) return ran;
+  const { problem, leg } = ran;
+  throw new WaybillError({ ...problem, message: `The ${leg.role} leg failed. ${problem.message}` });
+}

@@ -1,0 +1,60 @@
+import type { ItemOf } from "../../api/client.ts";
+import { useSession } from "../../api/session.tsx";
+import { Badge, Section } from "../../ui/bits.tsx";
+import { ActionButton } from "../../ui/form.tsx";
+import { Loaded, useLoad } from "../../ui/load.tsx";
+import { type Column, Table } from "../../ui/table.tsx";
+import { appName } from "../activity/calls.ts";
+import { shortDay } from "../overview/series.ts";
+
+type App = ItemOf<"GET /api/v1/apps">;
+
+/** The names that the gateway keeps for this account, whatever the period. */
+export function KeptApps({ isPublic, onChange }: { isPublic: boolean; onChange(): void }) {
+  const { api, may } = useSession();
+  const load = useLoad((signal) => api("GET /api/v1/apps", { signal }));
+  const changed = () => [load.reload(), onChange()];
+  const list = ({ id, listed }: App) =>
+    api("PATCH /api/v1/apps/{id}", { params: { id }, body: { listed: !listed } }).then(changed);
+  const forget = ({ id }: App) => api("DELETE /api/v1/apps/{id}", { params: { id } }).then(changed);
+
+  const columns: Column<App>[] = [
+    { title: "App", cell: appName },
+    { title: "Last call", cell: ({ last_day }) => shortDay(last_day) },
+    {
+      title: "Shown to",
+      cell: ({ listed }) => (listed ? <Badge tone="info">Anyone</Badge> : "This account"),
+    },
+  ];
+  const actions = (app: App) => (
+    <div class="row">
+      {(isPublic || app.listed) && (
+        <ActionButton
+          class="quiet"
+          label={`${app.listed ? "Unlist" : "List publicly"} ${appName(app)}`}
+          onClick={() => list(app)}
+        >
+          {app.listed ? "Unlist" : "List publicly"}
+        </ActionButton>
+      )}
+      <ActionButton class="quiet" label={`Forget ${appName(app)}`} onClick={() => forget(app)}>
+        Forget
+      </ActionButton>
+    </div>
+  );
+  if (may("manage_account")) columns.push({ title: "Actions", kind: "actions", cell: actions });
+  return (
+    <Loaded from={load}>
+      {({ data }) =>
+        data.length > 0 && (
+          <Section title="Names that are kept">
+            <Table label="Names that are kept" rows={data} columns={columns} keyOf={({ id }) => id} />
+            <p class="faint small">
+              A forgotten app's calls stay in the sums, and its next call names it again.
+            </p>
+          </Section>
+        )
+      }
+    </Loaded>
+  );
+}
