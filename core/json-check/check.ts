@@ -4,12 +4,12 @@ import { quoted } from "../text.ts";
 import { Budget, OverBudget } from "./budget.ts";
 import type { Rules } from "./schema.ts";
 
-export const MAX_ANSWER_CHARS = 1_000_000;
+export const MAX_ANSWER_CHARS = 500_000;
 export const MAX_FAULTS = 20;
 const MAX_FAULT_CHARS = 300;
 
-export const MAX_STEPS = 5_000_000;
-/** Reading one value is a step. A visit to a schema also allocates, and so costs more. */
+export const MAX_STEPS = 3_000_000;
+/** Reading one value is a step. A visit to a schema, or a fault, also allocates, and so costs more. */
 const VISIT_STEPS = 25;
 const CHARS_A_STEP = 8;
 
@@ -54,10 +54,28 @@ export function checkAnswer(rules: Rules, text: string): Finding {
   }
 }
 
+function meterOf(budget: Budget): ProxyHandler<JsonObject> {
+  return {
+    get(holder, field: string) {
+      const inner = holder[field];
+      const isLength = field === "length" && Array.isArray(holder);
+      const size = typeof inner === "string" ? inner.length : isLength ? holder.length : 0;
+      budget.spend(1 + size / CHARS_A_STEP);
+      return inner;
+    },
+    ownKeys(holder) {
+      const names = Reflect.ownKeys(holder);
+      budget.spend(2 * names.length + names.join("").length / CHARS_A_STEP);
+      return names;
+    },
+  };
+}
+
 /** The library has no limits of its own, so it is given an answer and schemas that count how they are read. */
 class Check {
   readonly #rules: Rules;
   readonly #budget = new Budget(MAX_STEPS);
+  readonly #meter = meterOf(this.#budget);
   /** Every property name in the answer. */
   readonly #names = new Set<string>();
   readonly #prepared = new Map<string, { schema: Schema; steps: number }>();
@@ -83,25 +101,12 @@ class Check {
 
   #metered(name: string, value: unknown): unknown {
     this.#names.add(name);
-    if (typeof value !== "object" || value === null) return value;
-    const budget = this.#budget;
-    return new Proxy(value as JsonObject, {
-      get(holder, field: string) {
-        const inner = holder[field];
-        const isLength = field === "length" && Array.isArray(holder);
-        const size = typeof inner === "string" ? inner.length : isLength ? holder.length : 0;
-        budget.spend(1 + size / CHARS_A_STEP);
-        return inner;
-      },
-      ownKeys(holder) {
-        const names = Reflect.ownKeys(holder);
-        budget.spend(2 * names.length + names.join("").length / CHARS_A_STEP);
-        return names;
-      },
-    });
+    return typeof value === "object" && value !== null ? new Proxy(value as JsonObject, this.#meter) : value;
   }
 
-  #visit(index: string): Schema {
+  #visit(index: string): Schema | boolean {
+    this.#budget.spend(VISIT_STEPS);
+    if (index === "true" || index === "false") return index === "true";
     const node = this.#prepared.get(index) ?? this.#prepare(index);
     this.#prepared.set(index, node);
     this.#budget.spend(node.steps);
@@ -116,9 +121,12 @@ class Check {
       ...schema
     } = this.#rules.nodes[Number(index)]?.keywords ?? {};
     if (patternProperties) schema.properties = this.#withMatching(schema.properties, patternProperties);
-    // A failure quotes the keyword's value, and each name in `required` can be one.
-    const failures = Array.isArray(schema.required) ? schema.required.length : 0;
-    const steps = VISIT_STEPS + failures + JSON.stringify(schema).length / CHARS_A_STEP;
+    // Each name in these lists can be a fault of its own, and any other fault may quote its keyword's value.
+    const dependent = [schema.dependentRequired, schema.dependencies]
+      .map(objectOrEmpty)
+      .flatMap(Object.values);
+    const names = [schema.required ?? [], ...dependent].flat().length;
+    const steps = names * VISIT_STEPS + JSON.stringify(schema).length / CHARS_A_STEP;
     if (pattern !== undefined || named || "minLength" in schema || "maxLength" in schema)
       schema.format = this.#stringTest(index, pattern, named);
     return { schema: schema as Schema, steps };

@@ -24,6 +24,9 @@ const GROUP = String.raw`\(\?(?:<[=!]|<[^>]+>|[^])`;
 const QUANTIFIER = String.raw`(?:[*+?]|\{[\d,]+\})\??`;
 const TOKEN = new RegExp([ESCAPE, CLASS, GROUP, QUANTIFIER, "[^]"].join("|"), "gu");
 
+/** For taking a text apart, which is paid for first, since that is where the memory goes. */
+const STEPS_A_CHAR = 8;
+
 const isWord = (char = "") => /\w/.test(char);
 const isBoundary = (at: number, { chars }: Subject) => isWord(chars[at - 1]) !== isWord(chars[at]);
 
@@ -44,7 +47,7 @@ export function readPattern(written: string): Pattern {
   RegExp(source, "u");
   const whole = readChoice((source.match(TOKEN) ?? []).reverse());
   return (text, budget) => {
-    budget.spend(text.length);
+    budget.spend(STEPS_A_CHAR * text.length);
     const chars = [...text];
     const everywhere = new Set(chars.keys()).add(chars.length);
     return whole(everywhere, { chars, budget, direction: 1 }).size > 0;

@@ -56,7 +56,7 @@ const TO_FIELDS = ["properties", "patternProperties", "additionalProperties", "u
 const APPLICATORS = [...IN_PLACE, ...TO_ITEMS, ...TO_FIELDS, "propertyNames"];
 const BY_NAME = ["properties", "patternProperties", "dependentSchemas", "dependencies"];
 
-/** A schema in which each subschema is a `$ref` to its index, so that every visit to one can be counted. */
+/** A schema in which each subschema is a `$ref` to its index, or to "true" or "false", so that every visit to one can be counted. */
 export interface Rules {
   nodes: Node[];
   patterns: Map<string, Pattern>;
@@ -114,7 +114,7 @@ function readNode(schema: unknown, place: string, root: unknown, indexOf: IndexO
   const { $ref, nullable, ...rest } = data;
   const node: Node = { keywords: rest, place, inPlace: [] };
   const link = (inner: unknown, at: string, isInPlace: boolean) => {
-    if (typeof inner === "boolean") return inner;
+    if (typeof inner === "boolean") return { $ref: String(inner) };
     const index = indexOf(inner, at);
     if (isInPlace) node.inPlace.push(index);
     return { $ref: String(index) };

@@ -157,4 +157,4 @@ CREATE TRIGGER generations_add_to_daily_reports AFTER INSERT ON generations REFE
 FOR EACH STATEMENT EXECUTE FUNCTION add_to_daily_reports();
 --> statement-breakpoint
 -- Shipments wait on the locks above until this commits, so no call is missed or counted twice.
-DO $$ BEGIN EXECUTE daily_reports_statement('generations'); END $$;
+DO $$ BEGIN SET LOCAL jit = off; EXECUTE daily_reports_statement('generations'); END $$;

@@ -46,7 +46,10 @@ export const APP_TABLES = [
     columns: {
       accountId: field("identifier", "The account that paid for its calls."),
       id: field("hash", "The start of the SHA-256 of its site and title."),
-      site: field("caller_setting", "The host name in HTTP-Referer. Never a path, a query or an IP address."),
+      site: field(
+        "caller_setting",
+        "The host name in HTTP-Referer, and never a path, a query or an IP address.",
+      ),
       title: field("caller_setting", "Up to 64 characters of X-Title.", {
         review:
           "The caller's label for its program, after secrets, URLs, e-mail addresses and IP addresses are taken out. Nothing can tell a name from 64 characters of any other text, so the account can delete it.",

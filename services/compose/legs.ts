@@ -80,9 +80,17 @@ export class Legs {
    */
   async rehearse(role: LegRole, body: JsonObject): Promise<string[]> {
     const planned = new Planned();
+    const real = this.#terms.payer;
     const payer: Payer = {
-      ...this.#terms.payer,
-      admit: ({ models }) => Promise.reject(Object.assign(planned, { models })),
+      ...real,
+      async admit(application) {
+        // As ADMIT would, since this isolate's copy of the account's settings may be old.
+        const settingsVersion = await real.settingsVersion();
+        if (settingsVersion > application.settingsVersion || real.line() !== application.line)
+          return { kind: "stale", settingsVersion };
+        planned.models = application.models;
+        throw planned;
+      },
     };
     await runCall(this.#ctx, this.#order(role, JSON.stringify(body), this.#ceiling.over(payer))).catch(
       (error) => {

@@ -153,7 +153,8 @@ async function timeWrites(accountId) {
   const seconds = await secondsOf(() => database.run(statements.map((query) => ({ query, params: [] }))));
   console.log(`The migration: ${seconds.toFixed(0)} s.`);
   await sql("truncate daily_reports");
-  const backfill = () => sql("do $$ begin execute daily_reports_statement('generations'); end $$");
+  const backfill = () =>
+    sql("do $$ begin set local jit = off; execute daily_reports_statement('generations'); end $$");
   console.log(`The migration of the reports' sums: ${(await secondsOf(backfill)).toFixed(0)} s.`);
   await bridge.close();
 }

@@ -1,12 +1,14 @@
 // The requests that make more than one call: RAG, a council, a dual run, and a JSON check with its repair.
 import { beforeAll, describe, expect, test } from "vitest";
 import { formatUsd } from "../../core/money/pico.ts";
+import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { clientOf, HELLO } from "../support/client.ts";
 import { PROVIDER_BEHAVIOURS } from "../support/content.ts";
 import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { chargedTo, embedsBy, expectCovered, inTurn, LEG_PICO } from "../support/legs.ts";
+import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, error, gated, hang, usage, whole } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
 import { buyTokens, tokenHeaders } from "../support/tokens.ts";
@@ -288,6 +290,14 @@ describe("a dual run", () => {
     expect(calls).toEqual([]);
   });
 
+  test("counts a provider that only the account's own key can call", async () => {
+    const [account, { model }] = [await gateway.account(), await gateway.offer()];
+    const own = await gateway.offer({ model, options: { api_key: undefined, byok: true } });
+    await account.data("POST", "/api/v1/byok", { provider: own.id, key: PROVIDER_KEY });
+    const { answers, cost_pico } = await account.data("POST", DUAL, { model, messages: HELLO });
+    expect([answers[0].provider, cost_pico]).toEqual([own.id, String(LEG_PICO)]);
+  });
+
   test("never falls back to the other leg's provider", async () => {
     const [account, { model, first, second }] = [await gateway.account(), await twice()];
     second.reply = error(500);
@@ -342,6 +352,18 @@ describe("a JSON check", () => {
       { role: "user", content: expect.stringContaining('"path":"/n"') },
     ]);
     expect(await chargedTo(account)).toBe(2n * LEG_PICO);
+  });
+
+  test("passes the SDK's verifying fetch with a repaired answer", async () => {
+    const [account, { model }] = [await gateway.account(), await saying(BAD, GOOD)];
+    const { chat } = account.openai().withOptions({ fetch: verifyingFetch() });
+    const reply = await chat.completions.parse({
+      model,
+      messages: HELLO,
+      response_format: FORMAT,
+      json_check: "repair",
+    });
+    expect(reply.choices[0].message.parsed).toEqual({ n: 1 });
   });
 
   test("records a repair that failed, and tries no third time", async () => {

@@ -176,8 +176,9 @@ describe("an answer", () => {
     [
       "a long string that is measured often",
       { allOf: Array(2000).fill({ maxLength: 1e6 }) },
-      "a".repeat(500_000),
+      "a".repeat(400_000),
     ],
+    ["more faults than memory holds", { items: { required: Array(200).fill("a") } }, Array(1000).fill({})],
     ["a huge count of nothing", { pattern: "((){99999}){99999}" }, "a"],
     ["a lookahead at every place", { pattern: "(?=a*b)" }, "a".repeat(100_000)],
   ])("is left unchecked for %s", (_, schema, value) => {
@@ -185,7 +186,7 @@ describe("an answer", () => {
   });
 
   test("that is too long or too deep is left unchecked", () => {
-    expect(check({}, "a".repeat(1_000_000)).reason).toBe("too_large");
+    expect(check({}, "a".repeat(500_000)).reason).toBe("too_large");
     const deep = "[".repeat(100_000) + "]".repeat(100_000);
     expect(checkAnswer(readSchema({ items: { $ref: "#" } }), deep).reason).toBe("too_costly");
   });

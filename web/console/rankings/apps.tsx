@@ -27,7 +27,7 @@ export function KeptApps({ isPublic, onChange }: { isPublic: boolean; onChange()
     },
   ];
   const actions = (app: App) => (
-    <div class="row">
+    <>
       {(isPublic || app.listed) && (
         <ActionButton
           class="quiet"
@@ -40,7 +40,7 @@ export function KeptApps({ isPublic, onChange }: { isPublic: boolean; onChange()
       <ActionButton class="quiet" label={`Forget ${appName(app)}`} onClick={() => forget(app)}>
         Forget
       </ActionButton>
-    </div>
+    </>
   );
   if (may("manage_account")) columns.push({ title: "Actions", kind: "actions", cell: actions });
   return (

@@ -38,7 +38,7 @@ export function Savings() {
     <>
       <Heading
         title="Savings"
-        lead={`What caches and discounts took off the calls of ${whose}. Days are in UTC.`}
+        lead={`What caching and discounts took off the calls of ${whose}. Days are in UTC.`}
       >
         {choice}
       </Heading>
