@@ -32,19 +32,14 @@ export interface Repair {
   provider: string;
 }
 
-const OPENING = "Your answer does not fit the JSON Schema.";
-
 /** The same conversation at the same provider, with the answer that failed and what is wrong with it. */
 export function repairOf(
   body: JsonObject,
   { answer, faults, provider }: Repair,
   schema: unknown,
 ): JsonObject {
-  const messages = objectsIn(body.messages);
-  // The pipeline may parse what this gave once more, after it has added a preset's settings.
-  if (String(messages.at(-1)?.content).startsWith(OPENING)) return body;
   const complaint = [
-    OPENING,
+    "Your answer does not fit the JSON Schema.",
     `The faults, as JSON, where each path is a JSON Pointer into your answer: ${JSON.stringify(faults)}`,
     // The provider may have been one that takes no response_format.
     `The schema: ${JSON.stringify(schema ?? { type: "object" })}`,
@@ -54,7 +49,7 @@ export function repairOf(
     ...body,
     provider: { ...objectOrEmpty(body.provider), only: [provider] },
     messages: [
-      ...messages,
+      ...objectsIn(body.messages),
       { role: "assistant", content: answer },
       { role: "user", content: complaint.join("\n\n") },
     ],

@@ -10,7 +10,7 @@ export interface OfferCounts {
   model: string;
   /** Empty for the calls that none served. */
   provider: string;
-  /** `complete`, `rescued`, `cached` or `cancelled`; or else the code of the last attempt. */
+  /** `complete`, `rescued`, `cached`, `cancelled` or `rejected`; or else the code of the last attempt. */
   endings: Counts;
   attempts: Counts;
   durations: Counts;

@@ -75,6 +75,7 @@ SELECT format($$
                   WHEN complete AND jsonb_array_length(attempts) > 1 THEN 'rescued'
                   WHEN complete THEN 'complete'
                   WHEN cancelled THEN 'cancelled'
+                  WHEN finish_reason = 'content_filter' THEN 'rejected'
                   ELSE coalesce(nullif(attempts -> -1 ->> 'code', 'ok'), 'other') END
       UNION ALL SELECT attempt ->> 'model', attempt ->> 'provider', 'attempt', attempt ->> 'code'
                 FROM jsonb_array_elements(attempts) AS attempt

@@ -22,7 +22,7 @@ const Outcomes = z.object({
   succeeded: z.int(),
   failed: z.int().describe("Unserved, or broken off by the provider."),
   cancelled: z.int().describe("The caller left."),
-  rejected: z.int().describe("The provider refused the request as wrong."),
+  rejected: z.int().describe("The provider refused the request as wrong, or a guardrail stopped the answer."),
   saved_by_fallback: z.int().describe("How many of those that succeeded had an attempt fail first."),
   success_rate: Rate.describe("succeeded / (succeeded + failed)."),
 });

@@ -131,7 +131,9 @@ export class Legs {
     } catch (error) {
       line.noteFailure(error);
       const leg = watch.failed(error);
-      const bytes = this.#terms.includeBytes && leg.billing !== "not_charged" && { request };
+      // The receipt of an answer that was withheld covers no bytes of a reply.
+      const response = leg.billing === "charged" ? "" : undefined;
+      const bytes = this.#terms.includeBytes && leg.billing !== "not_charged" && { request, response };
       return { index, leg: { ...leg, ...bytes }, reply: null, problem: problemOf(error) };
     }
   }

@@ -21,8 +21,8 @@ export function refusingChecks(client: ClientCodec, reason: string): ClientCodec
 }
 
 /**
- * Checks one chat call's answer, if its body asks for that. It stands between the pipeline and the codec, so it
- * sees the request as a preset left it, and its report is in the bytes that the receipt covers.
+ * Checks one chat call's answer, if its body asks for that. It stands between the pipeline and the codec, so its
+ * report is in the bytes that the receipt covers.
  */
 export class JsonCheck {
   readonly unchecked: Order;

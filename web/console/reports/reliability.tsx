@@ -111,7 +111,7 @@ function Parts({ report }: { report: Report }) {
         </Stat>
         <Stat
           label="Not counted"
-          note={`${count(total.cancelled)} cancelled, ${count(total.rejected)} bad requests`}
+          note={`${count(total.cancelled)} cancelled, ${count(total.rejected)} rejected`}
         >
           {count(total.cancelled + total.rejected)}
         </Stat>
