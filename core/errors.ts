@@ -49,6 +49,7 @@ export const ERROR_STATUS = {
   caller_left: 499,
   internal_error: 500,
   provider_error: 502,
+  no_verdict: 502,
   misconfigured: 503,
   database_unavailable: 503,
   account_unavailable: 503,

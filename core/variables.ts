@@ -102,6 +102,7 @@ export const Variables = z.object({
   ONION_SECRET: Secret.optional(),
   BLIND_TOKENS: z.stringbool().default(true),
   SIGN_UPS_A_DAY: z.coerce.number().int().min(0).max(100).default(0),
+  PUBLIC_RANKINGS: z.stringbool().default(false),
   SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),

@@ -4,6 +4,7 @@ import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
 import { dailyUsageDeclaration } from "./schema/activity.ts";
 import { ANCHOR_TABLES } from "./schema/anchors.ts";
+import { APP_TABLES } from "./schema/apps.ts";
 import { ATTESTATION_TABLES } from "./schema/attestation.ts";
 import { auditChainsDeclaration, auditDeclaration } from "./schema/audit.ts";
 import { BATCH_TABLES } from "./schema/batches.ts";
@@ -25,6 +26,7 @@ import { NOTICE_TABLES } from "./schema/notices.ts";
 import { OHTTP_TABLES } from "./schema/ohttp.ts";
 import { PRICE_TABLES } from "./schema/prices.ts";
 import { projectBudgetsDeclaration } from "./schema/projects.ts";
+import { dailyReportsDeclaration } from "./schema/reports.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
@@ -56,6 +58,8 @@ const migrationsDeclaration = declareTable(migrations, {
 export const TABLES: DeclaredTable[] = [
   generationsDeclaration,
   dailyUsageDeclaration,
+  dailyReportsDeclaration,
+  ...APP_TABLES,
   ledgerDeclaration,
   accountsDeclaration,
   apiKeysDeclaration,

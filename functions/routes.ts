@@ -7,6 +7,7 @@ import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
 import { signUpRoutes } from "./accounts/sign-up.ts";
 import { activityRoutes } from "./activity/routes.ts";
+import { appRoutes } from "./apps/routes.ts";
 import { attestationRoutes } from "./attestation/routes.ts";
 import { accountAudit, operatorAudit, teamAudit } from "./audit/export-audit.ts";
 import { batchRoutes } from "./batches/routes.ts";
@@ -36,6 +37,7 @@ import { promoteAndDemote } from "./catalogue/promote.ts";
 import { putProvider } from "./catalogue/put-provider.ts";
 import { getSettings, putSettings } from "./catalogue/settings.ts";
 import { syncProvider } from "./catalogue/sync-provider.ts";
+import { composeRoutes } from "./compose/routes.ts";
 import { listJobs } from "./jobs/list-jobs.ts";
 import { runJob } from "./jobs/run-job.ts";
 import { keep } from "./keep/keep.ts";
@@ -58,6 +60,7 @@ import { getReceipt } from "./receipts/get-receipt.ts";
 import { getShareable } from "./receipts/get-shareable.ts";
 import { jwks } from "./receipts/jwks.ts";
 import { verifyReceipt } from "./receipts/verify-receipt.ts";
+import { reportRoutes } from "./reports/routes.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
@@ -87,10 +90,11 @@ export const ROUTES: Route[] = [
     ...embeddings,
     ...rerank,
     ...ollamaCalls,
+    ...composeRoutes,
   ]),
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
   ...area("Account", [credits, listLedger, accountAudit, ...signUpRoutes]),
-  ...area("Activity", activityRoutes),
+  ...area("Activity", [...activityRoutes, ...reportRoutes, ...appRoutes]),
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),

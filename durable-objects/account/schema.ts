@@ -45,7 +45,7 @@ const JOURNAL = objectTable("Account", "journal", {
         "The changes of one commit, with the names and settings of any keys, teams and members among them.",
         {
           review:
-            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, api_keys, teams, team_members, team_invites, project_budgets, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
+            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, apps, api_keys, teams, team_members, team_invites, project_budgets, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
         },
       ),
     },

@@ -3,6 +3,7 @@ import { fail } from "../../core/errors.ts";
 import { allows } from "../../core/keys/permissions.ts";
 import type { KeySettings } from "../../core/keys/settings.ts";
 import { type BatchRow, findBatch, listBatches, type Viewer } from "../../db/queries/batches.ts";
+import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import type { View } from "./api.ts";
 import { askBatch } from "./client.ts";
@@ -10,9 +11,13 @@ import { askBatch } from "./client.ts";
 /** A key that may read the account, or its team, sees each such batch's counts and cost, and the content of none but its own. */
 export type Reader = Owner & { key?: { settings: KeySettings } };
 
-function viewerOf({ accountId, keyHash, key }: Reader): Viewer {
+async function viewerOf(ctx: Context, { accountId, keyHash, key }: Reader): Promise<Viewer> {
   if (!key || !allows(key.settings, "read_team")) return { accountId, keyHash };
-  return { accountId, teamId: key.settings.teamId ?? undefined };
+  const { teamId } = key.settings;
+  if (teamId === null) return { accountId };
+  // A new key of the team's may still be in the journal.
+  await shipJournal(ctx, accountId);
+  return { accountId, teamId };
 }
 
 /** The row is a few seconds behind a running batch, and has none of the sender's words. */
@@ -23,7 +28,7 @@ export async function viewOf(ctx: Context, { keyHash }: Owner, row: BatchRow): P
 }
 
 export async function viewBatch(ctx: Context, reader: Reader, id: string): Promise<View> {
-  const row = await findBatch(ctx.db, viewerOf(reader), id);
+  const row = await findBatch(ctx.db, await viewerOf(ctx, reader), id);
   const view = row && (await viewOf(ctx, reader, row));
   if (view?.batch.createdAt) return view;
   return fail("not_found", "This key has no such batch. GET /v1/batches lists those that it can see.");
@@ -35,7 +40,7 @@ export function viewOwnBatch(ctx: Context, { accountId, keyHash }: Owner, id: st
 }
 
 export async function pageOfBatches(ctx: Context, reader: Reader, after: string | null, limit: number) {
-  const rows = await listBatches(ctx.db, viewerOf(reader), after, limit + 1);
+  const rows = await listBatches(ctx.db, await viewerOf(ctx, reader), after, limit + 1);
   const views = await Promise.all(rows.slice(0, limit).map((row) => viewOf(ctx, reader, row)));
   return { views, hasMore: rows.length > limit };
 }

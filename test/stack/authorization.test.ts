@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
-import { clientOf } from "../support/client.ts";
+import { clientOf, HELLO } from "../support/client.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
 import { METRICS_TOKEN, openCast } from "../support/matrix/holders.ts";
@@ -24,6 +24,9 @@ beforeAll(async () => {
   world.requests = {
     [E2EE_PATH]: encryptedCall({ ...(await offerEnclave(gateway)), model: "none" }, "Hello"),
     "/api/v1/tokens": { body },
+    "/api/v1/rag": { body: { model: world.model, question: "Why?", documents: ["Because."] } },
+    "/api/v1/council": { body: { models: [world.model, world.model], judge: world.model, messages: HELLO } },
+    "/api/v1/dual": { body: { model: world.model, messages: HELLO } },
     "/api/v1/tokens/request": {
       body: Buffer.from(body.requests[0], "base64url"),
       headers: { "content-type": "application/private-token-request" },
@@ -135,7 +138,7 @@ test("blind tokens open only the routes that call a model, and Oblivious HTTP no
     const { status } = await gateway.anonymous.request(method, path, body, {
       headers: tokenHeaders([token]),
     });
-    const callsModel = path === E2EE_PATH || CONTENT_ROUTES.some((route) => route.path === path);
+    const callsModel = need === "call" && !/\/(files|batches|tokens)\b/.test(path);
     expect([name, status]).toEqual([name, callsModel ? 400 : 401]);
     if (need !== "operate" && need !== "monitor") continue;
     const inner = await oblivious(gateway.url + path, {

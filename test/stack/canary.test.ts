@@ -53,6 +53,8 @@ test("every route that reads content has a case here", () => {
   const readers = ROUTES.filter(({ access, reads }) => access === "call" || reads?.body?.class === "content");
   const others = [
     "post /api/v1/receipts/verify",
+    // In test/features/compose.test.ts.
+    ...["rag", "council", "dual"].map((name) => `post /api/v1/${name}`),
     "post /v1/files",
     "post /v1/batches",
     "post /api/v1/batches",
@@ -222,6 +224,7 @@ test("a receipt is checked with its marked bodies, and a forged one with marked 
 
 function plainParameter(path) {
   if (path.startsWith("/api/v1/schedules")) return `sched-${"0".repeat(32)}`;
+  if (path.startsWith("/api/v1/apps")) return "0".repeat(24);
   if (path.startsWith("/admin/accounts")) return world.account.id;
   if (path.startsWith("/api/v1/byok")) return "00000000-0000-4000-8000-000000000000";
   return path.startsWith("/api/v1/keys") ? "0".repeat(64) : "some-provider";

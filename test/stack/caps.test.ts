@@ -184,6 +184,8 @@ test("every route that can spend has a case here", () => {
   const isFree = (path) => path === "/v1/messages/count_tokens";
   const spenders = ROUTES.filter(({ access, path }) => access === "call" && !isFree(path));
   const cases = [...SPENDING.map(({ path }) => path), E2EE_PATH, TOKEN_PATHS.buy, TOKEN_PATHS.request];
+  // In test/features/compose.test.ts.
+  cases.push(...["rag", "council", "dual"].map((name) => `/api/v1/${name}`));
   expect(new Set(cases)).toEqual(new Set(spenders.map(({ path }) => path)));
 });
 

@@ -2,6 +2,7 @@ import type { Screen } from "../ui/app-shell.tsx";
 import { Activity } from "./activity/screen.tsx";
 import { AccountAudit } from "./audit/screen.tsx";
 import { Batches } from "./batches/screen.tsx";
+import { Compose } from "./compose/screen.tsx";
 import { Export } from "./export/screen.tsx";
 import { Keys } from "./keys/screen.tsx";
 import { NOTICE_SCREENS } from "./notices/screens.ts";
@@ -9,6 +10,9 @@ import { Overview } from "./overview/screen.tsx";
 import { Projects } from "./projects/screen.tsx";
 import { ProofPacks } from "./proof-packs/screen.tsx";
 import { ProviderKeys } from "./provider-keys/screen.tsx";
+import { Rankings } from "./rankings/screen.tsx";
+import { Reliability } from "./reports/reliability.tsx";
+import { Savings } from "./reports/savings.tsx";
 import { Schedules } from "./schedules/screen.tsx";
 import { Statements } from "./statements/screen.tsx";
 import { Browsers } from "./teams/browsers.tsx";
@@ -19,6 +23,9 @@ export const SCREENS: Screen[] = [
   { path: "overview", title: "Overview", group: "Usage", View: Overview },
   { path: "activity", title: "Activity", group: "Usage", View: Activity },
   { path: "projects", title: "Projects", group: "Usage", needs: "read_account", View: Projects },
+  { path: "rankings", title: "Rankings", group: "Usage", View: Rankings },
+  { path: "reliability", title: "Reliability", group: "Usage", View: Reliability },
+  { path: "savings", title: "Savings", group: "Usage", View: Savings },
   { path: "keys", title: "Keys", group: "Access", needs: "read_team", View: Keys },
   { path: "teams", title: "Teams", group: "Access", needs: "read_team", View: Teams },
   { path: "browsers", title: "Browsers", group: "Access", needs: "read_team", View: Browsers },
@@ -29,6 +36,7 @@ export const SCREENS: Screen[] = [
     needs: "manage_account",
     View: ProviderKeys,
   },
+  { path: "workbench", title: "Workbench", group: "Work", needs: "call", View: Compose },
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_account", View: Schedules },
   ...NOTICE_SCREENS,

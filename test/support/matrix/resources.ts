@@ -144,6 +144,12 @@ export const KINDS = {
     },
     { isNamed: true },
   ),
+  app: ofAccounts(async ({ model }, account) => {
+    const title = `App number ${++serial}.`;
+    await account.chat(model, {}, { headers: { "x-title": title } });
+    const { id } = (await account.data("GET", "/api/v1/apps")).find((app) => app.title === title);
+    return { params: { id }, mark: title };
+  }),
   webhook: ofAccounts(async (world, account) => byId(await addWebhook(world, account))),
   delivery: ofAccounts(async (world, account) => {
     const { id } = await addWebhook(world, account);

@@ -35,6 +35,9 @@ const BY_NEED = {
     "post /api/v1/e2ee/chat/completions": {},
     "post /api/v1/tokens": {},
     "post /api/v1/tokens/request": {},
+    "post /api/v1/rag": {},
+    "post /api/v1/council": {},
+    "post /api/v1/dual": {},
   },
   "read its own": {
     "get /v1/batches": {},
@@ -50,6 +53,9 @@ const BY_NEED = {
     "get /api/v1/proof-pack": {},
     "get /api/v1/lane-report": {},
     "get /api/v1/key": {},
+    "get /api/v1/reliability": {},
+    "get /api/v1/savings": {},
+    "get /api/v1/rankings": {},
   },
   "read its team": {
     "get /api/v1/keys": {},
@@ -91,6 +97,7 @@ const BY_NEED = {
     "get /api/v1/webhooks": {},
     "get /api/v1/webhooks/{id}": { on: "webhook" },
     "get /api/v1/webhooks/{id}/deliveries": { on: "webhook" },
+    "get /api/v1/apps": {},
   },
   "manage the account": {
     "post /api/v1/schedules": {},
@@ -122,6 +129,8 @@ const BY_NEED = {
     "post /api/v1/webhooks/{id}/rotate": { on: "webhook" },
     "post /api/v1/webhooks/{id}/test": { on: "webhook" },
     "post /api/v1/webhooks/{id}/deliveries/{notice}/retry": { on: "delivery" },
+    "patch /api/v1/apps/{id}": { on: "app", body: { listed: true } },
+    "delete /api/v1/apps/{id}": { on: "app" },
   },
   operate: {
     "get /admin/tokens": {},
@@ -209,6 +218,7 @@ const BY_NEED = {
     "post /api/v1/passkeys/sign-in": {},
     "get /api/v1/status": {},
     "get /api/v1/notifications/types": {},
+    "get /api/v1/rankings/public": {},
   },
 };
 

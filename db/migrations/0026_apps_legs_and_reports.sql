@@ -49,7 +49,8 @@ ALTER TABLE "generations" ADD COLUMN "prompt_cache_pico" numeric(38, 0);--> stat
 CREATE INDEX "apps_by_age" ON "apps" USING btree ("last_day_end");--> statement-breakpoint
 CREATE INDEX "daily_apps_by_age" ON "daily_apps" USING btree ("day_end");--> statement-breakpoint
 CREATE INDEX "daily_reports_by_age" ON "daily_reports" USING btree ("day_end");--> statement-breakpoint
-CREATE INDEX "generations_failed_repairs" ON "generations" USING btree ("created_at") WHERE "generations"."leg" = 'repair' and "generations"."json_check" = 'invalid';--> statement-breakpoint
+CREATE INDEX "generations_failed_repairs" ON "generations" USING btree ("created_at") WHERE "generations"."leg" = 'repair' and "generations"."json_check" = 'invalid';
+--> statement-breakpoint
 -- The same scale as percentilesOf in core/reports/counts.ts.
 CREATE FUNCTION time_step(ms float8) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
   SELECT ceil(ln(greatest(ms, 1)) / ln(1.1::float8))::int::text
