@@ -24,6 +24,7 @@ export const AUDIT_ACTIONS = [
   "member.signed_in",
   "member.signed_out",
   "project.budget_set",
+  "app.edited",
   "byok.created",
   "byok.edited",
   "byok.deleted",

@@ -1,11 +1,12 @@
 import { and, desc, eq, inArray, sql } from "drizzle-orm";
-import type { Entry } from "../../core/account/journal.ts";
+import type { Actor, Entry } from "../../core/account/journal.ts";
 import { startOfDay } from "../../core/activity/days.ts";
 import { type App, appIdOf, MAX_APPS } from "../../core/apps/app.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { apps } from "../schema/apps.ts";
+import { appendAudit } from "./audit.ts";
 
 export type AppRow = typeof apps.$inferSelect;
 export type NamedApp = App & { id: string };
@@ -56,8 +57,14 @@ export function listApps(db: Database, accountId: string): Promise<AppRow[]> {
 
 const isApp = (accountId: string, id: string) => and(eq(apps.accountId, accountId), eq(apps.id, id));
 
-export async function setListed(db: Database, accountId: string, id: string, listed: boolean) {
-  return (await db.update(apps).set({ listed }).where(isApp(accountId, id)).returning()).at(0);
+/** It is audited, since it makes something of the account's public. */
+export async function setListed(db: Database, accountId: string, id: string, listed: boolean, actor: Actor) {
+  const event = { at: Date.now(), actor, action: "app.edited", subject: id, details: { listed } } as const;
+  const [rows] = await db.batch([
+    db.update(apps).set({ listed }).where(isApp(accountId, id)).returning(),
+    appendAudit(db, accountId, [event], sql`exists (select from ${apps} where ${isApp(accountId, id)})`),
+  ]);
+  return rows.at(0);
 }
 
 export async function deleteApp(db: Database, accountId: string, id: string) {

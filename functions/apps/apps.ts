@@ -49,7 +49,9 @@ export const editApp = route({
   body: z.strictObject({ listed: z.boolean() }),
   reply: z.object({ data: App }),
   handle: async ({ ctx, caller, params, body }) => ({
-    data: present((await setListed(ctx.db, caller.accountId, params.id, body.listed)) ?? unknownApp()),
+    data: present(
+      (await setListed(ctx.db, caller.accountId, params.id, body.listed, caller.keyHash)) ?? unknownApp(),
+    ),
   }),
 });
 

@@ -163,6 +163,7 @@ describe("every route that changes something", () => {
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["put /api/v1/projects/{name}/budget", { budget_usd: 1 }, "project.budget_set"],
     ["delete /api/v1/projects/{name}/budget", undefined, "project.budget_set"],
+    ["patch /api/v1/apps/{id}", { listed: true }, "app.edited"],
     ["post /api/v1/teams", { name: "made" }, "team.created"],
     ["patch /api/v1/teams/{team}", { name: "edited" }, "team.edited"],
     ["post /api/v1/teams/{team}/invites", GUEST, "invite.created"],
@@ -200,6 +201,7 @@ describe("every route that changes something", () => {
     "post /api/v1/tokens/status",
     // These only change what is shown or sent.
     "post /api/v1/inbox/read",
+    "delete /api/v1/apps/{id}",
     "post /api/v1/model-watches",
     "delete /api/v1/model-watches/{model}",
     "post /api/v1/webhooks/{id}/test",
@@ -234,6 +236,10 @@ describe("every route that changes something", () => {
       const { account_id, key, code, data } = reply.json;
       account ??= clientOf(gateway.url, key);
       made.accounts ??= account_id;
+      if (route === "put /api/v1/business-details") {
+        await account.chat(provider.model, {}, { headers: { "x-title": "An app" } });
+        made.apps = (await account.data("GET", "/api/v1/apps"))[0].id;
+      }
       // What a list's route makes is what later paths name.
       if (method === "post" && !path.startsWith("/admin/accounts"))
         made[path.split("/").at(-1)] = data?.hash ?? data?.id;

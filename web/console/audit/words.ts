@@ -26,6 +26,7 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "member.signed_in": "Signed in",
   "member.signed_out": "Signed out a browser of %",
   "project.budget_set": "Set the budget of the project %",
+  "app.edited": "Changed whether an app may be ranked in public",
   "byok.created": "Added a provider key",
   "byok.edited": "Edited a provider key",
   "byok.deleted": "Deleted a provider key",
