@@ -19,14 +19,16 @@ export interface Served {
   receipt: string;
   costPico: Pico;
   headers: Record<string, string>;
+  /** Set if a guardrail stopped the answer, which was charged all the same. */
+  refusal?: Problem;
 }
 
 /** The reply goes in last and byte for byte, so that it can be cut out again and checked against its receipt. */
 export function servedLine(
   heading: Heading,
-  { callId, body, receipt, costPico, headers }: Served,
+  { callId, body, receipt, costPico, headers, refusal }: Served,
 ): Uint8Array {
-  const text = JSON.stringify({
+  const line = {
     ...heading,
     error: null,
     cost_usd: formatUsd(costPico),
@@ -34,19 +36,24 @@ export function servedLine(
     receipt_salt: headers["x-receipt-salt"],
     dropped: headers["x-waybill-dropped"],
     response: { status_code: 200, request_id: callId, body: 0 },
-  });
-  return concatBytes(utf8.encode(text.slice(0, -"0}}".length)), body, utf8.encode("}}"));
+  };
+  if (refusal) return utf8.encode(JSON.stringify({ ...line, ...failureOf(refusal) }));
+  return concatBytes(utf8.encode(JSON.stringify(line).slice(0, -"0}}".length)), body, utf8.encode("}}"));
+}
+
+export function failedLine(heading: Heading, problem: Problem): Uint8Array {
+  return utf8.encode(JSON.stringify({ ...heading, ...failureOf(problem) }));
 }
 
 /** OpenAI's clients look in `response` for a call that failed, and some only in `error`, so it is in both. */
-export function failedLine(heading: Heading, problem: Problem): Uint8Array {
+function failureOf(problem: Problem) {
   const message = withBilling(problem);
   const response = {
     status_code: ERROR_STATUS[problem.type],
     request_id: problem.metadata?.generation_id ?? null,
     body: { error: writeError(problem, message, "openai") },
   };
-  return utf8.encode(JSON.stringify({ ...heading, error: { code: problem.type, message }, response }));
+  return { error: { code: problem.type, message }, response };
 }
 
 const HALTS: Record<Halt, string> = {

@@ -43,13 +43,21 @@ export class Validation {
   readonly #file: PartedFile;
   readonly #endpoint: Endpoint;
   readonly #catalogue: Catalogue;
+  readonly #expand: (models: string[]) => string[];
   readonly #lineOfId = new Map<string, number>();
   place = START;
 
-  constructor(file: PartedFile, endpoint: Endpoint, catalogue: Catalogue) {
+  /** `expand` puts models in the place of aliases, routes and presets. */
+  constructor(
+    file: PartedFile,
+    endpoint: Endpoint,
+    catalogue: Catalogue,
+    expand = (models: string[]) => models,
+  ) {
     this.#file = file;
     this.#endpoint = endpoint;
     this.#catalogue = catalogue;
+    this.#expand = expand;
   }
 
   /** False once there is no more to check. */
@@ -112,7 +120,7 @@ export class Validation {
       return finding("invalid_request", "A batch cannot stream. Remove stream.", "body.stream");
     if (request.cache)
       return finding("invalid_request", "A batch cannot use the response cache. Remove cache.", "body.cache");
-    const names = request.models.map((written) => splitSuffix(written).name);
+    const names = this.#expand(request.models).map((written) => splitSuffix(written).name);
     const unknown = names.find((name) => resolveModel(this.#catalogue, name) === null);
     if (unknown !== undefined) throw new WaybillError(unknownModel(unknown, request, this.#catalogue));
     return null;

@@ -4,10 +4,14 @@ import { sameSpelling } from "../idempotency/rules.ts";
 import { isObject, type JsonObject } from "../json/types.ts";
 
 /** All of a request that can change its answer. Nested fields keep their order, which a model sees in a schema. */
-export function requestIdentity(route: string, { headers, body }: Pick<ModelRequest, "headers" | "body">) {
+export function requestIdentity(
+  route: string,
+  { headers, body, shaping }: Pick<ModelRequest, "headers" | "body" | "shaping">,
+) {
   const fields = Object.keys(body).filter((name) => name !== "cache");
   const passedOn = Object.entries(headers).filter(([name]) => !name.startsWith("x-waybill-"));
-  return JSON.stringify([route, passedOn, fields.sort().map((name) => [name, body[name]])]);
+  const asked = [route, passedOn, fields.sort().map((name) => [name, body[name]])];
+  return JSON.stringify(shaping ? [...asked, shaping.identity] : asked);
 }
 
 /** All of an offer that can change its answer, or how that is read. Its price cannot. */

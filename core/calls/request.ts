@@ -1,6 +1,7 @@
 import type { CacheWish } from "../cache/wish.ts";
 import type { Task } from "../dialects/neutral/task.ts";
 import type { E2eeHeaders } from "../e2ee/protocol.ts";
+import type { Guardrails } from "../guardrails/guardrails.ts";
 import type { JsonObject } from "../json/types.ts";
 import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Preferences } from "../routing/preferences.ts";
@@ -41,6 +42,29 @@ export interface ModelRequest {
   decode(): Task;
   /** The caller's names for neutral options, where they differ, for saying what was dropped. */
   fieldNames?: Record<string, string>;
+  /** Parses a changed `body` as this one was parsed, and gives what follows from it. */
+  reread(body: JsonObject): FromBody;
+  /** Absent unless its account's or its key's settings bear on it. */
+  shaping?: Shaping;
+}
+
+export type FromBody = Pick<
+  ModelRequest,
+  "body" | "decode" | "size" | "parameters" | "essential" | "modalities" | "conversation"
+>;
+
+export interface Shaping {
+  /** See `shapingIdentity`. It can hold a preset's prompt, so only a digest of it is ever stored. */
+  identity: string;
+  guardrails?: Guardrails;
+  /** The route or the preset, with its version. */
+  saved?: string;
+  /** The saved defaults that were written into the request. */
+  defaults: string[];
+  /** Those that the caller's dialect has no field for. */
+  dropped: string[];
+  /** The kinds of text that were taken out of the request. */
+  redacted: string[];
 }
 
 export interface RequestSize {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CacheWish } from "../cache/wish.ts";
-import type { Modality, ModelRequest, RequestSize } from "../calls/request.ts";
+import type { FromBody, Modality, ModelRequest, RequestSize } from "../calls/request.ts";
 import { fail } from "../errors.ts";
 import { isObject, type JsonObject } from "../json/types.ts";
 import { Preferences } from "../routing/preferences.ts";
@@ -28,6 +28,8 @@ export interface Description
   extends Pick<ModelRequest, "dialect" | "operation" | "stream" | "parameters" | "body" | "decode">,
     Partial<Pick<ModelRequest, "headers" | "essential" | "fieldNames" | "conversation">> {
   routing: z.output<typeof Routing>;
+  /** The parser that made this. */
+  parse(body: JsonObject): ModelRequest;
   media?: Medium[];
   size: Pick<RequestSize, "promptBytes"> & Partial<RequestSize>;
 }
@@ -50,6 +52,7 @@ export function describeRequest({
   media = [],
   size,
   conversation,
+  parse,
   ...rest
 }: Description): ModelRequest {
   const models = [...(routing.model ? [routing.model] : []), ...(routing.models ?? [])];
@@ -74,7 +77,20 @@ export function describeRequest({
       ...size,
     },
     conversation: routing.session_id ?? conversation?.slice(0, CONVERSATION_CHARS) ?? "",
+    reread: (changed) => fromBody(parse(changed)),
   };
+}
+
+function fromBody({
+  body,
+  decode,
+  size,
+  parameters,
+  essential,
+  modalities,
+  conversation,
+}: ModelRequest): FromBody {
+  return { body, decode, size, parameters, essential, modalities, conversation };
 }
 
 /** Where a dialect keeps what a model reads. */

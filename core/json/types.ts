@@ -4,6 +4,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** An integer that a double cannot hold, as `parseJsonBody` keeps it. No parsed object lacks a prototype. */
+export function isRawJson(value: unknown): value is { rawJSON: string } {
+  return isObject(value) && Object.getPrototypeOf(value) === null && "rawJSON" in value;
+}
+
 /** The objects of a list, for reading a provider's reply, where any field may be missing or null. */
 export function objectsIn(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];

@@ -43,6 +43,20 @@ export const DisclosureCeiling = z.strictObject({
 });
 export type DisclosureCeiling = z.infer<typeof DisclosureCeiling>;
 
+type Ceiling = DisclosureCeiling | null | undefined;
+
+/** What both accept. That may be no country at all, and then no provider is under it. */
+export function stricterCeiling(a: Ceiling, b: Ceiling): Ceiling {
+  if (!a || !b) return a ?? b;
+  const days = [a.retention, b.retention].filter((most) => typeof most === "number");
+  return {
+    retention: days.length > 0 ? Math.min(...days) : null,
+    training: TRAINING.find((use) => use === a.training || use === b.training),
+    jurisdiction: a.jurisdiction?.filter((one) => b.jurisdiction?.includes(one) ?? true) ?? b.jurisdiction,
+    legal_hold: a.legal_hold === false ? false : b.legal_hold,
+  };
+}
+
 /** Why a profile is above a ceiling, or null. */
 export function aboveCeiling(ceiling: DisclosureCeiling, profile: Disclosure = {}): string | null {
   const { retention, training, jurisdiction, legal_hold } = ceiling;

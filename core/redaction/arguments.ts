@@ -1,4 +1,4 @@
-import { isObject } from "../json/types.ts";
+import { isObject, isRawJson } from "../json/types.ts";
 import { MAX_JSON_DEPTH } from "../limits.ts";
 import { isSecretName } from "./names.ts";
 import { normalize } from "./normalize.ts";
@@ -7,11 +7,32 @@ import { redactIdentifier, redactText } from "./text.ts";
 
 const USER_FLAGS: unknown[] = ["-u", "--user", "--proxy-user"];
 
-/** For a tool's arguments, or any other JSON value. What is nested too deep to read is taken whole. */
-export function redactArguments(value: unknown, depth = 0): unknown {
-  if (typeof value === "string") return redactText(value);
-  if (typeof value !== "object" || value === null) return value;
+/** What to put in the place of each part of a JSON value. */
+export interface Replacer {
+  /** A string, a number, a boolean or null. */
+  leaf(value: unknown): unknown;
+  key(name: string): string;
+  /** A value under a secret's name. Without this, it is read like any other. */
+  secret?(value: unknown): unknown;
+}
+
+const REDACTING: Replacer = {
+  leaf: (value) => (typeof value === "string" ? redactText(value) : value),
+  key: redactIdentifier,
+  secret: () => REDACTED,
+};
+
+/** For a tool's arguments, or any other JSON value. */
+export function redactArguments(value: unknown): unknown {
+  return replaceArguments(value, REDACTING);
+}
+
+/** What is nested too deep to read is taken whole. */
+export function replaceArguments(value: unknown, replacer: Replacer, depth = 0): unknown {
+  if (typeof value !== "object" || value === null || isRawJson(value)) return replacer.leaf(value);
   if (depth >= MAX_JSON_DEPTH) return REDACTED;
+  const replaced = (inner: unknown, isSecret: boolean) =>
+    isSecret && replacer.secret ? replacer.secret(inner) : replaceArguments(inner, replacer, depth + 1);
   if (!isObject(value)) {
     const items = value as unknown[];
     const isPair = items.length === 2;
@@ -20,7 +41,7 @@ export function redactArguments(value: unknown, depth = 0): unknown {
       namesSecret(before) && (isPair ? /^[\w.-]+$/ : /^--[\w.-]+$/).test(before);
     return items.map((item, index) => {
       const before = items[index - 1];
-      return follows(before) || isLogin(before, item) ? REDACTED : redactArguments(item, depth + 1);
+      return replaced(item, follows(before) || isLogin(before, item));
     });
   }
   const fields = Object.entries(value).map(([name, inner]) => ({
@@ -35,7 +56,7 @@ export function redactArguments(value: unknown, depth = 0): unknown {
     fields.map(({ name, plain, inner }) => {
       const isSecret =
         plain === "value" ? isSecretPair : namesSecret(name) && !(isPair && isNameField(plain));
-      return [redactIdentifier(name), isSecret ? REDACTED : redactArguments(inner, depth + 1)];
+      return [replacer.key(name), replaced(inner, isSecret)];
     }),
   );
 }

@@ -80,3 +80,15 @@ export function pairedSpans(text: string): Span[] {
   }
   return spans;
 }
+
+const PAIR_NAME = /\b(?:name|key)\\{0,7}["']?[^\S\n]{0,64}[:=]|\bvariable[^\S\n]{1,64}"/i;
+
+/** Whether a text has a name whose value, which may be yet to come, one of these rules could take. */
+export function hasSecretName(text: string): boolean {
+  if (PAIR_NAME.test(text)) return true;
+  return [...text.matchAll(NAME)].some(
+    ({ 0: name, index }) =>
+      (name.startsWith("--") || matchAt(SEPARATOR, text, index + name.length)) &&
+      (isSecretName(name) || (text[index - 1] === "\\" && isSecretName(name.slice(1)))),
+  );
+}

@@ -37,6 +37,12 @@ export function packReply(body: Uint8Array, sent: Pick<Head, "salt" | "maxTokens
   return packed;
 }
 
+/** For an answer that a guardrail stopped. Its run was charged, and so has a receipt and a cost like any other. */
+export function packWithheld(sent: Pick<Head, "salt" | "maxTokens">): Uint8Array {
+  const head: Head = { v: 1, ...sent, finishReason: "content_filter", isCut: true };
+  return encoder.encode(`${JSON.stringify(head)}\n`);
+}
+
 export function unpackReply(packed: Uint8Array): KeptReply {
   const end = packed.indexOf(NEWLINE);
   const { v: _version, ...head }: Head = JSON.parse(decoder.decode(packed.subarray(0, end)));

@@ -6,8 +6,9 @@ import { accounts } from "../schema/accounts.ts";
 import { byokKeys } from "../schema/byok.ts";
 import { appendAudit } from "./audit.ts";
 import type { OwnKeyRow } from "./byok.ts";
+import { type StoredShaping, selectShaping } from "./shaping.ts";
 
-export interface StoredSettings {
+export interface StoredSettings extends StoredShaping {
   version: number;
   /** By provider, and then in the order in which they are tried. */
   ownKeys: OwnKeyRow[];
@@ -18,15 +19,16 @@ export type SettingsWrite = (db: Database, onlyIf: SQL) => BatchItem<"pg">;
 
 export async function readAccountSettings(db: Database, accountId: string): Promise<StoredSettings> {
   // The version is read first, so that a change between the reads makes it stale.
-  const [[account], ownKeys] = await db.batch([
+  const [[account], ownKeys, routes, presets, keys] = await db.batch([
     db.select({ version: accounts.settingsVersion }).from(accounts).where(eq(accounts.id, accountId)),
     db
       .select()
       .from(byokKeys)
       .where(eq(byokKeys.accountId, accountId))
       .orderBy(byokKeys.providerId, byokKeys.sortOrder),
+    ...selectShaping(db, accountId),
   ]);
-  return { version: account?.version ?? 0, ownKeys };
+  return { version: account?.version ?? 0, ownKeys, routes, presets, keys };
 }
 
 /** Commits a change with its audit entry and the next version. False, with nothing written, if `version` is old. */

@@ -14,11 +14,14 @@ import {
 import { Validation } from "../../core/batches/validate.ts";
 import { catalogueFor } from "../../core/catalogue/catalogue.ts";
 import { fail } from "../../core/errors.ts";
+import { expandModels } from "../../core/shaping/models.ts";
 import { insertUpload } from "../../db/queries/batches.ts";
 import type { Terms } from "../../services/batches/api.ts";
+import { keyPayer } from "../../services/calls/payer.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import type { Context } from "../../services/context.ts";
 import { newDataKey } from "../../services/keyring/data-keys.ts";
+import { currentShaping } from "../../services/shaping/current.ts";
 import { Contents } from "./contents.ts";
 import type { Workshop } from "./line.ts";
 import type { BatchStore } from "./store.ts";
@@ -44,7 +47,9 @@ export async function start(shop: Workshop, { endpoint, metadata, project }: Ter
   if (status === "uploading") fail("conflict", "The file has not finished uploading. Upload it again.");
   // Afresh, or a model that was added a moment ago would fail the whole batch.
   const known = catalogueFor(await catalogue.reload(ctx), accountId);
-  const validation = new Validation(contents.file(fileBytes), endpoint, known);
+  const { settings, line } = await currentShaping(ctx, keyPayer(ctx, store.batch));
+  const expand = (models: string[]) => expandModels(models, settings, line).models;
+  const validation = new Validation(contents.file(fileBytes), endpoint, known, expand);
   for (let turnEnd = CHECKED_BYTES_A_TURN; validation.step(); ) {
     if (validation.place.offset < turnEnd) continue;
     turnEnd = validation.place.offset + CHECKED_BYTES_A_TURN;

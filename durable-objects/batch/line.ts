@@ -86,6 +86,8 @@ async function call(shop: Workshop, line: OpenLine, heading: Heading, body: Uint
       source: { id: batchId(batch.id), discountBps: batch.discountBps },
     });
   } catch (error) {
+    const isWithheld = error instanceof WaybillError && error.problem.type === "guardrail_blocked";
+    if (kept.bytes > 0 && isWithheld) return endServed(store, line, kept.costPico, kept.bytes);
     // The charge may have committed. The line keeps its call's id, so its next step asks.
     if (kept.bytes > 0) throw error;
     store.saveLine(Object.assign(line, { callId: null }));

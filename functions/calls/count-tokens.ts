@@ -2,7 +2,6 @@ import { anthropicErrors } from "../../core/dialects/anthropic/errors.ts";
 import { parseCount } from "../../core/dialects/anthropic/parse.ts";
 import { CountReply, CountRequest } from "../../core/dialects/anthropic/schemas.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
-import { onLane } from "../../core/lanes/request.ts";
 import { countPrompt } from "../../services/calls/count-tokens.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { onlookerOf } from "../../services/tokens/payer.ts";
@@ -28,9 +27,9 @@ export const countTokens = route({
   },
   async handle({ ctx, caller, body, headers, arrival, signal }) {
     const payer = "tokens" in caller ? onlookerOf(ctx, caller) : keyPayer(ctx, caller);
-    const parsed = parseCount(parseJsonBody(body), headers);
-    const request = onLane(parsed, approachOf(headers, arrival), payer, Date.now());
-    const { tokens, source } = await countPrompt(ctx, request, payer, signal);
+    const request = parseCount(parseJsonBody(body), headers);
+    const approach = approachOf(headers, arrival);
+    const { tokens, source } = await countPrompt(ctx, { request, payer, approach }, signal);
     return Response.json(
       { input_tokens: tokens },
       { headers: { "cache-control": "no-store", "x-waybill-count": source } },

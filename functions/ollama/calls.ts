@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { offersOf } from "../../core/catalogue/catalogue.ts";
+import { offersOf, resolveModel } from "../../core/catalogue/catalogue.ts";
 import {
   LAYOUTS,
   naming,
@@ -21,9 +21,14 @@ import {
   KeepAlive,
 } from "../../core/dialects/ollama/schemas.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
+import { splitSuffix } from "../../core/routing/preferences.ts";
+import { expandModels } from "../../core/shaping/models.ts";
+import { keyPayer } from "../../services/calls/payer.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
+import type { Context } from "../../services/context.ts";
+import { currentShaping } from "../../services/shaping/current.ts";
 import { modelRoute } from "../calls/model-route.ts";
-import type { Route } from "../route.ts";
+import type { CallerFor, Route } from "../route.ts";
 
 /** A request to load a model has only settings, so a larger body is not parsed twice. */
 const MAX_LOAD_BYTES = 2048;
@@ -88,7 +93,7 @@ function answeringLoads(layout: keyof typeof LAYOUTS, call: Route): Route {
       const isSmall = body instanceof Uint8Array && body.length <= MAX_LOAD_BYTES;
       const load = isSmall ? LoadRequest.safeParse(parseJsonBody(body)).data : undefined;
       if (!load) return call.handle(input);
-      offersOf(await catalogue.get(ctx), load.model);
+      await checkServed(ctx, input.caller as CallerFor<"call">, load.model);
       const done_reason = Number.parseFloat(String(load.keep_alive)) === 0 ? "unload" : "load";
       return {
         ...naming({ model: load.model, createdAt: Date.now() }),
@@ -98,4 +103,13 @@ function answeringLoads(layout: keyof typeof LAYOUTS, call: Route): Route {
       };
     },
   };
+}
+
+/** The account is asked only about a name that the catalogue lacks, which may be an alias, a route or a preset. */
+async function checkServed(ctx: Context, caller: CallerFor<"call">, name: string): Promise<void> {
+  const known = await catalogue.get(ctx);
+  if ("tokens" in caller || resolveModel(known, name) !== null) return void offersOf(known, name);
+  const { settings, line } = await currentShaping(ctx, keyPayer(ctx, caller));
+  const [model = name] = expandModels([name], settings, line).models;
+  offersOf(known, splitSuffix(model).name);
 }

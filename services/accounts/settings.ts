@@ -10,6 +10,7 @@ import {
 } from "../../db/queries/settings.ts";
 import type { Context } from "../context.ts";
 import { unseal } from "../keyring/envelope.ts";
+import { openShaping } from "../shaping/sealed.ts";
 import { askAccount, shipJournal } from "./client.ts";
 import { SettingsCache } from "./settings-cache.ts";
 
@@ -28,19 +29,20 @@ export function cachedSettings(accountId: string): AccountSettings {
   return cache.peek(accountId);
 }
 
-/** Throws while Postgres is down: an older copy may hold a key that its owner has revoked. */
+/** Throws while Postgres is down: an older copy may hold a key that its owner has revoked, or lack a guardrail. */
 export function settingsAsOf(ctx: Context, accountId: string, version: number): Promise<AccountSettings> {
   return cache.atLeast(accountId, version, async () =>
     open(ctx, await readAccountSettings(ctx.db, accountId)),
   );
 }
 
-function open({ config }: Context, { version, ownKeys }: StoredSettings): AccountSettings {
+function open(ctx: Context, { version, ownKeys, ...shaping }: StoredSettings): AccountSettings {
   return {
     version,
+    ...openShaping(ctx, shaping),
     ownKeys: ownKeys.map(({ sealedKey, ...key }) => ({
       ...key,
-      secret: unseal(config, placeOfOwnKey(key), sealedKey),
+      secret: unseal(ctx.config, placeOfOwnKey(key), sealedKey),
     })),
   };
 }

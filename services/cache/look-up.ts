@@ -67,7 +67,7 @@ function placeOf(entries: Entries, { route, request }: Question) {
   const turn = splitLastTurn(request);
   const wording = turn && wordingOf(turn.text);
   if (!wording) return null;
-  const setting = requestIdentity(route, { headers: request.headers, body: turn.rest });
+  const setting = requestIdentity(route, { ...request, body: turn.rest });
   return { group: entries.digest("near", setting, wording.skeleton), vector: wording.vector };
 }
 

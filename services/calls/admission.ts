@@ -4,57 +4,88 @@ import { ownKeysOf } from "../../core/byok/offers.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import { catalogueFor } from "../../core/catalogue/catalogue.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
+import type { Approach } from "../../core/lanes/lanes.ts";
+import { onLane } from "../../core/lanes/request.ts";
 import { fittingOutput, type Plan, type PlanInput, planCall } from "../../core/routing/plan.ts";
+import { shapeRequest } from "../../core/shaping/shape.ts";
+import type { Tracing } from "../../core/tracing/destination.ts";
 import { cachedSettings, settingsAsOf } from "../accounts/settings.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
 import { health } from "../routing/health.ts";
 import type { Payer } from "./payer.ts";
+import type { Lookup } from "./upstream.ts";
 
 /** One to learn of a change and one to use it. More are for changes made in the meantime. */
 const MAX_ROUNDS = 6;
 
-export interface Applicant extends Pick<PlanInput, "discountBps" | "hasAnswered"> {
+export interface Applicant extends Pick<PlanInput, "discountBps"> {
   id: string;
+  /** As its caller wrote it. */
   request: ModelRequest;
   payer: Payer;
+  approach: Approach;
+  startedAt: number;
+  lookUp?(request: ModelRequest): Promise<Lookup> | null;
   /** Replaces what the plan would reserve, for work that is free. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
 
-type Outcome = { kind: "planned"; plan: Plan } | { kind: "stale"; settingsVersion: number };
+/** All of this follows from settings that ADMIT has confirmed. */
+export interface Admitted {
+  /** With its aliases, defaults and guardrails applied, and on its lane. Nothing else may be sent on. */
+  request: ModelRequest;
+  plan: Plan;
+  lookup: Lookup | null | undefined;
+  tracing: Tracing | undefined;
+}
 
-/** Plans a call under its account's settings, and opens its hold. Gives the plan that was admitted. */
-export async function planAndAdmit(ctx: Context, applicant: Applicant): Promise<Plan> {
-  const { accountId } = applicant.payer;
-  let settings = cachedSettings(accountId);
+type Outcome = { kind: "admitted"; admitted: Admitted } | { kind: "stale"; settingsVersion: number };
+
+/** Shapes and plans a call under its account's settings, and opens its hold. */
+export async function planAndAdmit(ctx: Context, applicant: Applicant): Promise<Admitted> {
+  const { payer, approach, startedAt } = applicant;
+  const onItsLane = { ...applicant, request: onLane(applicant.request, approach, payer, startedAt) };
+  let settings = cachedSettings(payer.accountId);
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const outcome = await applyUnder(ctx, applicant, settings);
-    if (outcome.kind === "planned") return outcome.plan;
-    settings = await settingsAsOf(ctx, accountId, outcome.settingsVersion);
+    const outcome = await applyUnder(ctx, onItsLane, settings);
+    if (outcome.kind === "admitted") return outcome.admitted;
+    settings = await settingsAsOf(ctx, payer.accountId, outcome.settingsVersion);
   }
   const message = "The account's settings kept changing while the call was being planned. Send it again.";
   return fail("account_unavailable", message, { retryAfter: "1" });
 }
 
-async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
-  const { id, request, payer, terms, discountBps, hasAnswered } = applicant;
+async function propose(ctx: Context, applicant: Applicant, settings: AccountSettings, line: string) {
+  const { id, payer, approach, startedAt, terms, discountBps } = applicant;
   const { accountId, callerId } = payer;
-  const [known, board] = await Promise.all([catalogue.get(ctx), health.get(ctx)]);
+  const shaped = shapeRequest(applicant.request, settings, line);
+  // A saved floor may have raised its lane.
+  const request = shaped.shaping ? onLane(shaped, approach, payer, startedAt) : shaped;
+  const [lookup, known, board] = await Promise.all([
+    request.lane ? null : applicant.lookUp?.(request),
+    request.lane ? catalogue.recent(ctx) : catalogue.get(ctx),
+    health.get(ctx),
+  ]);
   const now = Date.now();
+  const plan = planCall(request, {
+    catalogue: catalogueFor(known, accountId),
+    ownKeys: ownKeysOf(settings.ownKeys, callerId),
+    standing: (offer) => board.standing(offer, callerId, now),
+    callerId,
+    random: id,
+    discountBps,
+    hasAnswered: lookup?.hasAnswered,
+  });
+  return { request, plan: { ...plan, ...terms }, lookup, tracing: settings.keys[line]?.tracing };
+}
+
+async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
+  const { id, payer } = applicant;
   const line = payer.line();
-  let plan: Plan;
+  let admitted: Admitted;
   try {
-    const planned = planCall(request, {
-      catalogue: catalogueFor(known, accountId),
-      ownKeys: ownKeysOf(settings.ownKeys, callerId),
-      standing: (offer) => board.standing(offer, callerId, now),
-      callerId,
-      random: id,
-      discountBps,
-      hasAnswered,
-    });
-    plan = { ...planned, ...terms };
+    admitted = await propose(ctx, applicant, settings, line);
   } catch (error) {
     // Without a plan there is no ADMIT, and newer settings might have given one.
     const settingsVersion = await payer.settingsVersion();
@@ -63,6 +94,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
     throw error;
   }
 
+  const { request, plan } = admitted;
   const admission = await payer.admit({
     id,
     settingsVersion: settings.version,
@@ -78,9 +110,9 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
     case "stale":
       return admission;
     case "held":
-      return { kind: "planned", plan };
+      return { kind: "admitted", admitted };
     case "held_lesser":
-      return { kind: "planned", plan: least };
+      return { kind: "admitted", admitted: { ...admitted, plan: least } };
     case "over_cap": {
       if (payer.line() !== line) return { kind: "stale", settingsVersion: settings.version };
       const { cap, caps } = admission;

@@ -8,6 +8,7 @@ import type { Plan } from "../../core/routing/plan.ts";
 import type { Context } from "../context.ts";
 import type { Signer } from "../keyring/keyring.ts";
 import type { HealthBoard } from "../routing/health.ts";
+import type { Trace } from "../tracing/trace.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
 import type { Upstream } from "./upstream.ts";
@@ -36,6 +37,7 @@ export interface Call {
   departure: AbortController;
   /** The attempts that have ended. */
   attempts: Attempt[];
+  trace: Trace | null;
 }
 
 export function labelOf(call: Call, offer: Offer | null): ReplyLabel {
@@ -53,7 +55,9 @@ function droppedHeader(dropped: string[]): string {
   return [...names, ...(dropped.length > MAX_DROPPED_NAMES ? ["..."] : [])].join(", ");
 }
 
-export function replyHeaders(call: Call, contentType: string, dropped: string[]): Record<string, string> {
+export function replyHeaders(call: Call, contentType: string, unsent: string[]): Record<string, string> {
+  const { shaping } = call.request;
+  const dropped = shaping ? [...shaping.dropped, ...unsent] : unsent;
   return {
     "content-type": contentType,
     // A proxy that compresses a stream also buffers it.
@@ -61,6 +65,8 @@ export function replyHeaders(call: Call, contentType: string, dropped: string[])
     "x-receipt-id": call.id,
     "x-receipt-salt": call.salt,
     ...call.upstream.headers,
+    ...(shaping?.saved && { "x-waybill-saved": shaping.saved }),
+    ...(shaping?.redacted.length && { "x-waybill-redacted": shaping.redacted.join(", ") }),
     ...(dropped.length > 0 && { "x-waybill-dropped": droppedHeader(dropped) }),
   };
 }

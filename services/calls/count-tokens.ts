@@ -9,12 +9,12 @@ import { providerHeaders } from "../../core/dialects/providers.ts";
 import { tokenCount } from "../../core/dialects/reading.ts";
 import { WaybillError } from "../../core/errors.ts";
 import { parseObject } from "../../core/json/types.ts";
+import type { Approach } from "../../core/lanes/lanes.ts";
 import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { PROVIDER_COUNTS_A_MINUTE } from "../../core/tokens/limits.ts";
 import { randomHex } from "../bytes.ts";
-import { catalogue } from "../catalogue/catalogue.ts";
 import { providerUrl } from "../catalogue/listing.ts";
 import type { Context } from "../context.ts";
 import { readText, send } from "../egress.ts";
@@ -37,13 +37,13 @@ export interface Count {
 /** Counts a prompt for nothing. It goes only where the same request, as a call, could have gone. */
 export async function countPrompt(
   ctx: Context,
-  request: ModelRequest,
-  payer: Payer,
+  asked: { request: ModelRequest; payer: Payer; approach: Approach },
   signal: AbortSignal,
 ): Promise<Count> {
+  const { payer } = asked;
   const id = `count-${randomHex(16)}`;
-  if (request.lane) await catalogue.recent(ctx);
-  const { offers } = await planAndAdmit(ctx, { id, request, payer, terms: FREE });
+  const { request, plan } = await planAndAdmit(ctx, { ...asked, id, startedAt: Date.now(), terms: FREE });
+  const { offers } = plan;
   ctx.background("release", payer.release(id, null));
 
   const counter = offers.find(

@@ -11,7 +11,7 @@ import { releaseCall } from "./settlement.ts";
  * Tries the plan's offers in turn until `read` gets content from one. The caller then owns that
  * exchange and must end it and settle. If none gives content, the hold is released and this throws.
  */
-export async function firstToAnswer<Content extends { kind: "reply" | "stream" }>(
+export async function firstToAnswer<Content extends { kind: "reply" | "stream" | "withheld" }>(
   call: Call,
   read: (exchange: Exchange, response: Response) => Promise<Content | Failure>,
 ): Promise<{ exchange: Exchange; content: Content }> {
@@ -35,7 +35,7 @@ export async function firstToAnswer<Content extends { kind: "reply" | "stream" }
     const problem = exhausted(call.attempts, last, call.plan.caveat);
     throw new WaybillError({ ...problem, metadata: { ...problem.metadata, generation_id: call.id } });
   } catch (error) {
-    await releaseCall(call);
+    await releaseCall(call, error instanceof WaybillError ? error.problem.type : "internal_error");
     throw error;
   }
 }

@@ -1,3 +1,4 @@
+import type { Problem } from "../../core/errors.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { findGeneration } from "../../db/queries/calls.ts";
 import { askAccount, shipJournal } from "../accounts/client.ts";
@@ -13,6 +14,10 @@ export interface SignedReply {
   body: Uint8Array;
   receipt: string;
   costPico: Pico;
+  /** See `shapingIdentity`. */
+  shapedBy?: string;
+  /** For a whole reply that a guardrail stopped: the error that is thrown once it is charged. `body` is then empty. */
+  refusal?: Problem;
 }
 
 /** Whoever must have a call's reply even if this Worker dies. */

@@ -3,7 +3,6 @@ import type { ModelRequest } from "../../core/calls/request.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { type Approach, UNATTENDED } from "../../core/lanes/lanes.ts";
-import { onLane } from "../../core/lanes/request.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
@@ -11,6 +10,7 @@ import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { saltedDigest } from "../receipts/digest.ts";
 import { health } from "../routing/health.ts";
+import { beginTrace } from "../tracing/trace.ts";
 import { planAndAdmit } from "./admission.ts";
 import type { Call } from "./call.ts";
 import { type Keeper, newCallId } from "./keeper.ts";
@@ -38,8 +38,8 @@ export interface Order {
 }
 
 /**
- * The one way to call a model: parse, plan, admit, try providers, meter, sign, settle.
- * Throws a `WaybillError` if the call fails before its reply has begun.
+ * The one way to call a model: parse, shape, plan, admit, try providers, meter, sign, settle.
+ * Throws a `WaybillError` if the call fails before its reply has begun. One with `billing` may have been charged.
  */
 export function runCall(ctx: Context, order: Order): Promise<Response> {
   const reply = admit(ctx, order).then((call) =>
@@ -54,7 +54,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
   const {
     client,
     body,
-    headers = {},
+    headers: { traceparent, ...headers } = {},
     payer,
     approach = UNATTENDED,
     signal,
@@ -63,24 +63,23 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     source,
   } = order;
   const startedAt = Date.now();
-  const request = onLane(client.parse(parseJsonBody(body), headers), approach, payer, startedAt);
+  const asked = client.parse(parseJsonBody(body), headers);
   // The catalogue is for planning. Asking here lets a new isolate load everything at once.
-  const [lookup, board, { signer }] = await Promise.all([
-    request.lane ? null : order.lookUp?.(request),
-    health.get(ctx),
-    keyring.get(ctx),
-    request.lane ? catalogue.recent(ctx) : catalogue.get(ctx),
-  ]);
+  const [board, { signer }] = await Promise.all([health.get(ctx), keyring.get(ctx), catalogue.get(ctx)]);
   const id = keeper?.callId ?? newCallId(startedAt);
   const salt = randomHex(SALT_BYTES);
   const requestSha256 = saltedDigest(salt, body).sha256;
-  const plan = await planAndAdmit(ctx, {
+  const { request, plan, lookup, tracing } = await planAndAdmit(ctx, {
     id,
-    request,
+    request: asked,
     payer,
+    approach,
+    startedAt,
+    lookUp: order.lookUp,
     discountBps: source?.discountBps,
-    hasAnswered: lookup?.hasAnswered,
   });
+  const model = plan.offers[0]?.model ?? "";
+  const traced = { id, accountId: payer.accountId, request, model, startedAt, traceparent, tracing };
 
   const departure = new AbortController();
   if (signal.aborted) departure.abort();
@@ -103,5 +102,6 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     decisionTag,
     departure,
     attempts: [],
+    trace: beginTrace(ctx, traced),
   };
 }

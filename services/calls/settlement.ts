@@ -12,6 +12,7 @@ import type { BodyDigest } from "../receipts/digest.ts";
 import { type Call, labelOf } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
 import type { SignedReply } from "./keeper.ts";
+import type { Withheld } from "./withheld.ts";
 
 /** The full price, then what the caps have room for. A third round is for a hold that expired between them. */
 const MAX_ROUNDS = 3;
@@ -20,8 +21,10 @@ const MAX_ROUNDS = 3;
 export interface Ending {
   /** Of all that the receipt covers. */
   digest: BodyDigest;
-  signed(receipt: string): Pick<SignedReply, "headers" | "body">;
+  signed(receipt: string): Pick<SignedReply, "headers" | "body" | "refusal">;
 }
+
+export type Cut = Failure | Withheld;
 
 /**
  * Signs a served call's receipt and commits it with its charge. `cut` is what stopped the reply
@@ -30,7 +33,7 @@ export interface Ending {
 export async function settleCall(
   call: Call,
   exchange: Exchange,
-  cut: Failure | null,
+  cut: Cut | null,
   writeEnding: (bill: Bill) => Ending,
 ): Promise<SignedReply> {
   try {
@@ -48,10 +51,18 @@ export async function settleCall(
       const ending = writeEnding(generation);
       const claims = claimsOf(generation, particulars, ending.digest, Date.now());
       const receipt = await signJws(call.signer, RECEIPT_TYPE, claims);
-      const reply = { ...ending.signed(receipt), receipt, costPico };
+      const reply = {
+        ...ending.signed(receipt),
+        receipt,
+        costPico,
+        shapedBy: call.request.shaping?.identity,
+      };
       await call.keeper?.keep(reply);
       const settlement = await call.payer.settle({ ...generation, receipt });
-      if (settlement.kind === "settled") return reply;
+      if (settlement.kind === "settled") {
+        call.trace?.end(generation, cut?.code);
+        return reply;
+      }
       if (settlement.kind === "no_hold") break;
       costPico = settlement.chargeablePico;
     }
@@ -59,7 +70,7 @@ export async function settleCall(
   } catch (error) {
     log("settle_failed", { account: call.payer.accountId, generation: call.id, ...describeError(error) });
     // If the settle did commit, this finds no hold and does nothing.
-    await releaseCall(call);
+    await releaseCall(call, "account_unavailable");
     throw new WaybillError({
       type: "account_unavailable",
       message: "The provider answered, but the charge could not be confirmed.",
@@ -71,9 +82,11 @@ export async function settleCall(
 }
 
 /** Ends the hold of a call that served nothing. If even that fails, the hold expires by itself. */
-export async function releaseCall(call: Call): Promise<void> {
+export async function releaseCall(call: Call, cause: string): Promise<void> {
+  const generation = unservedGeneration(call);
+  call.trace?.end(generation, cause);
   try {
-    await call.payer.release(call.id, unservedGeneration(call));
+    await call.payer.release(call.id, generation);
   } catch (error) {
     log("background_failed", { task: "release", ...describeError(error) });
   }
@@ -118,18 +131,19 @@ function unservedGeneration(call: Call): Generation {
 function servedGeneration(
   call: Call,
   { offer, reading, firstTokenMs }: Exchange,
-  cut: Failure | null,
+  cut: Cut | null,
 ): Generation {
   const { meter, request } = reading;
   const { usage, estimated } = meter.usage(request.size, ceilingAt(request, offer), cut === null);
   const cancelled = cut?.code === "caller_left";
+  const cutReason = cut?.kind === "withheld" ? "content_filter" : "error";
   return {
     ...unservedGeneration(call),
     model: offer.model,
     provider: offer.provider.id,
     complete: cut === null,
     cancelled,
-    finishReason: cut === null || cancelled ? meter.finishReason : "error",
+    finishReason: cut === null || cancelled ? meter.finishReason : cutReason,
     nativeFinishReason: meter.nativeFinishReason,
     usage,
     usageEstimated: estimated,

@@ -1,19 +1,19 @@
-import { type Failure, failure } from "../../core/calls/attempt.ts";
-import { translateStream } from "../../core/dialects/translate-reply.ts";
+import { failure } from "../../core/calls/attempt.ts";
 import { upstreamRequest } from "../../core/dialects/translate-request.ts";
 import type { Problem } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json/types.ts";
 import { formatUsd, type Pico } from "../../core/money/pico.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { describeError, log } from "../log.ts";
 import { problemOf } from "../problems.ts";
 import { within } from "../within.ts";
-import { type Call, crossingOf, labelOf, replyHeaders } from "./call.ts";
+import { type Call, labelOf, replyHeaders } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
 import { firstToAnswer } from "./fallback.ts";
 import { Inlet } from "./inlet.ts";
 import { Outlet } from "./outlet.ts";
-import { settleCall } from "./settlement.ts";
+import { Scribe } from "./scribe.ts";
+import { type Cut, settleCall } from "./settlement.ts";
+import { withheldProblem } from "./withheld.ts";
 
 /** Long enough for most failures to get their true status; short enough for clients and proxies. */
 const HOLD_STATUS_MS = 10 * SECOND_MS;
@@ -52,22 +52,15 @@ async function relay(
   try {
     const { exchange, content: inlet } = await opening;
     writer = call.client.writeStream(call.request, labelOf(call, exchange.offer));
-    const translator = translateStream(crossingOf(call, exchange));
-    const write = (events: JsonObject[]) => events.reduce((text, event) => text + writer.event(event), "");
-    let closing = "";
-    const cut = await pump(exchange, inlet, outlet, {
-      event: (event) => write(translator.event(event)),
-      end() {
-        closing = write(translator.end());
-      },
-    });
-    exchange.end(cut?.code ?? "ok");
+    const scribe = new Scribe(call, exchange, writer);
+    const cut = await pump(exchange, inlet, outlet, scribe);
+    exchange.end(cut?.kind === "failure" ? cut.code : "ok");
     outlet.seal();
 
     const reply = await settleCall(call, exchange, cut, (bill) => {
-      const covered = closing + writer.bill(bill);
+      const covered = scribe.closing + writer.bill(bill);
       const terminal = (receipt: string) =>
-        cut ? writer.error(brokenOff(cut, bill.costPico), receipt) : writer.end(receipt, bill);
+        cut ? writer.error(brokenOff(call, cut, bill.costPico), receipt) : writer.end(receipt, bill);
       return {
         digest: outlet.digestWith(covered),
         signed: (receipt) => ({ headers, body: utf8.encode(covered + terminal(receipt)) }),
@@ -81,12 +74,7 @@ async function relay(
 }
 
 /** Carries events until the stream ends, and gives what cut it short. It never throws: content is owed for. */
-async function pump(
-  exchange: Exchange,
-  inlet: Inlet,
-  outlet: Outlet,
-  scribe: { event(event: JsonObject): string; end(): void },
-): Promise<Failure | null> {
+async function pump(exchange: Exchange, inlet: Inlet, outlet: Outlet, scribe: Scribe): Promise<Cut | null> {
   const { signal } = exchange;
   let stopWaiting = () => {};
   signal.addEventListener("abort", () => stopWaiting());
@@ -96,6 +84,7 @@ async function pump(
       for (const event of inlet.take()) text += scribe.event(event);
       const taken = text === "" ? null : outlet.send(text);
       if (inlet.ending === null) scribe.end();
+      if (scribe.withheld) return scribe.withheld;
       if (inlet.ending !== undefined) return inlet.ending;
       if (taken) {
         if (signal.aborted) return exchange.interruption();
@@ -116,7 +105,9 @@ async function pump(
   }
 }
 
-function brokenOff({ code }: Failure, costPico: Pico): Problem {
+function brokenOff(call: Call, cut: Cut, costPico: Pico): Problem {
+  if (cut.kind === "withheld") return withheldProblem(cut, call.id, costPico);
+  const { code } = cut;
   const billing = `You were charged $${formatUsd(costPico)} for what the model wrote before that.`;
   if (code === "caller_left")
     return { type: "caller_left", message: "The stream was not read in time.", billing };

@@ -48,12 +48,13 @@ class ReplyKeeper implements Keeper {
     this.#streamed?.push(bytes);
   }
 
-  async keep({ headers, receipt, body: last }: SignedReply): Promise<void> {
+  async keep({ headers, receipt, body: last, shapedBy, refusal }: SignedReply): Promise<void> {
     const earlier = this.#streamed;
     const body = !earlier ? new Uint8Array() : earlier.length > 0 ? Buffer.concat([...earlier, last]) : last;
+    const head = { headers, receipt, refusal, shapedBy: shapedBy && this.#key.fingerprint(shapedBy) };
     // Without its Guard the call is charged all the same, or flooding a Guard would buy free streams.
     // A retry then learns of the charge from the account.
-    const isOurs = await this.#key.keep(this.callId, { headers, receipt }, body).catch(() => null);
+    const isOurs = await this.#key.keep(this.callId, head, body).catch(() => null);
     this.#state = isOurs ? "kept" : "not_kept";
     if (isOurs === false) fail("conflict", "A retry has taken over the Idempotency-Key.");
   }

@@ -1,4 +1,4 @@
-import { fail } from "../../core/errors.ts";
+import { fail, type Problem } from "../../core/errors.ts";
 import type { Context } from "../context.ts";
 import type { Sealer } from "../keyring/sealer.ts";
 import type { KeyBearer } from "../keys/api-keys.ts";
@@ -14,6 +14,10 @@ const PARTS_A_TRIP = 8;
 export interface Head {
   headers: Record<string, string>;
   receipt: string;
+  /** A digest of the settings that shaped it, if any did. */
+  shapedBy?: string;
+  /** The error that stood in its place, if a guardrail stopped it. */
+  refusal?: Problem;
 }
 
 /** One idempotency key of one API key, at its Guard. Everything is digested or sealed before it goes there. */

@@ -1,20 +1,45 @@
 import { WaybillError } from "../../core/errors.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { MAX_REPLAYED_STREAM_BYTES } from "../../core/limits.ts";
+import { shapingIdentity } from "../../core/shaping/shape.ts";
 import type { Order } from "../calls/pipeline.ts";
+import type { Context } from "../context.ts";
+import { currentShaping } from "../shaping/current.ts";
 import type { Claim } from "./api.ts";
-import type { GuardedKey } from "./guarded-key.ts";
+import type { Claimed } from "./claim.ts";
+import type { GuardedKey, Head } from "./guarded-key.ts";
 
 const REPLAYED = { "idempotent-replayed": "true" };
 
 /** The first reply again. `charged` is the account's receipt for it, where the Guard has not been told of the charge. */
-export async function replay(key: GuardedKey, claim: Claim, charged: string | null, order: Order) {
+export async function replay(ctx: Context, paid: Claimed & { kind: "paid" }, order: Order) {
+  const { key, claim, receipt: charged } = paid;
   const head = claim.parts > 0 ? await key.head(claim.callId) : null;
   const receipt = charged ?? head?.receipt ?? "";
   if (head?.receipt !== receipt) return receiptAlone(order, claim, receipt, "could not be stored", {});
+  if (head.refusal) throw new WaybillError({ ...head.refusal, headers: { ...head.headers, ...REPLAYED } });
+  // To run it again would be a second charge, which the key was sent to prevent.
+  if (!(await isShapedAlike(ctx, key, head, order))) {
+    const cause =
+      "was made under aliases, defaults or guardrails that have changed since, and is not given again";
+    return receiptAlone(order, claim, receipt, cause, {});
+  }
   if (claim.parts > 1) return new Response(key.body(claim), { headers: { ...head.headers, ...REPLAYED } });
   const cause = `was a stream of more than ${MAX_REPLAYED_STREAM_BYTES / 1024 / 1024} MB, and was not stored`;
   return receiptAlone(order, claim, receipt, cause, head.headers);
+}
+
+async function isShapedAlike(ctx: Context, key: GuardedKey, head: Head, order: Order): Promise<boolean> {
+  const { settings, line } = await currentShaping(ctx, order.payer);
+  const request = order.client.parse(parseJsonBody(order.body), order.headers ?? {});
+  try {
+    const identity = shapingIdentity(request, settings, line);
+    return head.shapedBy === (identity && key.fingerprint(identity));
+  } catch (error) {
+    // Its route or its preset has gone.
+    if (error instanceof WaybillError) return false;
+    throw error;
+  }
 }
 
 /** With an error, so that no client takes it for an empty answer. */

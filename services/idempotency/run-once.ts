@@ -19,11 +19,13 @@ export function runOnce(ctx: Context, order: Order, retriable: Retriable): Promi
 }
 
 async function claimAndRun(ctx: Context, order: Order, { route, ...claimant }: Retriable) {
+  // A retry is another span of the caller's, and still the same request.
+  const { traceparent: _, ...headers } = order.headers ?? {};
   const claimed = await claimKey(ctx, {
     ...claimant,
-    request: [route, order.headers, parseJsonBody(order.body)],
+    request: [route, headers, parseJsonBody(order.body)],
   });
   return claimed.kind === "first"
     ? runClaimed(ctx, claimed.key, claimed.callId, order)
-    : replay(claimed.key, claimed.claim, claimed.receipt, order);
+    : replay(ctx, claimed, order);
 }

@@ -1,6 +1,6 @@
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { WaybillError } from "../../core/errors.ts";
-import { packReply } from "../../core/schedules/reply.ts";
+import { packReply, packWithheld } from "../../core/schedules/reply.ts";
 import { keepReply } from "../../db/queries/schedules.ts";
 import { withCeiling } from "../calls/ceiling.ts";
 import type { SignedReply } from "../calls/keeper.ts";
@@ -20,8 +20,9 @@ export async function callModel(ctx: Context, open: OpenSchedule, runId: string,
   const send = async (maxTokens: number | null) => {
     const messages = [{ role: "user", content: prompt }];
     const request = JSON.stringify({ model: schedule.model, messages, max_tokens: maxTokens ?? undefined });
-    const keep = async ({ headers, body, receipt, costPico }: SignedReply) => {
-      const packed = packReply(body, { salt: headers["x-receipt-salt"] ?? "", maxTokens });
+    const keep = async ({ headers, body, receipt, costPico, refusal }: SignedReply) => {
+      const sent = { salt: headers["x-receipt-salt"] ?? "", maxTokens };
+      const packed = refusal ? packWithheld(sent) : packReply(body, sent);
       const kept = { sealedReply: sealColumn(sealer, runId, packed), receipt, costPico };
       if (!(await keepReply(ctx.db, runId, kept))) throw new Error("the run has ended");
     };

@@ -1,5 +1,7 @@
+import { OPERATOR } from "../../core/account/journal.ts";
 import { catalogueFor, resolveModel } from "../../core/catalogue/catalogue.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, WaybillError } from "../../core/errors.ts";
+import { lineOf } from "../../core/keys/settings.ts";
 import { splitSuffix } from "../../core/routing/preferences.ts";
 import { changedFields, scheduleDetails } from "../../core/schedules/audit.ts";
 import { nextSlot } from "../../core/schedules/cadence.ts";
@@ -10,12 +12,16 @@ import {
   type ScheduleEdit,
   type ScheduleSettings,
 } from "../../core/schedules/schedule.ts";
+import { expandModels } from "../../core/shaping/models.ts";
 import { quoted } from "../../core/text.ts";
 import { deleteSchedule, insertSchedule } from "../../db/queries/schedules.ts";
+import { decideAt } from "../accounts/client.ts";
+import { storedSettings } from "../accounts/settings.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
 import { newDataKey } from "../keyring/data-keys.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
+import { openShaping } from "../shaping/sealed.ts";
 import { keyFault } from "./authority.ts";
 import {
   beforeAudit,
@@ -108,8 +114,13 @@ async function checkPayer(ctx: Context, accountId: string, keyHash: string): Pro
   fail("invalid_request", message, { param: "key_hash" });
 }
 
-/** The catalogue's id for the model, with the sorting suffix if it had one. */
-async function servedModel(ctx: Context, accountId: string, { model, maxTokens }: ScheduleSettings) {
+/** The catalogue's id for the model, with the sorting suffix if it had one. An alias, a route or a preset stays as it is. */
+async function servedModel(
+  ctx: Context,
+  accountId: string,
+  { model: written, maxTokens, keyHash }: ScheduleSettings,
+) {
+  const [model = written] = await expanded(ctx, { accountId, keyHash }, written);
   const known = catalogueFor(await catalogue.get(ctx), accountId);
   const { name } = splitSuffix(model);
   const id = resolveModel(known, name) ?? "";
@@ -123,5 +134,16 @@ async function servedModel(ctx: Context, accountId: string, { model, maxTokens }
     const message = `max_tokens: is above the model's limit of ${most}. Lower it, or set it to null.`;
     fail("invalid_request", message, { param: "max_tokens" });
   }
-  return id + model.slice(name.length);
+  return model === written ? id + model.slice(name.length) : written;
+}
+
+/** By the paying key's aliases, even if that key is switched off for now. */
+async function expanded(ctx: Context, { accountId, keyHash }: KeyHolder, model: string): Promise<string[]> {
+  const stored = await storedSettings(ctx, accountId);
+  const key = await decideAt(ctx, accountId, "readKey", keyHash, OPERATOR).catch((error) => {
+    // It has been deleted, or is a sign-in, and has no aliases either way.
+    if (error instanceof WaybillError && error.problem.type === "not_found") return null;
+    throw error;
+  });
+  return expandModels([model], openShaping(ctx, stored), key ? lineOf(key.settings) : keyHash).models;
 }

@@ -6,7 +6,7 @@ import type { Options, ResponseFormat, Task, Tool } from "../neutral/task.ts";
 import { partsOf } from "../neutral/turns.ts";
 import { untranslatable } from "../support.ts";
 import { encodeTurns } from "./encode-messages.ts";
-import { MESSAGES_PATH } from "./forward.ts";
+import { MESSAGES_PATH, SAMPLING } from "./forward.ts";
 import { fitSchema } from "./json-schema.ts";
 import { type ModelRules, rulesOf } from "./models.ts";
 import { encodeThinking } from "./thinking.ts";
@@ -25,7 +25,6 @@ export const OPTIONS: (keyof Options)[] = [
   "user",
 ];
 
-const SAMPLING = ["temperature", "top_p", "top_k"] as const;
 const MIN_THINKING_TOP_P = 0.95;
 const MAX_USER_CHARS = 256;
 
@@ -44,7 +43,13 @@ export function encodeRequest(task: Task, request: ModelRequest, offer: Offer): 
   const maxTokens = request.size.outputLimit ?? offer.defaultOutputTokens;
   const { tools, tool_choice: choice, reasoning, stop = [] } = task.options;
   const forcesTool = tools !== undefined && (choice === "required" || typeof choice === "object");
-  const { thinking, effort, dropped } = encodeThinking(reasoning, { rules, maxTokens, forcesTool, messages });
+  const { thinking, effort, dropped } = encodeThinking(reasoning, {
+    rules,
+    maxTokens,
+    forcesTool,
+    messages,
+    turns: task.turns,
+  });
 
   const options = { ...task.options };
   const refused = refusedOptions(options, rules, thinking !== undefined && thinking.type !== "disabled");

@@ -1,15 +1,18 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
+import { REDACTED } from "../../redaction/spans.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import { unpackSignature } from "../neutral/signatures.ts";
 import { GATEWAY_FIELDS, unsupportedParameters } from "../support.ts";
 import { CallIds } from "./call-ids.ts";
 import { fieldsInUse } from "./parameters.ts";
-import { isThinking, isUnsignedToolTurn } from "./thinking.ts";
+import { hasResults, isThinking, isUnsignedToolTurn } from "./thinking.ts";
 import { isServerTool } from "./tools.ts";
 
 export const MESSAGES_PATH = "/messages";
+export const SAMPLING = ["temperature", "top_p", "top_k"] as const;
+const LAST_SAMPLING_VERSION = "2023-06-01";
 
 /** The caller's own body and headers, changed only where the provider needs it. */
 export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
@@ -20,6 +23,8 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
 
   const hasBudget = objectOrEmpty(body.thinking).type === "enabled" && !dropped.includes("thinking");
   if (hasBudget && isUnsignedToolTurn(messages)) dropped.push("thinking");
+  else if (body.thinking && hasRedactedThinking(objectsIn(request.body.messages))) dropped.push("thinking");
+  dropped.push(...refusedDefaults(request).filter((name) => !dropped.includes(name)));
   for (const field of [...GATEWAY_FIELDS, ...dropped]) remove(body, field);
   if (dropped.includes("thinking")) removeThinkingEdits(body);
 
@@ -29,6 +34,20 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
     dropped.push("server_tools");
   }
   return { path: MESSAGES_PATH, headers: request.headers, body, dropped };
+}
+
+/** Whether a guardrail has changed thinking in the loop of tool calls that is under way, which cannot then go on thinking. */
+function hasRedactedThinking(messages: JsonObject[]): boolean {
+  const question = messages.findLastIndex((message) => message.role === "user" && !hasResults(message));
+  const blocks = messages.slice(question + 1).flatMap(({ content }) => objectsIn(content));
+  return blocks.some((block) => isForeignThinking(block) && String(block.thinking).includes(REDACTED));
+}
+
+/** Anthropic refuses these with thinking, and in later versions of its API. The caller did not send them, and cannot leave them out. */
+function refusedDefaults({ shaping, body, headers }: ModelRequest): string[] {
+  const isThinkingOn = Boolean(body.thinking) && objectOrEmpty(body.thinking).type !== "disabled";
+  const isRefused = isThinkingOn || (headers["anthropic-version"] ?? "") > LAST_SAMPLING_VERSION;
+  return isRefused ? SAMPLING.filter((name) => shaping?.defaults.includes(name)) : [];
 }
 
 function remove(body: JsonObject, field: string): void {

@@ -43,6 +43,7 @@ function describe(
     stream,
     headers,
     body,
+    parse: (changed) => (outputLimit === null ? parseCount : parseMessages)(changed, headers),
     parameters: parametersInUse(body),
     essential: essentialParameters(body),
     fieldNames: FIELD_NAMES,

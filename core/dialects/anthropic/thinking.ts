@@ -1,6 +1,8 @@
 import { type JsonObject, objectsIn } from "../../json/types.ts";
+import { REDACTED } from "../../redaction/spans.ts";
 import { budgetOf, effortOf } from "../neutral/effort.ts";
-import type { ReasoningWish } from "../neutral/task.ts";
+import type { ReasoningWish, Turn } from "../neutral/task.ts";
+import { partsOf } from "../neutral/turns.ts";
 import type { ModelRules } from "./models.ts";
 
 const MIN_BUDGET = 1024;
@@ -18,6 +20,8 @@ export interface Circumstances {
   maxTokens: number;
   forcesTool: boolean;
   messages: JsonObject[];
+  /** The same before they were encoded, when they still had their unsigned reasoning. */
+  turns: Turn[];
 }
 
 export function encodeThinking(wish: ReasoningWish | undefined, given: Circumstances): Thinking {
@@ -28,11 +32,22 @@ export function encodeThinking(wish: ReasoningWish | undefined, given: Circumsta
     return rules.alwaysThinks ? leftOut : { thinking: { type: "disabled" }, dropped: [] };
   // Neither goes with thinking, and both change the answer more than thinking does.
   if (forcesTool || messages.at(-1)?.role === "assistant") return leftOut;
+  if (hasRedactedReasoning(given.turns)) return leftOut;
   const { budgetTokens: asked = 0 } = wish;
   if (rules.adaptive && !(rules.budget && asked >= MIN_BUDGET)) return byEffort(wish);
   // Any thinking at all could cost more than the caller allowed.
   if (asked > 0 && asked < MIN_BUDGET) return { dropped: ["reasoning.max_tokens"] };
   return maxTokens <= MIN_BUDGET || isUnsignedToolTurn(messages) ? leftOut : byBudget(wish, maxTokens);
+}
+
+/** A loop of tool calls cannot go on thinking once a guardrail has changed, and so unsigned, some of its reasoning. */
+function hasRedactedReasoning(turns: Turn[]): boolean {
+  const question = turns.findLastIndex(
+    ({ role, parts }) => role === "user" && !parts.some(({ type }) => type === "tool_result"),
+  );
+  return partsOf(turns.slice(question + 1)).some(
+    (part) => part.type === "reasoning" && !part.signature && part.text.includes(REDACTED),
+  );
 }
 
 function byEffort(wish: ReasoningWish): Thinking {

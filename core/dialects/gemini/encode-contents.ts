@@ -1,5 +1,6 @@
 import { getMimeType } from "hono/utils/mime";
 import type { JsonObject } from "../../json/types.ts";
+import { REDACTED } from "../../redaction/spans.ts";
 import type { Media, Text, ToolCall, ToolResult, Turn } from "../neutral/task.ts";
 import { argumentsObject, splitSystem } from "../neutral/turns.ts";
 import { untranslatable } from "../support.ts";
@@ -49,6 +50,9 @@ function modelParts(said: ModelParts): JsonObject[] {
   };
   for (const part of said) {
     if (part.type === "text") add({ text: part.text });
+    // A guardrail may have changed the call since it was signed.
+    if (thoughtSignature && part.type === "tool_call" && part.arguments.includes(REDACTED))
+      thoughtSignature = PLACEHOLDER;
     if (part.type === "tool_call")
       add({ functionCall: { id: part.id, name: part.name, args: argumentsObject(part.arguments) } });
     if (part.type !== "reasoning" || part.signature?.issuer !== "gemini") continue;

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { ModelRequest } from "../../calls/request.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { validate } from "../../json/validate.ts";
-import { ALL_TEXT, describeRequest, promptBytes } from "../describe.ts";
+import { ALL_TEXT, type Description, describeRequest, promptBytes } from "../describe.ts";
 import type { Options, ReasoningWish, Task, Turn } from "../neutral/task.ts";
 import { partsOf } from "../neutral/turns.ts";
 import { unreadFields, untranslatable } from "../support.ts";
@@ -25,7 +25,7 @@ const FIELD_NAMES = {
 export function parseChat(json: unknown): ModelRequest {
   const request = validate(ChatRequest, json);
   const tools = request.tools?.length ? request.tools.map((tool) => tool.function) : undefined;
-  return described(json, request, {
+  return described(parseChat, json, request, {
     operation: "chat",
     turns: decodeMessages(request.messages),
     options: { ...optionsOf(request), tools },
@@ -43,13 +43,18 @@ export function parseGenerate(json: unknown): ModelRequest {
       { role: "system", parts: [{ type: "text", text: system }] },
       { role: "user", parts: [...media, { type: "text", text: prompt }] },
     ];
-    return described(json, request, { operation: "chat", turns, options: optionsOf(request), dropped });
+    return described(parseGenerate, json, request, {
+      operation: "chat",
+      turns,
+      options: optionsOf(request),
+      dropped,
+    });
   }
   // Without a chat template, the prompt is text to be continued.
   if (media.length > 0) untranslatable("An image with `raw` or `suffix`");
   const { reasoning, response_format, ...options } = optionsOf(request);
   dropped.push(...["system", "format", "think"].filter((field) => request[field]));
-  return described(json, request, {
+  return described(parseGenerate, json, request, {
     operation: "completion",
     prompt,
     suffix: suffix || undefined,
@@ -62,7 +67,7 @@ export function parseEmbed(json: unknown): ModelRequest {
   const request = validate(EmbedRequest, json);
   const { input, dimensions } = request;
   const dropped = unread(request, EmbedRequest);
-  return described(json, request, {
+  return described(parseEmbed, json, request, {
     operation: "embedding",
     inputs: [input].flat(),
     options: { dimensions },
@@ -73,7 +78,12 @@ export function parseEmbed(json: unknown): ModelRequest {
 export function parseEmbeddings(json: unknown): ModelRequest {
   const request = validate(EmbeddingsRequest, json);
   const dropped = unread(request, EmbeddingsRequest);
-  return described(json, request, { operation: "embedding", inputs: [request.prompt], options: {}, dropped });
+  return described(parseEmbeddings, json, request, {
+    operation: "embedding",
+    inputs: [request.prompt],
+    options: {},
+    dropped,
+  });
 }
 
 function optionsOf({ options, format, think }: Generating): Options {
@@ -105,7 +115,12 @@ function unread(request: JsonObject, { shape }: z.ZodObject): string[] {
   return [...fields, ...options.map((name) => `options.${name}`)];
 }
 
-function described(json: unknown, request: Pick<Generating, "model"> & JsonObject, task: Task): ModelRequest {
+function described(
+  parse: Description["parse"],
+  json: unknown,
+  request: Pick<Generating, "model"> & JsonObject,
+  task: Task,
+): ModelRequest {
   const body = json as JsonObject;
   const parts = task.operation === "chat" ? partsOf(task.turns) : [];
   const opening = task.operation === "chat" ? task.turns.find(({ role }) => role === "user") : undefined;
@@ -129,6 +144,7 @@ function described(json: unknown, request: Pick<Generating, "model"> & JsonObjec
     },
     conversation: opening?.parts.find((part) => part.type === "text")?.text,
     body,
+    parse,
     fieldNames: FIELD_NAMES,
     decode: () => task,
   });

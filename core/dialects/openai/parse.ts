@@ -36,6 +36,7 @@ export function parseRequest(operation: OpenAiOperation, json: unknown): ModelRe
     parameters: parametersInUse(operation === "completion" ? { ...body, best_of: null } : body),
     size: { promptBytes: promptBytes(body, shapeOf(body)), ...size },
     body,
+    parse: (changed) => parseRequest(operation, changed),
   });
 }
 

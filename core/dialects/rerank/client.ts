@@ -57,6 +57,7 @@ function parse(json: unknown): ModelRequest {
       },
     },
     body: json as JsonObject,
+    parse,
     decode: () => untranslatable("Reranking"),
   });
 }

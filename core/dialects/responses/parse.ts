@@ -46,6 +46,7 @@ export function parseRequest(json: unknown): ModelRequest {
     size: { promptBytes: promptBytes(body, shapeOf(parts)), outputLimit: request.max_output_tokens ?? null },
     conversation: nonEmptyString(request.prompt_cache_key) ?? nonEmptyString(body.input) ?? opening(items),
     body,
+    parse: parseRequest,
     decode: () => decodeRequest(body),
   });
 }
