@@ -52,7 +52,10 @@ function RunCard({ run }: { run: Run }) {
       {run.reply && <Code label="Reply" text={run.reply} wraps />}
       {run.status === "succeeded" && !run.reply && <p class="faint small">The reply had no text.</p>}
       {run.finish_reason === "length" && <p class="note warn">The reply stopped at its limit of tokens.</p>}
-      {run.reply_truncated && <p class="note warn">Only the start of this reply was kept.</p>}
+      {run.finish_reason === "content_filter" && (
+        <p class="note warn">A guardrail or a provider's filter stopped the reply.</p>
+      )}
+      {run.reply && run.reply_truncated && <p class="note warn">Only the start of this reply was kept.</p>}
     </article>
   );
 }
