@@ -100,7 +100,7 @@ export const SHAPING_TABLES = [
       version: field("count", "Its number, from 1."),
       sealedConfig: field(
         "sealed_content",
-        "What a route has, and the system prompt, tools and response format that its owner saved, sealed under APP_SECRET. Nothing is taken from a call.",
+        "What a route has, and the system prompt, tools and response format that its owner saved, sealed under APP_SECRET.",
       ),
       restoredFrom: field("count", "The version that a rollback copied."),
       createdBy,
@@ -117,11 +117,11 @@ export const SHAPING_TABLES = [
       routing: field("caller_setting", "Aliases and default provider preferences, sealed under APP_SECRET."),
       guardrails: field(
         "caller_setting",
-        "What is blocked or redacted, with the denied phrases, sealed under APP_SECRET. What they match is never kept.",
+        "What is blocked or redacted, with the denied phrases, sealed under APP_SECRET.",
       ),
       tracing: field(
         "sealed_secret",
-        "A collector's URL and credentials, sealed under APP_SECRET. It is sent a span for each of the key's calls on the public lane, with the prompt and the answer only if the owner has asked for that.",
+        "The URL and credentials, sealed under APP_SECRET, of a collector that is sent a span for each of the key's calls on the public lane, with the prompt and the answer only if the owner has asked for that.",
       ),
     },
   }),
