@@ -6,6 +6,7 @@ import { firstFault } from "./json/validate.ts";
 import { DAY_MS, parseDuration } from "./time.ts";
 import { KEY_NAME } from "./tlog/note.ts";
 import { MAX_WITNESSES, parseWitnesses } from "./tlog/witnesses.ts";
+import { Endpoint, HeaderList } from "./tracing/destination.ts";
 
 const MIN_SECRET_LENGTH = 32;
 const MIN_DISTINCT_CHARACTERS = 10;
@@ -103,6 +104,8 @@ export const Variables = z.object({
   BLIND_TOKENS: z.stringbool().default(true),
   SIGN_UPS_A_DAY: z.coerce.number().int().min(0).max(100).default(0),
   PUBLIC_RANKINGS: z.stringbool().default(false),
+  OTEL_EXPORTER_OTLP_ENDPOINT: Endpoint.optional(),
+  OTEL_EXPORTER_OTLP_HEADERS: HeaderList.optional(),
   SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),

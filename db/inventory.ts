@@ -29,6 +29,7 @@ import { projectBudgetsDeclaration } from "./schema/projects.ts";
 import { dailyReportsDeclaration } from "./schema/reports.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
+import { SHAPING_TABLES } from "./schema/shaping.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
 import { STATUS_TABLES } from "./schema/status.ts";
 import { TEAM_TABLES } from "./schema/teams.ts";
@@ -66,6 +67,7 @@ export const TABLES: DeclaredTable[] = [
   ...TEAM_TABLES,
   projectBudgetsDeclaration,
   byokKeysDeclaration,
+  ...SHAPING_TABLES,
   ...BATCH_TABLES,
   ...SCHEDULE_TABLES,
   ...NOTICE_TABLES,

@@ -64,6 +64,7 @@ import { reportRoutes } from "./reports/routes.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
+import { shapingRoutes } from "./shaping/routes.ts";
 import { statementRoutes } from "./statements/routes.ts";
 import { health } from "./status/health.ts";
 import { incidentRoutes } from "./status/incidents.ts";
@@ -98,6 +99,7 @@ export const ROUTES: Route[] = [
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),
+  ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),
   ...area("Transparency log", tlogRoutes),

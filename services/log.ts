@@ -66,6 +66,11 @@ export const LOG_EVENTS = {
     backlog: field("count", "How many changes are waiting."),
     ...ERROR,
   }),
+  spans_dropped: event("summed", "A collector did not take some spans, or there was no room for them.", {
+    collector: field("code", "Whether it is the operator's or a customer's."),
+    status: field("code", "Its HTTP status."),
+    spans: field("count", "How many."),
+  }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
   checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {

@@ -22,8 +22,9 @@ export function surfaceOf(request: Pick<ModelRequest, "dialect" | "operation">, 
 /** `broken` is a reply that its provider broke off. A call that gave none has its error's type. */
 export type CallOutcome = "served" | "broken" | ErrorType;
 
-export function outcomeOfServed({ complete, cancelled }: Generation): CallOutcome {
-  return complete || cancelled ? "served" : "broken";
+export function outcomeOfServed({ complete, finishReason }: Generation): CallOutcome {
+  // One that its caller left, or that a guardrail stopped, is not complete either.
+  return complete || finishReason !== "error" ? "served" : "broken";
 }
 
 /** Whether it counts against availability. A caller's own mistakes and limits do not. */

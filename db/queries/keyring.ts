@@ -7,6 +7,7 @@ import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
 import { NOTICE_SEALED } from "../schema/notices.ts";
 import { OHTTP_SEALED } from "../schema/ohttp.ts";
+import { SHAPING_SEALED } from "../schema/shaping.ts";
 import { tlogIdentity } from "../schema/tlog.ts";
 import { TOKEN_SEALED } from "../schema/tokens.ts";
 import { appendAudit } from "./audit.ts";
@@ -58,6 +59,7 @@ const SEALED = {
   ...OHTTP_SEALED,
   ...TOKEN_SEALED,
   ...NOTICE_SEALED,
+  ...SHAPING_SEALED,
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -20,6 +20,7 @@ import { APP, splitApp } from "../apps/header.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { PROJECT, projectOf } from "../projects/header.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
+import { TRACEPARENT } from "../shaping/traceparent.ts";
 
 interface ModelRoute
   extends Required<Pick<Route, "path" | "summary" | "body" | "reply">>,
@@ -85,7 +86,18 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
     streamType: client.streamType,
     reads: {
       body: PROMPT,
-      headers: [...granted, IDEMPOTENCY_KEY, CACHE, LANE, PROJECT, DECISION_TAG, MAX_COST, CHANGE, APP],
+      headers: [
+        ...granted,
+        IDEMPOTENCY_KEY,
+        CACHE,
+        LANE,
+        PROJECT,
+        DECISION_TAG,
+        MAX_COST,
+        CHANGE,
+        APP,
+        TRACEPARENT,
+      ],
     },
     handle({
       ctx,

@@ -27,6 +27,7 @@ export interface Applicant extends Pick<PlanInput, "discountBps"> {
   approach: Approach;
   startedAt: number;
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
+  onShaped?(request: ModelRequest): void;
   /** Replaces what the plan would reserve, for work that is free. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
@@ -62,6 +63,7 @@ async function propose(ctx: Context, applicant: Applicant, settings: AccountSett
   const shaped = shapeRequest(applicant.request, settings, line);
   // A saved floor may have raised its lane.
   const request = shaped.shaping ? onLane(shaped, approach, payer, startedAt) : shaped;
+  applicant.onShaped?.(request);
   const [lookup, known, board] = await Promise.all([
     request.lane ? null : applicant.lookUp?.(request),
     request.lane ? catalogue.recent(ctx) : catalogue.get(ctx),

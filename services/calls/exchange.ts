@@ -29,10 +29,10 @@ export class Exchange {
   readonly offer: Offer;
   readonly codec: ProviderCodec;
   readonly reading: Reading;
+  readonly startedAt = Date.now();
   dropped: string[] = [];
   firstTokenMs: number | null = null;
   readonly #call: Call;
-  readonly #startedAt = Date.now();
   readonly #aborter = new AbortController();
   readonly #timer: ReturnType<typeof setTimeout>;
   readonly #firstTokenTimer: ReturnType<typeof setTimeout> | undefined;
@@ -108,7 +108,7 @@ export class Exchange {
 
   noteFirstToken(): void {
     clearTimeout(this.#firstTokenTimer);
-    this.firstTokenMs = Date.now() - this.#startedAt;
+    this.firstTokenMs = Date.now() - this.startedAt;
   }
 
   /** Hangs up on the provider, and records how the attempt went. */
@@ -120,7 +120,7 @@ export class Exchange {
     // Even a stream that ended well may be held open by its provider.
     if (code !== "ok" || this.#call.request.stream) this.#aborter.abort();
 
-    const durationMs = Date.now() - this.#startedAt;
+    const durationMs = Date.now() - this.startedAt;
     const { provider, model, byok } = this.offer;
     const attempt = { provider: provider.id, model, code, status: this.#status };
     attempts.push({ ...attempt, ...(byok && { byok: byok.keyId }), durationMs });

@@ -24,6 +24,11 @@ export interface Payer extends Witness {
   release(id: string, generation: Generation | null): Promise<void>;
 }
 
+/** Thrown by a payer's `admit` to end a rehearsal, which is no failure. */
+export class Planned extends Error {
+  models: string[] = [];
+}
+
 const MAX_REMEMBERED = 10_000;
 
 /** By hash, for the keys that replaced another. A key's line never changes. */

@@ -2,19 +2,21 @@ import type { Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
-import { type Approach, UNATTENDED } from "../../core/lanes/lanes.ts";
+import { type Approach, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
+import { problemOf } from "../problems.ts";
 import { saltedDigest } from "../receipts/digest.ts";
 import { health } from "../routing/health.ts";
+import { countUnserved } from "../status/counts.ts";
 import { beginTrace } from "../tracing/trace.ts";
 import { planAndAdmit } from "./admission.ts";
 import type { Call } from "./call.ts";
 import { type Keeper, newCallId } from "./keeper.ts";
-import type { Payer } from "./payer.ts";
+import { type Payer, Planned } from "./payer.ts";
 import { serveStream } from "./stream.ts";
 import { type Lookup, PROVIDERS } from "./upstream.ts";
 import { serveWhole } from "./whole.ts";
@@ -35,6 +37,8 @@ export interface Order {
   source?: Source;
   /** Looks in the response cache. Null for a request that does not ask for it. Never asked on a private lane. */
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
+  /** Shown the request as the account's settings have shaped it, before each ADMIT. */
+  onShaped?(request: ModelRequest): void;
 }
 
 /**
@@ -69,6 +73,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
   const id = keeper?.callId ?? newCallId(startedAt);
   const salt = randomHex(SALT_BYTES);
   const requestSha256 = saltedDigest(salt, body).sha256;
+  let shaped = asked;
   const { request, plan, lookup, tracing } = await planAndAdmit(ctx, {
     id,
     request: asked,
@@ -76,7 +81,16 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     approach,
     startedAt,
     lookUp: order.lookUp,
+    onShaped(request) {
+      shaped = request;
+      order.onShaped?.(request);
+    },
     discountBps: source?.discountBps,
+  }).catch((error) => {
+    const isPublic = stricter(approach.lane, asked.preferences.lane) === "public";
+    if (isPublic && !(error instanceof Planned))
+      countUnserved({ ctx, request: shaped, source }, problemOf(error).type);
+    throw error;
   });
   const model = plan.offers[0]?.model ?? "";
   const traced = { id, accountId: payer.accountId, request, model, startedAt, traceparent, tracing };

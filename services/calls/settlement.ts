@@ -1,7 +1,7 @@
 import type { Failure } from "../../core/calls/attempt.ts";
 import type { Generation } from "../../core/calls/generation.ts";
 import type { Bill } from "../../core/dialects/codec.ts";
-import { WaybillError } from "../../core/errors.ts";
+import { type ErrorType, WaybillError } from "../../core/errors.ts";
 import { chargeFor } from "../../core/money/charge.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { claimsOf, RECEIPT_TYPE, type ReceiptClaims } from "../../core/receipts/claims.ts";
@@ -9,6 +9,7 @@ import { ceilingAt } from "../../core/routing/eligibility.ts";
 import { signJws } from "../keyring/sign.ts";
 import { describeError, log } from "../log.ts";
 import type { BodyDigest } from "../receipts/digest.ts";
+import { countServed, countUnserved } from "../status/counts.ts";
 import { type Call, labelOf } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
 import type { SignedReply } from "./keeper.ts";
@@ -61,6 +62,7 @@ export async function settleCall(
       const settlement = await call.payer.settle({ ...generation, receipt });
       if (settlement.kind === "settled") {
         call.trace?.end(generation, cut?.code);
+        countServed(call, generation, latencyOf(call, generation, exchange));
         return reply;
       }
       if (settlement.kind === "no_hold") break;
@@ -82,14 +84,24 @@ export async function settleCall(
 }
 
 /** Ends the hold of a call that served nothing. If even that fails, the hold expires by itself. */
-export async function releaseCall(call: Call, cause: string): Promise<void> {
+export async function releaseCall(call: Call, cause: ErrorType): Promise<void> {
   const generation = unservedGeneration(call);
   call.trace?.end(generation, cause);
+  countUnserved(call, cause, generation.model);
   try {
     await call.payer.release(call.id, generation);
   } catch (error) {
     log("background_failed", { task: "release", ...describeError(error) });
   }
+}
+
+/** From the call's start, so the attempts that failed are in it. */
+function latencyOf(
+  { startedAt }: Call,
+  { streamed, firstTokenMs, durationMs }: Generation,
+  exchange: Exchange,
+): number {
+  return streamed && firstTokenMs !== null ? exchange.startedAt - startedAt + firstTokenMs : durationMs;
 }
 
 /** In fixed codes, which name no other provider. The last attempt is the one that served. */

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../core/json/types.ts";
 import { allowsModel, type KeySettings } from "../../core/keys/settings.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { timeOrderedHex } from "../bytes.ts";
-import type { Payer } from "../calls/payer.ts";
+import { type Payer, Planned } from "../calls/payer.ts";
 import { type Order, runCall } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
@@ -29,11 +29,6 @@ export interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "de
 /** `index` is the leg's place in the bill. */
 export type Served = { index: number; leg: Leg; reply: JsonObject };
 export type Ran = Served | { index: number; leg: Leg; reply: null; problem: Problem };
-
-/** Ends a rehearsal where ADMIT would begin. */
-class Planned extends Error {
-  models: string[] = [];
-}
 
 /** The calls of one request. Each goes through the pipeline, which alone bills it. */
 export class Legs {

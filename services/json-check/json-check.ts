@@ -43,6 +43,10 @@ export class JsonCheck {
       ...order,
       client: this.#client(order.client),
       payer: this.#payer(order.payer),
+      // The response_format may be a preset's.
+      onShaped: (request) => {
+        this.request = request;
+      },
       // An answer that failed would be served again, and repaired again at the full price.
       lookUp: (request) =>
         this.mode === "repair" && !request.stream ? null : (order.lookUp?.(request) ?? null),

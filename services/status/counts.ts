@@ -1,12 +1,12 @@
 import type { Generation, Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
+import type { ErrorType } from "../../core/errors.ts";
 import { WINDOW_MS } from "../../core/status/incidents.ts";
 import { edgeOf } from "../../core/status/latency.ts";
 import { outcomeOfServed, surfaceOf } from "../../core/status/outcomes.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { addTallies, type Tally } from "../../db/queries/status.ts";
 import type { Context } from "../context.ts";
-import { problemOf } from "../problems.ts";
 
 // An isolate counts its calls in memory, and the first of them stays behind to write them all. A call
 // on a private lane is never counted: an exact count would undo the noise on those that are published.
@@ -45,8 +45,8 @@ export function countServed(call: Counted, generation: Generation, latencyMs: nu
 }
 
 /** `model` is the catalogue's id, and never the caller's text. */
-export function countUnserved(call: Counted, error: unknown, model = ""): void {
-  count(call, { ...NOTHING, model, outcome: problemOf(error).type });
+export function countUnserved(call: Counted, outcome: ErrorType, model = ""): void {
+  count(call, { ...NOTHING, model, outcome });
 }
 
 function count({ ctx, request, source }: Counted, one: Omit<Tally, "window" | "surface">): void {

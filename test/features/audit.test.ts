@@ -159,6 +159,20 @@ describe("every route that changes something", () => {
     ["post /api/v1/webhooks/{id}/rotate", undefined, "webhook.secret_rotated"],
     ["delete /api/v1/webhooks/{id}", undefined, "webhook.deleted"],
     ["patch /api/v1/keys/{hash}", { name: "edited" }, "key.edited"],
+    ["put /api/v1/routes/{slug}", { models: [model] }, "route.saved"],
+    ["delete /api/v1/routes/{slug}", undefined, "route.deleted"],
+    ["put /api/v1/presets/{name}", { models: [model] }, "preset.saved"],
+    ["put /api/v1/presets/{name}", { models: [model], system: "Be brief." }, "preset.saved"],
+    ["post /api/v1/presets/{name}/rollback", { version: 1 }, "preset.rolled_back"],
+    ["delete /api/v1/presets/{name}/versions/{version}", undefined, "preset.version_deleted"],
+    ["delete /api/v1/presets/{name}", undefined, "preset.deleted"],
+    ["put /api/v1/keys/{hash}/routing", { provider: { zdr: true } }, "key.routing_set"],
+    ["delete /api/v1/keys/{hash}/routing", undefined, "key.routing_set"],
+    ["put /api/v1/keys/{hash}/guardrails", { max_input_chars: 1000 }, "key.guardrails_set"],
+    ["delete /api/v1/keys/{hash}/guardrails", undefined, "key.guardrails_set"],
+    ["put /api/v1/keys/{hash}/tracing", { type: "otlp", endpoint: url }, "key.tracing_set"],
+    ["patch /api/v1/keys/{hash}/tracing", { include_content: true }, "key.tracing_set"],
+    ["delete /api/v1/keys/{hash}/tracing", undefined, "key.tracing_set"],
     ["post /api/v1/keys/{hash}/rotate", { grace: "1h" }, "key.rotated"],
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["put /api/v1/projects/{name}/budget", { budget_usd: 1 }, "project.budget_set"],
@@ -201,6 +215,7 @@ describe("every route that changes something", () => {
     "post /api/v1/tokens/status",
     // These only change what is shown or sent.
     "post /api/v1/inbox/read",
+    "post /api/v1/keys/{hash}/tracing/test",
     "delete /api/v1/apps/{id}",
     "post /api/v1/model-watches",
     "delete /api/v1/model-watches/{model}",
@@ -222,7 +237,15 @@ describe("every route that changes something", () => {
     onTestFinished(provider.close);
     provider.model = (await gateway.offer()).model;
     const { head } = (await gateway.admin.request("GET", "/admin/audit")).json;
-    const made = { providers: "audited", projects: "site", incidents: "inc_seen", person: personAt(gateway) };
+    const made = {
+      providers: "audited",
+      projects: "site",
+      routes: "fast",
+      presets: "brief",
+      versions: 1,
+      incidents: "inc_seen",
+      person: personAt(gateway),
+    };
     await insertSample(gateway.db, incidents, { id: made.incidents, status: "suggested" });
     let account = null;
     for (const [route, body] of changes(provider)) {

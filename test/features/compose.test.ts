@@ -11,6 +11,7 @@ import { chargedTo, embedsBy, expectCovered, inTurn, LEG_PICO } from "../support
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, error, gated, hang, usage, whole } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
+import { shapedKey } from "../support/shaping.ts";
 import { buyTokens, tokenHeaders } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: SIMULATING });
@@ -505,6 +506,37 @@ describe.each(KINDS)("$path", ({ path, legs, body }) => {
       "key_disabled",
       legs - 1,
     ]);
+  });
+});
+
+describe("under an account's settings", () => {
+  test("a preset's schema is checked, and its prompt is in the repair once", async () => {
+    const [account, { model, calls }] = [await gateway.account(), await saying(BAD, GOOD)];
+    const preset = { models: [model], response_format: FORMAT, system: "Count." };
+    await account.data("PUT", "/api/v1/presets/n", preset);
+    const { json } = await account.chat("@preset/n", { json_check: "repair" });
+    expect(json.json_check).toMatchObject({ result: "valid", repaired: { errors: [{ path: "/n" }] } });
+    expect(calls[1].body.messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
+  });
+
+  test("a council takes aliases, and is charged for a member whose answer a guardrail withholds", async () => {
+    const [account, leaky, plain] = [
+      await gateway.account(),
+      await saying("Ask ann@example.com"),
+      await saying("Four"),
+    ];
+    const routing = { aliases: { usual: plain.model } };
+    const key = await shapedKey(account, { routing, guardrails: { output: { personal_data: "block" } } });
+    const body = { models: [leaky.model, "usual", "usual"], judge: "usual", mode: "merge", messages: HELLO };
+    const data = await key.data("POST", COUNCIL, body);
+    expect(data.legs[0]).toMatchObject({ billing: "charged", error: { type: "guardrail_blocked" } });
+    await expectCovered(gateway, data.legs[0]);
+    expect(JSON.stringify(data)).not.toContain("ann@");
+    expect([BigInt(data.cost_pico), await chargedTo(account)]).toEqual([4n * LEG_PICO, 4n * LEG_PICO]);
+    expect((await account.data("GET", "/api/v1/reliability")).total).toMatchObject({
+      rejected: 1,
+      failed: 0,
+    });
   });
 });
 

@@ -9,7 +9,7 @@ import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
 import { METRICS_TOKEN, openCast } from "../support/matrix/holders.ts";
 import { KINDS, PLACES, resourcesOf } from "../support/matrix/resources.ts";
-import { RULES } from "../support/matrix/rules.ts";
+import { MODEL, RULES } from "../support/matrix/rules.ts";
 import { directOhttp } from "../support/ohttp.ts";
 import { buyTokens, issuerOf, orderOf, TOKEN_PICO, tokenHeaders } from "../support/tokens.ts";
 
@@ -18,7 +18,7 @@ const world = {};
 
 beforeAll(async () => {
   Object.assign(world, await openCast(gateway));
-  ({ model: world.model, id: world.provider } = await gateway.offer());
+  ({ model: world.model, id: world.provider } = await gateway.offer({ model: MODEL }));
   // A call's key is checked with its hold, so these routes need a request that gets that far.
   const { body } = orderOf(await issuerOf(gateway), [TOKEN_PICO]);
   world.requests = {

@@ -14,6 +14,8 @@ import { Rankings } from "./rankings/screen.tsx";
 import { Reliability } from "./reports/reliability.tsx";
 import { Savings } from "./reports/savings.tsx";
 import { Schedules } from "./schedules/screen.tsx";
+import { KeySettings } from "./shaping/key-screen.tsx";
+import { Saved } from "./shaping/saved-screen.tsx";
 import { Statements } from "./statements/screen.tsx";
 import { Browsers } from "./teams/browsers.tsx";
 import { Teams } from "./teams/screen.tsx";
@@ -37,6 +39,8 @@ export const SCREENS: Screen[] = [
     View: ProviderKeys,
   },
   { path: "workbench", title: "Workbench", group: "Work", needs: "call", View: Compose },
+  { path: "saved", title: "Routes and presets", group: "Shaping", needs: "read_team", View: Saved },
+  { path: "key-settings", title: "Key settings", group: "Shaping", needs: "read_team", View: KeySettings },
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_account", View: Schedules },
   ...NOTICE_SCREENS,

@@ -37,12 +37,13 @@ function ofAccounts(make, more = {}) {
 }
 
 /** The same, under a name that its account chose. `mark` is in it, and is not in the name. */
-export function namedBy(pathOf, bodyOf) {
+function namedBy(pathOf, bodyOf) {
   const make = async (world, account) => {
     const [name, mark] = [`name-${++serial}`, String(7_654_000 + serial)];
-    await account.data("PUT", pathOf(name), bodyOf(mark, world));
+    // Twice, so that a preset has an earlier version.
+    for (const text of ["1", mark]) await account.data("PUT", pathOf(name), bodyOf(text, world));
     const isIntact = async () => (await account.request("GET", pathOf(name))).text.includes(mark);
-    return { params: { name }, mark, isIntact };
+    return { params: { name, slug: name, version: 1 }, mark, isIntact };
   };
   return ofAccounts(make, { isNamed: true });
 }
@@ -51,6 +52,7 @@ const runBatch = ({ model }, client) => outcomeOf(client, submitFile(client, cha
 /** Its receiver is the gateway itself, which answers 405. */
 const addWebhook = ({ gateway }, account) =>
   account.data("POST", "/api/v1/webhooks", { url: `${gateway.url}/health`, events: ["model_status"] });
+const described = (description, { model }) => ({ models: [model], description });
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
 const isReadable = (holder, place) =>
   place === OWN || (holder.can.includes("read its team") && isInReach(holder, place));
@@ -157,6 +159,8 @@ export const KINDS = {
     const [{ id: notice }] = await account.data("GET", `/api/v1/webhooks/${id}/deliveries`);
     return { params: { id, notice }, mark: notice };
   }),
+  route: namedBy((name) => `/api/v1/routes/${name}`, described),
+  preset: namedBy((name) => `/api/v1/presets/${name}`, described),
   project: namedBy(
     (name) => `/api/v1/projects/${name}/budget`,
     (mark) => ({ budget_usd: mark }),

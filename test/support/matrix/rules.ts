@@ -3,6 +3,9 @@
 // `on` is the kind of resource that its path names (see resources.ts), or null if that is nobody's. With it
 // come the `body` and the `query` of a request that would succeed, and its `status` if that is not 2xx.
 
+export const MODEL = "test/matrix";
+const SHAPE = { models: [MODEL] };
+
 const BY_NEED = {
   call: {
     "post /v1/chat/completions": {},
@@ -68,12 +71,32 @@ const BY_NEED = {
     "delete /api/v1/sign-ins/{id}": { on: "sign-in" },
     "get /api/v1/inbox": {},
     "post /api/v1/inbox/read": {},
+    "get /api/v1/routes": {},
+    "get /api/v1/presets": {},
+    "get /api/v1/routes/{slug}": { on: "route" },
+    "get /api/v1/presets/{name}": { on: "preset" },
+    "get /api/v1/presets/{name}/versions": { on: "preset" },
+    "get /api/v1/keys/{hash}/routing": { on: "key" },
+    "get /api/v1/keys/{hash}/guardrails": { on: "key" },
+    "get /api/v1/keys/{hash}/tracing": { on: "key" },
   },
   "manage keys": {
     "post /api/v1/keys": {},
     "patch /api/v1/keys/{hash}": { on: "key", body: { name: "mine" } },
     "delete /api/v1/keys/{hash}": { on: "key" },
     "post /api/v1/keys/{hash}/rotate": { on: "key", body: { grace: "1h" } },
+    "put /api/v1/keys/{hash}/routing": { on: "key", body: { provider: { zdr: true } } },
+    "put /api/v1/keys/{hash}/guardrails": { on: "key", body: { max_input_chars: 1000 } },
+    "put /api/v1/keys/{hash}/tracing": {
+      on: "key",
+      body: { type: "otlp", endpoint: "https://collector.invalid" },
+    },
+    "delete /api/v1/keys/{hash}/routing": { on: "key" },
+    "delete /api/v1/keys/{hash}/guardrails": { on: "key" },
+    "delete /api/v1/keys/{hash}/tracing": { on: "key" },
+    // These keys have no destination, so nothing is sent.
+    "patch /api/v1/keys/{hash}/tracing": { on: "key", body: { include_content: true }, status: 409 },
+    "post /api/v1/keys/{hash}/tracing/test": { on: "key", status: 409 },
   },
   "manage its team": {
     "patch /api/v1/teams/{team}": { on: "team", body: {} },
@@ -131,6 +154,12 @@ const BY_NEED = {
     "post /api/v1/webhooks/{id}/deliveries/{notice}/retry": { on: "delivery" },
     "patch /api/v1/apps/{id}": { on: "app", body: { listed: true } },
     "delete /api/v1/apps/{id}": { on: "app" },
+    "put /api/v1/routes/{slug}": { on: "route", body: SHAPE },
+    "delete /api/v1/routes/{slug}": { on: "route" },
+    "put /api/v1/presets/{name}": { on: "preset", body: SHAPE },
+    "delete /api/v1/presets/{name}": { on: "preset" },
+    "post /api/v1/presets/{name}/rollback": { on: "preset", body: { version: 1 } },
+    "delete /api/v1/presets/{name}/versions/{version}": { on: "preset" },
   },
   operate: {
     "get /admin/tokens": {},

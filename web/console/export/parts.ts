@@ -3,6 +3,7 @@ import { isoTime } from "../../../core/time.ts";
 import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
 import { NOTICE_PARTS } from "../notices/export.ts";
+import { SHAPING_PARTS } from "../shaping/export.ts";
 
 /** One kind of record in an export. */
 export interface Part {
@@ -53,6 +54,7 @@ export const PARTS: Part[] = [
       yield (await api("GET /api/v1/byok", { query: { limit }, signal })).data;
     },
   },
+  ...SHAPING_PARTS,
   {
     type: "team",
     title: "Teams",

@@ -32,7 +32,8 @@ ALTER TABLE "preset_versions" ADD CONSTRAINT "preset_versions_account_id_account
 ALTER TABLE "saved_routes" ADD CONSTRAINT "saved_routes_account_id_accounts_id_fk" FOREIGN KEY ("account_id") REFERENCES "public"."accounts"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "key_shaping_by_account" ON "key_shaping" USING btree ("account_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "preset_versions_by_name" ON "preset_versions" USING btree ("account_id","name","version");--> statement-breakpoint
-CREATE UNIQUE INDEX "saved_routes_by_slug" ON "saved_routes" USING btree ("account_id","slug");--> statement-breakpoint
+CREATE UNIQUE INDEX "saved_routes_by_slug" ON "saved_routes" USING btree ("account_id","slug");
+--> statement-breakpoint
 -- A line ends when its newest key is deleted, by whatever route. No call can then ask for its settings,
 -- so the account's version need not change.
 CREATE FUNCTION key_shaping_follow_key() RETURNS trigger LANGUAGE plpgsql AS $$
