@@ -48,11 +48,12 @@ export const editApp = route({
   reads: { body: { class: "setting", use: "Says whether the app may be listed.", kept: "In apps." } },
   body: z.strictObject({ listed: z.boolean() }),
   reply: z.object({ data: App }),
-  handle: async ({ ctx, caller, params, body }) => ({
-    data: present(
-      (await setListed(ctx.db, caller.accountId, params.id, body.listed, caller.keyHash)) ?? unknownApp(),
-    ),
-  }),
+  async handle({ ctx, caller: { accountId, keyHash }, params, body }) {
+    // Earlier changes may still be in the journal, and must come first in the audit chain.
+    await shipJournal(ctx, accountId);
+    const app = await setListed(ctx.db, accountId, params.id, body.listed, keyHash);
+    return { data: present(app ?? unknownApp()) };
+  },
 });
 
 export const forgetApp = route({

@@ -48,7 +48,9 @@ test("a key is made by keyboard, shown once, spends against its budget, and is d
   const row = page.getByRole("row").filter({ hasText: HOSTILE });
   await row.getByText("Disabled", { exact: true }).waitFor();
   await row.getByText(`$${cost} of $0.25`).waitFor();
-  expect(await row.getByRole("link").getAttribute("href")).toBe(`#/activity?key=${hash}`);
+  expect(await row.getByRole("link", { name: /^Activity/ }).getAttribute("href")).toBe(
+    `#/activity?key=${hash}`,
+  );
   expect((await made.chat(model)).json.error.type).toBe("key_disabled");
   await inspect(page, "keys");
 

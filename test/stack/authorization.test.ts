@@ -25,7 +25,9 @@ beforeAll(async () => {
     [E2EE_PATH]: encryptedCall({ ...(await offerEnclave(gateway)), model: "none" }, "Hello"),
     "/api/v1/tokens": { body },
     "/api/v1/rag": { body: { model: world.model, question: "Why?", documents: ["Because."] } },
-    "/api/v1/council": { body: { models: [world.model, world.model], judge: world.model, messages: HELLO } },
+    "/api/v1/council": {
+      body: { models: [world.model, world.model], judge: world.model, mode: "merge", messages: HELLO },
+    },
     "/api/v1/dual": { body: { model: world.model, messages: HELLO } },
     "/api/v1/tokens/request": {
       body: Buffer.from(body.requests[0], "base64url"),

@@ -93,7 +93,10 @@ function Name({ of: key }: { of: Key }) {
   const { key: own } = useSession();
   return (
     <>
-      {key.name} {key.hash === own?.hash && <Badge tone="info">Signed in</Badge>}{" "}
+      <a href={hrefOf(["key-settings"], { key: key.hash })} title="Aliases, guardrails and tracing">
+        {key.name}
+      </a>{" "}
+      {key.hash === own?.hash && <Badge tone="info">Signed in</Badge>}{" "}
       {key.disabled && <Badge tone="warn">Disabled</Badge>}{" "}
       {key.replaced_by && <Badge tone="warn">Replaced</Badge>}{" "}
       {hasExpired(key) && <Badge tone="bad">Expired</Badge>}
