@@ -2,22 +2,29 @@ import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { entryBody } from "../../core/audit/chain.ts";
 import type { AuditEvent } from "../../core/audit/events.ts";
 import type { ChainHead } from "../../core/audit/heads.ts";
+import { groupBy } from "../../core/group.ts";
 import type { Database } from "../client.ts";
 import { audit, auditChains } from "../schema/audit.ts";
 import { noticesOfAudit } from "./notices.ts";
 
 /** A statement for the batch that makes the change, so that the two commit together or not at all. */
 export function appendAudit(db: Database, chain: string, events: AuditEvent[], onlyIf: SQL = sql`true`) {
-  const teams = new Set(events.flatMap(({ teamId }) => teamId ?? []));
+  const ofTeams = groupBy(events, ({ teamId }) => teamId ?? null);
   // In the order in which the purge locks them: an account's id sorts before any team's.
-  const appends = [chain, ...[...teams].sort()].map((name) => {
-    const rows = events
-      .filter(({ teamId }) => name === chain || name === teamId)
-      .map((event) => ({ at: event.at, journal_seq: event.journalSeq, body: entryBody(event) }));
-    return sql`audit_append(${name}, ${JSON.stringify(rows)}::jsonb)`;
-  });
+  const teams = [...ofTeams.keys()].filter((teamId) => teamId !== null).sort();
+  const chains = [chain, ...teams].map((name) => ({
+    name,
+    events: (ofTeams.get(name) ?? events).map((event) => ({
+      at: event.at,
+      journal_seq: event.journalSeq,
+      body: entryBody(event),
+    })),
+  }));
+  // They are rows, since a select list takes only 1,664 entries and a shipment may have more teams.
+  const appends = sql`(select count(audit_append(name, events))
+    from jsonb_to_recordset(${JSON.stringify(chains)}::jsonb) as given(name text, events jsonb))`;
   return db.execute(
-    sql`select ${sql.join([...appends, ...noticesOfAudit(chain, events)], sql`, `)} where ${onlyIf}`,
+    sql`select ${sql.join([appends, ...noticesOfAudit(chain, events)], sql`, `)} where ${onlyIf}`,
   );
 }
 
