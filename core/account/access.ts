@@ -18,15 +18,15 @@ export interface Pass {
 
 export type Access = Refusal | { kind: "allowed"; key: KeyState };
 
-/** A key that has been replaced has its successor's settings and spending, and an end of its own. */
+/** A key that has been replaced has its successor's settings and spending, and a maker, a switch and an end of its own. */
 export function findKey(book: Book, hash: string): KeyState | undefined {
   const key = book.keys.get(hash);
   const successor = key?.settings.replacedBy && book.keys.get(key.settings.replacedBy);
   if (!key || !successor) return key;
-  const { label, createdAt, replacedBy, disabled, expiresAt } = key.settings;
+  const { label, memberId, createdAt, replacedBy, disabled, expiresAt } = key.settings;
   const settings = {
     ...successor.settings,
-    ...{ hash, label, createdAt, replacedBy },
+    ...{ hash, label, memberId, createdAt, replacedBy },
     disabled: disabled || successor.settings.disabled,
     expiresAt: Math.min(expiresAt ?? 0, successor.settings.expiresAt ?? Infinity),
   };

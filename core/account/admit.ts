@@ -1,5 +1,6 @@
 import { allowsModel, lineOf } from "../keys/settings.ts";
 import { checkAccess, type Pass } from "./access.ts";
+import { versionForCalls } from "./alert-versions.ts";
 import { type Book, type Hold, type KeyState, type Purses, pursesOf } from "./book.ts";
 import { type Cap, capsOf, demandOn, type Stake, tightestCap } from "./caps.ts";
 import { type Change, type Decision, decided, refused } from "./journal.ts";
@@ -42,7 +43,7 @@ export function admit(book: Book, application: Application, now: number): Decisi
   if (access.kind === "refused") return access;
   const { key } = access;
 
-  const { settingsVersion } = book;
+  const settingsVersion = versionForCalls(book);
   const line = lineOf(key.settings);
   if (settingsVersion > 0 && line !== (application.line ?? keyHash))
     return decided({ kind: "stale", settingsVersion, line });

@@ -85,6 +85,9 @@ function applySetting(book: Book, change: SettingChange): unknown {
     case "settings_changed":
       book.settingsVersion = change.version;
       return;
+    case "alert_versions_noted":
+      book.alertVersions = change.versions;
+      return;
     case "team_saved":
       return book.teams.set(change.team.id, {
         ...UNUSED,

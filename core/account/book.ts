@@ -30,6 +30,13 @@ export interface Totals {
   spentPico: Pico;
   /** The newest version of the account's settings that is known to be in Postgres. */
   settingsVersion: number;
+  /** The last run of those versions that changed only alerts. Absent for none, and in a rebuilt book. */
+  alertVersions?: AlertVersions;
+}
+
+export interface AlertVersions {
+  readonly after: number;
+  readonly through: number;
 }
 
 /** What has been held and spent under one budget. */
@@ -108,6 +115,7 @@ export function emptyBook(accountId: string): Book {
   };
 }
 
-export function totalsOf({ seq, clock, balancePico, heldPico, spentPico, settingsVersion }: Book): Totals {
-  return { seq, clock, balancePico, heldPico, spentPico, settingsVersion };
+export function totalsOf(book: Book): Totals {
+  const { seq, clock, balancePico, heldPico, spentPico, settingsVersion, alertVersions } = book;
+  return { seq, clock, balancePico, heldPico, spentPico, settingsVersion, alertVersions };
 }

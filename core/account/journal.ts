@@ -4,7 +4,7 @@ import type { KeyEdit, KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
 import type { Invite, Member, Team, TeamEdit } from "../teams/team.ts";
 import type { TokenSpend } from "../tokens/spend.ts";
-import type { Hold, Movement, Purses } from "./book.ts";
+import type { AlertVersions, Hold, Movement, Purses } from "./book.ts";
 
 /** Who made a change: "operator", "job:<name>", the hash of a key, or the id of a member. */
 export type Actor = string;
@@ -24,6 +24,7 @@ export type SettingChange =
   | { type: "top_up_skipped"; key: KeySettings; reason: TopUpSkip; occasion: string; actor: Actor }
   | { type: "sign_in_ended"; key: KeySettings }
   | { type: "settings_changed"; version: number }
+  | { type: "alert_versions_noted"; versions: AlertVersions }
   | { type: "team_saved"; team: Team; actor: Actor; edited?: (keyof TeamEdit)[] }
   | { type: "team_deleted"; team: Team; actor: Actor }
   | { type: "member_saved"; member: Member; actor: Actor; edited?: ("name" | "role")[] }

@@ -41,7 +41,9 @@ export function editKey(
   return asManagerOf(book, hash, actor, now, (key, manager) => {
     const isNewRole = given.role && given.role !== key.settings.role;
     const edit = { ...(given.role && isNewRole && { scope: SCOPE_OF[given.role] }), ...given };
-    const edited = changedFields(key.settings, edit);
+    // A key that has been replaced shows more than its own settings, and only its own may be saved.
+    const own = book.keys.get(hash)?.settings ?? key.settings;
+    const edited = changedFields({ ...key.settings, disabled: own.disabled }, edit);
     if (edited.length === 0) return decided(key);
     const isOnlySwitched = edited.every((name) => name === "disabled");
     if (key.settings.replacedBy && !isOnlySwitched)
@@ -53,9 +55,16 @@ export function editKey(
     const settings = { ...key.settings, ...edit, updatedAt: now };
     // To switch a key off grants nothing.
     const overreach = isOnlySwitched && settings.disabled ? null : checkGrant(manager, settings);
-    const change: Change = { type: "key_saved", key: settings, actor, edited };
-    return overreach ?? checkSettings(book, settings) ?? decided({ ...key, settings }, change);
+    const saved = own.replacedBy ? { ...own, disabled: settings.disabled, updatedAt: now } : settings;
+    const disabled = settings.disabled || (successorOf(book, own)?.disabled ?? false);
+    const change: Change = { type: "key_saved", key: saved, actor, edited };
+    const shown = { ...key, settings: { ...settings, disabled } };
+    return overreach ?? checkSettings(book, settings) ?? decided(shown, change);
   });
+}
+
+function successorOf(book: Book, { replacedBy }: KeySettings): KeySettings | undefined {
+  return book.keys.get(replacedBy ?? "")?.settings;
 }
 
 /** The keys that it replaced go with it. */
@@ -85,7 +94,7 @@ export function asManagerOf<Value>(
   return asActor(book, actor, "manage_keys", now, (manager) => {
     const key = findKey(book, hash);
     if (!key || !isListed(key.settings, manager)) return NO_SUCH_KEY;
-    const reason = manager && whyNotManage(manager, key.settings);
+    const reason = manager && whyNotManage(manager, successorOf(book, key.settings) ?? key.settings);
     return reason ? beyondGrant(reason) : rule(key, manager);
   });
 }

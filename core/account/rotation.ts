@@ -49,3 +49,9 @@ export function rotateKey(book: Book, rotation: Rotation, actor: Actor, now: num
     return decided({ ...key, settings }, ...deletionsOf(earlier.filter(hasEnded), actor), change);
   });
 }
+
+/** Refuses what `rotateKey` would, and changes nothing. */
+export function checkRotation(book: Book, rotation: Rotation, actor: Actor, now: number): Decision<null> {
+  const decision = rotateKey(book, rotation, actor, now);
+  return decision.kind === "refused" ? decision : decided(null);
+}

@@ -2,21 +2,23 @@ import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../
 import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
 import { createTeam, deleteTeam, editTeam, listTeams, readTeam } from "../teams/teams.ts";
+import { noteAlertVersion } from "./alert-versions.ts";
 import type { Book } from "./book.ts";
 import { capsAtRest } from "./caps.ts";
 import type { Change, Decision } from "./journal.ts";
 import { createKey, deleteKey, editKey, listKeys, reachKey, readKey } from "./keys.ts";
 import { listProjects, readProject, setProjectBudget } from "./projects.ts";
-import { rotateKey } from "./rotation.ts";
+import { checkRotation, rotateKey } from "./rotation.ts";
 
 /** The rules that the Worker can have an account run, by name. Each takes the book first and the time last. */
 export const RULES = {
-  ...{ createKey, editKey, deleteKey, readKey, reachKey, listKeys, rotateKey, capsAtRest },
+  ...{ createKey, editKey, deleteKey, readKey, reachKey, listKeys, checkRotation, rotateKey, capsAtRest },
   ...{ createTeam, editTeam, deleteTeam, readTeam, listTeams },
   ...{ listMembers, editMember, removeMember },
   ...{ createInvite, listInvites, withdrawInvite, findInvite, join },
   ...{ findPasskey, signIn, listSignIns, signOut },
   ...{ setProjectBudget, readProject, listProjects },
+  noteAlertVersion,
 };
 
 export type RuleName = keyof typeof RULES;

@@ -1,4 +1,4 @@
-import { beyondGrant } from "../account/access.ts";
+import { beyondGrant, findKey } from "../account/access.ts";
 import type { Book } from "../account/book.ts";
 import {
   type Actor,
@@ -76,7 +76,8 @@ export function editMember(
       }),
     );
     // A viewer cannot spend, and an agent's key can.
-    const isAbove = (key: KeySettings) => role === "viewer" || outranks(key.role ?? role, role);
+    const isAbove = ({ hash }: KeySettings) =>
+      role === "viewer" || outranks(findKey(book, hash)?.settings.role ?? role, role);
     const disabled = edited.includes("role") ? disableMade(book, id, isAbove, actor, now) : [];
     const saved: Change = { type: "member_saved", member, edited, actor };
     return checkRoleGrant(manager, member.teamId, role) ?? decided(member, saved, ...signIns, ...disabled);

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { checkAccess, type Pass } from "../../core/account/access.ts";
 import { admit } from "../../core/account/admit.ts";
+import { versionForCalls } from "../../core/account/alert-versions.ts";
 import { type Book, type Movement, totalsOf } from "../../core/account/book.ts";
 import { moveBalance } from "../../core/account/credit.ts";
 import { type Actor, type Decision, decided, refused } from "../../core/account/journal.ts";
@@ -112,7 +113,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
   }
 
   totals() {
-    return this.#decide((book) => decided(totalsOf(book)));
+    return this.#decide((book) => decided({ ...totalsOf(book), settingsVersion: versionForCalls(book) }));
   }
 
   ship() {

@@ -24,7 +24,7 @@ const TOTALS = objectTable("Account", "totals", {
         "record",
         "The balance, the amounts held and spent, the version of the account's settings, and the number and time of the last change.",
         {
-          review: "JSON with six numbers.",
+          review: "JSON with up to eight numbers.",
         },
       ),
     },

@@ -56,6 +56,7 @@ export interface AccountApi {
   noteSettings(version: number): Promise<Answer<null>>;
 
   moveBalance(movement: Movement, actor: Actor): Promise<Answer<Moved>>;
+  /** Its `settingsVersion` is the one that ADMIT asks for: see `versionForCalls`. */
   totals(): Promise<Answer<Totals>>;
   /** Answers with the present totals, once Postgres has every entry that they include. */
   ship(): Promise<Answer<Shipped>>;

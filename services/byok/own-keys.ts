@@ -18,8 +18,9 @@ import {
   placeOfOwnKey,
   updateOwnKey,
 } from "../../db/queries/byok.ts";
+import { deletedKeys } from "../../db/queries/keys.ts";
 import type { StoredSettings } from "../../db/queries/settings.ts";
-import { askAccount } from "../accounts/client.ts";
+import { askAccount, shipJournal } from "../accounts/client.ts";
 import { reviseSettings, storedSettings } from "../accounts/settings.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
@@ -92,8 +93,7 @@ export async function extendOwnKeys(ctx: Context, caller: KeyHolder, hash: strin
   const { ownKeys } = await storedSettings(ctx, accountId);
   for (const { id, allowedKeyHashes: listed } of ownKeys) {
     if (!listed?.includes(hash)) continue;
-    const exists = await askAccount(ctx, accountId, (account) => account.hasKeys(listed));
-    const gone = new Set(listed.filter((_, index) => !exists[index]));
+    const gone = await deletedAmong(ctx, accountId, listed);
     await reviseSettings(ctx, accountId, (stored) => {
       const now = stored.ownKeys.find((key) => key.id === id)?.allowedKeyHashes;
       if (!now?.includes(hash)) return { value: null };
@@ -103,6 +103,12 @@ export async function extendOwnKeys(ctx: Context, caller: KeyHolder, hash: strin
       return { value: null, change: { write: updateOwnKey(id, { allowedKeyHashes }), event } };
     });
   }
+}
+
+/** A hash that the account does not know may be another rotation's successor, which it is about to be given. */
+async function deletedAmong(ctx: Context, accountId: string, hashes: string[]): Promise<Set<string>> {
+  await shipJournal(ctx, accountId);
+  return new Set(await deletedKeys(ctx.db, hashes));
 }
 
 export function removeOwnKey(ctx: Context, { accountId, keyHash: actor }: KeyHolder, id: string) {

@@ -40,10 +40,11 @@ export async function replaceKey(
   graceMs: number,
 ): Promise<IssuedKey> {
   const { accountId, keyHash: actor } = caller;
-  await managedKey(ctx, caller, hash);
   const { key, ...successor } = await mintKey(ctx, accountId);
+  const rotation = { hash, successor, graceMs };
+  await decideAt(ctx, accountId, "checkRotation", rotation, actor);
   // This goes first, since nothing may fail between the start of the grace and the reply with the new secret.
   await extendOwnKeys(ctx, caller, hash, successor.hash);
-  const state = await decideAt(ctx, accountId, "rotateKey", { hash, successor, graceMs }, actor);
+  const state = await decideAt(ctx, accountId, "rotateKey", rotation, actor);
   return { key, state };
 }

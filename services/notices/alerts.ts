@@ -9,7 +9,7 @@ import {
   updateAlert,
 } from "../../db/queries/alerts.ts";
 import { decideAt, shipJournal } from "../accounts/client.ts";
-import { reviseSettings } from "../accounts/settings.ts";
+import { reviseSettings, type SettingsRevision } from "../accounts/settings.ts";
 import { timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
@@ -38,6 +38,20 @@ export async function findAlert(ctx: Context, accountId: string, id: string): Pr
   );
 }
 
+/** `revise` is given the version that it changes. */
+async function reviseAlerts<Value>(
+  ctx: Context,
+  accountId: string,
+  revise: (version: number) => SettingsRevision<Value>,
+): Promise<Value> {
+  const { value, saved } = await reviseSettings(ctx, accountId, ({ version }) => {
+    const { value, change } = revise(version);
+    return { value: { value, saved: change && version + 1 }, change };
+  });
+  if (saved) await decideAt(ctx, accountId, "noteAlertVersion", saved);
+  return value;
+}
+
 function detailsOf({ kind, window, amountPico, percent, enabled }: AlertRule) {
   return { kind, window, amount_pico: amountPico?.toString() ?? null, percent, enabled };
 }
@@ -50,7 +64,7 @@ export async function createAlert(ctx: Context, caller: KeyHolder, order: AlertO
   const known = await listAlerts(ctx.db, accountId);
   const createdAt = Date.now();
   const id = `alert_${timeOrderedHex(createdAt)}`;
-  return reviseSettings(ctx, accountId, ({ version }) => {
+  return reviseAlerts(ctx, accountId, (version) => {
     // Any change since they were counted may have been another alert.
     if (known.alerts.length + version - known.version >= MAX_ALERTS)
       fail("conflict", `An account can have ${MAX_ALERTS} alerts. Delete one first.`);
@@ -65,7 +79,7 @@ export async function createAlert(ctx: Context, caller: KeyHolder, order: AlertO
 
 export function editAlert(ctx: Context, caller: KeyHolder, alert: ShownAlert, edit: Partial<AlertRule>) {
   const changes = Object.entries(edit).filter(([name, value]) => alert[name as keyof AlertRule] !== value);
-  return reviseSettings(ctx, caller.accountId, ({ version }) => {
+  return reviseAlerts(ctx, caller.accountId, (version) => {
     if (changes.length === 0) return { value: alert };
     const fields = { ...edit, version: version + 1 };
     const value = { ...alert, ...fields };
@@ -82,5 +96,5 @@ export function editAlert(ctx: Context, caller: KeyHolder, alert: ShownAlert, ed
 export async function removeAlert(ctx: Context, { accountId, keyHash: actor }: KeyHolder, id: string) {
   await findAlert(ctx, accountId, id);
   const event = { actor, action: "alert.deleted", subject: id, details: {} } as const;
-  await reviseSettings(ctx, accountId, () => ({ value: null, change: { write: deleteAlert(id), event } }));
+  await reviseAlerts(ctx, accountId, () => ({ value: null, change: { write: deleteAlert(id), event } }));
 }

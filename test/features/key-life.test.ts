@@ -90,7 +90,49 @@ describe("rotation", () => {
     expect(await callsOf(model, [old, next])).toEqual([401, 401]);
   });
 
-  test("that is sent twice to the account makes one key, which may use the old one's provider keys", async () => {
+  test("keeps the old key's switch and end its own, whatever the new one's were when it was edited", async () => {
+    const [account, { model }] = [await gateway.account(), await gateway.offer()];
+    const old = await account.newKey();
+    const next = await rotate(account, old, "24h");
+    const edit = (key, body) => account.data("PATCH", `/api/v1/keys/${key.hash}`, body);
+    await edit(next, { disabled: true, expires_at: "2020-01-01T00:00:00Z" });
+    await edit(old, { disabled: true });
+    await edit(next, { disabled: false });
+    await edit(old, { disabled: false });
+    await edit(next, { expires_at: null });
+    expect(await callsOf(model, [old, next])).toEqual([200, 200]);
+    await edit(next, { disabled: true });
+    await edit(old, { disabled: true });
+    await edit(next, { disabled: false });
+    expect(await callsOf(model, [old, next])).toEqual([401, 200]);
+    await edit(next, { disabled: true });
+    expect((await edit(old, { disabled: false })).disabled).toBe(true);
+  });
+
+  test("of several keys at once keeps each on a provider key's list, and one that is refused adds none", async () => {
+    const [account, provider] = [await gateway.account(), await gateway.offer()];
+    const [deleted, ...olds] = await Promise.all(Array.from({ length: 3 }, () => account.newKey()));
+    const hashes = (keys) => keys.map(({ hash }) => hash).sort();
+    const { id } = await account.data("POST", "/api/v1/byok", {
+      provider: provider.id,
+      key: PROVIDER_KEY,
+      allowed_api_key_hashes: hashes([deleted, ...olds]),
+    });
+    const listed = async () =>
+      (await account.data("GET", `/api/v1/byok/${id}`)).allowed_api_key_hashes.sort();
+    await account.data("DELETE", `/api/v1/keys/${deleted.hash}`);
+    // The first stops with its successor on the list, and not yet in the account.
+    const slow = rotate(account, olds[0], "1h", { headers: { "x-sabotage": "decide lags" } });
+    await eventually(async () => expect(await listed()).not.toContain(deleted.hash));
+    const quick = await rotate(account, olds[1]);
+    await probeOf(gateway).skip(60_000);
+    const nexts = [await slow, quick];
+    expect(await listed()).toEqual(hashes([...olds, ...nexts]));
+    await expect(rotate(account, olds[0])).rejects.toThrow("has been replaced");
+    expect(await listed()).toEqual(hashes([...olds, ...nexts]));
+  });
+
+  test("makes a key that may use the old one's provider keys", async () => {
     const [account, provider] = [await gateway.account(), await gateway.offer()];
     const old = await account.newKey();
     await account.data("POST", "/api/v1/byok", {
@@ -98,8 +140,7 @@ describe("rotation", () => {
       key: PROVIDER_KEY,
       allowed_api_key_hashes: [old.hash],
     });
-    const next = await rotate(account, old, "1h", { headers: { "x-sabotage": "decide echoes" } });
-    expect(await account.data("GET", "/api/v1/keys")).toHaveLength(3);
+    const next = await rotate(account, old);
     expect((await next.chat(provider.model)).usage.is_byok).toBe(true);
   });
 

@@ -271,6 +271,23 @@ describe("a shipment", () => {
   });
 });
 
+test("alerts cost no call while Postgres is down, and hide no change that calls must know of", async () => {
+  const [account, provider] = [await gateway.account("20"), await gateway.offer()];
+  const { id } = await addAlert(account, { kind: "low_balance", threshold_usd: 1 });
+  await addAlert(account, { kind: "anomaly" });
+  await account.data("PATCH", `/api/v1/spend/alerts/${id}`, { threshold_usd: 2 });
+  await account.data("DELETE", `/api/v1/spend/alerts/${id}`);
+  // Each change dropped this isolate's copy of the settings.
+  await duringOutage(async () => {
+    await spend(account, model, 1);
+    expect((await account.chat("nobody/nothing")).status).toBe(404);
+  });
+
+  await account.data("POST", "/api/v1/byok", { provider: provider.id, key: PROVIDER_KEY });
+  await addAlert(account, { kind: "budget_pct", pct: 50 });
+  expect((await account.chat(provider.model)).usage.is_byok).toBe(true);
+});
+
 test("security changes come from the journal and from Postgres alike, and top-ups have their own type", async () => {
   const account = await gateway.account("20");
   const topup = { below_usd: 1, add_usd: 2, max_per_week_usd: 2 };

@@ -1,7 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
 import { AuditPage } from "../../core/audit/chain.ts";
 import { checkChain } from "../../core/audit/check.ts";
-import { HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import { auditEventOf } from "../../core/audit/journal-events.ts";
+import { HOUR_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
+import { connect } from "../../db/client.ts";
+import { appendAudit } from "../../db/queries/audit.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { startGateway, useGateway } from "../support/gateway.ts";
@@ -150,6 +154,30 @@ describe("nobody grants more than they have", () => {
     ]);
     expect(refusal(await admin.person.signIn())).toBe("401 invalid_passkey");
   });
+
+  test("nor through a key of theirs that another has rotated, in its grace", async () => {
+    const { account, path, add } = await openTeam();
+    const admin = await add("admin");
+    const [deputy, switched, promoted] = [
+      await admin.newKey({ role: "admin" }),
+      await admin.newKey(),
+      await admin.newKey(),
+    ];
+    const edit = (by, { hash }, body) => by.request("PATCH", `/api/v1/keys/${hash}`, body);
+    const rotate = ({ hash }) => account.data("POST", `/api/v1/keys/${hash}/rotate`, { grace: "7d" });
+    const statusOf = async (key) => (await key.send("GET", "/api/v1/key")).status;
+    await Promise.all([deputy, switched].map(rotate));
+    await edit(admin, await rotate(promoted), { role: "admin" });
+    const heir = await deputy.newKey({ role: "admin", expires_at: isoTime(Date.now() + HOUR_MS) });
+    for (const disabled of [true, false]) await edit(admin, switched, { disabled });
+
+    await account.data("PATCH", `${path}/members/${admin.id}`, { role: "dev" });
+    expect(await Promise.all([heir, promoted, switched].map(statusOf))).toEqual([401, 401, 200]);
+    // It draws on a successor that is not theirs.
+    expect(refusal(await edit(admin, switched, { disabled: true }))).toBe("403 grant_exceeded");
+    await account.data("DELETE", `${path}/members/${admin.id}`);
+    expect(await statusOf(switched)).toBe(401);
+  });
 });
 
 describe("an invite", () => {
@@ -278,6 +306,25 @@ test("a team's audit chain verifies, names its members, and has nothing of anoth
   });
   expect(stdout[0]).toContain(`The chain of "${team.id}" is sound: 6 entries`);
   expect(await account.data("GET", "/api/v1/audit")).toHaveLength(3 + 2 + 6);
+});
+
+test("one shipment can carry the chains of more teams than a select list has room for", async () => {
+  const account = await gateway.account();
+  await gateway.expectReconciled();
+  // As a test suite that makes and deletes a team for each run would leave it, after an outage.
+  const entries = Array.from({ length: 1700 }, (_, index) => {
+    const team = { id: `team_${index}`, name: "ci", budgetPico: null, budgetReset: null, createdAt: 1 };
+    return { seq: 100 + index, at: Date.now(), change: { type: "team_deleted", team, actor: "operator" } };
+  });
+  const bridge = await startNeonBridge(gateway.db);
+  onTestFinished(bridge.close);
+  const db = connect(bridge.connectionString, `${bridge.url}/sql`);
+  await appendAudit(db, account.id, entries.map(auditEventOf));
+  expect(
+    await gateway.db.sql(
+      "select count(*)::int from audit where action = 'team.deleted' and subject ~ '^team_.{1,4}$'",
+    ),
+  ).toEqual([{ count: 2 * 1700 }]);
 });
 
 test("an account that is rebuilt from Postgres has its teams, passkeys, invites, rotations and budgets", async () => {

@@ -2,12 +2,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findKey } from "../../core/account/access.ts";
 import { admit } from "../../core/account/admit.ts";
+import { noteAlertVersion, versionForCalls } from "../../core/account/alert-versions.ts";
 import { apply, record } from "../../core/account/apply.ts";
 import { emptyBook } from "../../core/account/book.ts";
 import { moveBalance } from "../../core/account/credit.ts";
 import { forgetProjects } from "../../core/account/projects.ts";
 import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import { runRule } from "../../core/account/rules.ts";
+import { noteSettings } from "../../core/account/settings.ts";
 import { expireHolds, release, settle } from "../../core/account/settle.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { normalRange, rangeHolding } from "../../core/net/ranges.ts";
@@ -149,6 +151,32 @@ test("through rotations, top-ups and the turn of a month, no limit or budget is 
     "project_forgotten",
   ];
   expect([...met]).toEqual(expect.arrayContaining(rare));
+});
+
+test("a rotation that reaches the account twice gives the same key, and changes nothing more", () => {
+  const { book, now } = openWorld();
+  const rotation = { hash: "a", successor: { hash: "a2", label: "" }, graceMs: DAY_MS };
+  const rotate = () => runRule(book, "rotateKey", [rotation, "operator"], now);
+  const first = rotate();
+  for (const change of first.changes) record(book, change, now);
+  expect(rotate()).toEqual({ kind: "decided", value: first.value, changes: [] });
+});
+
+test("calls may plan from an older version of the settings only across changes to alerts", () => {
+  const step = fc.record({ isAlert: fc.boolean(), delay: fc.constantFrom(0, 0, 0, 1, 2, Infinity) });
+  forAll([fc.array(step, { maxLength: 20 })], (steps) => {
+    const book = emptyBook("acct");
+    const run = ({ changes }) => changes.map((change) => record(book, change, 0));
+    for (let version = 1; version <= steps.length; version++) {
+      const sofar = steps.slice(0, version);
+      run(noteSettings(book, version));
+      for (const [index, { isAlert, delay }] of sofar.entries())
+        if (isAlert && index + 1 + delay === version) run(noteAlertVersion(book, index + 1, 0));
+      const shaping = sofar.findLastIndex(({ isAlert }) => !isAlert) + 1;
+      if (sofar.every(({ delay }) => delay === 0)) expect(versionForCalls(book)).toBe(shaping);
+      expect(versionForCalls(book)).toBeGreaterThanOrEqual(shaping);
+    }
+  });
 });
 
 test("a range holds exactly the addresses that share its prefix, in either family", () => {
