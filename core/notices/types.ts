@@ -45,7 +45,7 @@ const words = (code: string) => code.replaceAll("_", " ").replaceAll(".", ": ");
 /** Such as "was created" or "had its secret rotated", for the second half of an audit action. */
 function deedInWords(deed: string): string {
   if (deed === "joined" || deed === "signed_in") return words(deed);
-  return `${/_\w+ed$/.test(deed) ? "had its" : "was"} ${words(deed)}`;
+  return `${/_(set|\w+ed)$/.test(deed) ? "had its" : "was"} ${words(deed)}`;
 }
 
 const SKIPS: Record<string, string> = {

@@ -297,6 +297,7 @@ test("security changes come from the journal and from Postgres alike, and top-up
   const { id: provider } = await gateway.offer();
   const { id } = await account.data("POST", "/api/v1/byok", { provider, key: PROVIDER_KEY });
   await account.data("PUT", "/api/v1/projects/web/budget", { budget_usd: 1 });
+  await account.data("PUT", `/api/v1/keys/${key.hash}/guardrails`, { max_input_chars: 1000 });
   await account.data("DELETE", `/api/v1/keys/${key.hash}`);
   expect((await noticesOf(account)).map(({ type, summary }) => `${type}: ${summary}`)).toEqual([
     "security: The key “Management key” was created by the operator.",
@@ -305,6 +306,7 @@ test("security changes come from the journal and from Postgres alike, and top-up
     "top_up: The key “ci” was not topped up: it would pass its weekly maximum.",
     "security: The key “ci” was edited by “Management key” (disabled).",
     `security: The provider key ${id} was created by “Management key”.`,
+    "security: The key “ci” had its guardrails set by “Management key”.",
     "security: The key “ci” was deleted by “Management key”.",
   ]);
 });
