@@ -5,7 +5,7 @@ import { type Alert, subjectsByDay } from "../../core/notices/alerts.ts";
 import { copyBook, findCrossings, type Replay } from "../../core/notices/crossings.ts";
 import { copyDays, type Days, KEPT_DAYS_MS } from "../../core/notices/days.ts";
 import type { Draft } from "../../core/notices/notice.ts";
-import { SECOND_MS } from "../../core/time.ts";
+import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import type { Database } from "../../db/client.ts";
 import { enabledAlerts, readDays, readShippedSeq } from "../../db/queries/alerts.ts";
 import { rebuildBook } from "../../db/queries/rebuild.ts";
@@ -14,6 +14,8 @@ import { within } from "../../services/within.ts";
 
 /** The longest that a shipment waits for each try at its notices. */
 const PATIENCE_MS = 10 * SECOND_MS;
+/** How long a fault in judging may hold an entry back. After that the ledger matters more than its notices. */
+const HOLD_BACK_MS = 5 * MINUTE_MS;
 
 /** What is known as of the last shipment. */
 interface Known {
@@ -39,7 +41,7 @@ export class Lookout {
     this.#known = { book: book && copyBook(book), rules: null, hasGap: false };
   }
 
-  /** Throws only while Postgres is down, when the shipment would fail too. */
+  /** Throws while Postgres is down, when the shipment would fail too, and at the start of any other fault. */
   async look(db: Database, entries: Entry[], present: Book): Promise<Sighting> {
     const newest = copyBook(present);
     const judge = async () => (await within(PATIENCE_MS, this.#judge(db, entries, newest))) ?? timedOut();
@@ -47,6 +49,7 @@ export class Lookout {
       // An outage must not be taken for a fault of ours, which costs notices.
       await readShippedSeq(db, newest.accountId);
       return judge().catch((error) => {
+        if (!this.#known.hasGap && Date.now() < (entries[0]?.at ?? 0) + HOLD_BACK_MS) throw error;
         log("background_failed", { task: "alerts", ...describeError(error) });
         return { drafts: [], known: { book: null, rules: null, hasGap: true } };
       });

@@ -1,12 +1,13 @@
 import type { Entry } from "../../core/account/journal.ts";
 import { noteSettings } from "../../core/account/settings.ts";
+import { MAX_CROSSINGS } from "../../core/notices/crossings.ts";
 import type { Database } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
 import { raiseNotices } from "../../db/queries/notices.ts";
 import type { Context } from "../../services/context.ts";
 import { deliverPromptly } from "../../services/notices/dispatch.ts";
 import type { Bookkeeper } from "./bookkeeper.ts";
-import { Lookout } from "./lookout.ts";
+import { Lookout, type Sighting } from "./lookout.ts";
 import type { AccountStore } from "./store.ts";
 
 /** About 1,500 calls, and well under the 10 MB that Neon takes in one request. */
@@ -48,11 +49,12 @@ export class Shipper {
 
   async #shipPage(db: Database): Promise<void> {
     this.#keeper.checkpoint();
-    const entries = this.#store.oldest(PAGE_CHARS);
+    // A row of the journal stays until all its entries have gone.
+    const oldest = this.#store.oldest(PAGE_CHARS).filter(({ seq }) => seq > this.#shippedSeq);
+    const { entries, drafts, noteShipped } = await this.#fit(db, oldest);
     const lastSeq = entries.at(-1)?.seq;
     if (lastSeq === undefined) throw new RangeError("the journal has a gap");
     const { accountId } = this.#keeper.book;
-    const { drafts, noteShipped } = await this.#lookout.look(db, entries, this.#keeper.book);
     const { settingsVersion } = await shipEntries(
       db,
       accountId,
@@ -66,6 +68,13 @@ export class Shipper {
     // This is news only if a Worker changed the settings and died before it could say so.
     this.#keeper.decide((book) => noteSettings(book, settingsVersion));
     await this.#keeper.written();
+  }
+
+  /** The first of these entries, with their notices: few enough that none is left out for want of room. */
+  async #fit(db: Database, entries: Entry[]): Promise<Sighting & { entries: Entry[] }> {
+    const sighting = await this.#lookout.look(db, entries, this.#keeper.book);
+    if (sighting.drafts.length < MAX_CROSSINGS || entries.length === 1) return { ...sighting, entries };
+    return this.#fit(db, entries.slice(0, Math.ceil(entries.length / 2)));
   }
 
   /** One run at a time, so that slow receivers never take the connections that shipments need. */

@@ -249,10 +249,39 @@ describe("a shipment", () => {
     expect((await noticesOf(account, "security")).at(-1).summary).toContain("meanwhile");
   });
 
-  test("goes through while alerts cannot be read, and the next tells what has become so", async () => {
+  test("waits out a short fault in reading alerts, so the call that empties a balance is still told", async () => {
+    const account = await gateway.account("1");
+    await addAlert(account, { kind: "low_balance", threshold_usd: 1 });
+    await without("spend_alerts", async () => {
+      await spend(account, model, 1);
+      await account.request("GET", "/api/v1/ledger");
+    });
+    expect(await dataOf(account, "low_balance")).toMatchObject([{ balance_usd: "0" }]);
+  });
+
+  test("that has more crossings than one can carry is split, and tells them all", async () => {
+    const account = await gateway.account("30");
+    const keys = await Promise.all(Array.from({ length: 26 }, () => account.newKey({ limit: 1 })));
+    await gateway.db.sql(
+      `insert into spend_alerts (id, account_id, kind, percent, enabled, version, created_at)
+       select 'share_' || n, $1, 'budget_pct', 1 + n % 100, true, 0, now() from generate_series(1, 199) as n`,
+      account.id,
+    );
+    await addAlert(account, { kind: "budget_pct", pct: 50 });
+    await duringOutage(() => Promise.all(keys.map((key) => spend(key, model, 1))));
+    expect(await spendAndShip(account, 0)).toHaveLength(27);
+    const told = "select from notices where account_id = $1 and type = 'budget_share'";
+    expect((await gateway.db.sql(told, account.id)).length).toBe(26 * 200);
+  });
+
+  test("goes through once alerts have been unreadable for five minutes, and the next tells what has become so", async () => {
     const account = await gateway.account("10");
     await addAlert(account, { kind: "low_balance", threshold_usd: 9 });
-    await without("spend_alerts", async () => expect(await spendAndShip(account, 2)).toHaveLength(3));
+    await without("spend_alerts", async () => {
+      await spend(account, model, 2);
+      await skip(5 * MINUTE_MS);
+      expect(await spendAndShip(account, 0)).toHaveLength(3);
+    });
     expect(gateway.logs.join()).toContain('"task":"alerts","error":"database:42P01"');
     await spend(account, model, 2);
     expect(await dataOf(account, "low_balance")).toMatchObject([{ balance_usd: "8" }]);
