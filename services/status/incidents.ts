@@ -19,6 +19,7 @@ import { raiseIncident } from "../../db/queries/notices.ts";
 import { readWindows } from "../../db/queries/status.ts";
 import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
+import { describeError, log } from "../log.ts";
 import { deliverSoon } from "../notices/dispatch.ts";
 import { statusBoard } from "./board.ts";
 
@@ -65,7 +66,10 @@ async function publish(ctx: Context, { updates, ...before }: Incident, report: R
     fail("conflict", "Another update was published at the same moment. Read it, and send yours again.");
   });
   deliverSoon(ctx, null);
-  await statusBoard.reload(ctx);
+  // It is published whatever comes of this, and an error would have the operator publish it twice.
+  await statusBoard
+    .reload(ctx)
+    .catch((error) => log("background_failed", { task: "status_refresh", ...describeError(error) }));
   return { ...row, updates: [...updates, update] };
 }
 

@@ -168,6 +168,14 @@ describe("an incident", () => {
     expect((await status()).incidents).toHaveLength(1);
   });
 
+  test("is answered as published once it is, even if the page cannot be read again", async () => {
+    await gateway.db.sql("alter table status_days rename to hidden");
+    const reply = await post("", { title: "Brief", message: "Over.", status: "resolved" });
+    await gateway.db.sql("alter table hidden rename to status_days");
+    expect(reply.status).toBe(201);
+    expect((await status()).incidents.map(({ title }) => title)).toContain("Brief");
+  });
+
   test("loses no update that was accepted, however they race", async () => {
     const { id } = (await post("", { title: "Slow", message: "Looking." })).json.data;
     const replies = await Promise.all(
