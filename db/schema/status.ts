@@ -72,7 +72,7 @@ const callTotalsDeclaration = declareTable(callTotals, {
       "The catalogue's id for the model, or nothing for calls that were not admitted.",
     ),
     provider: field("identifier", "The provider that served them, or nothing."),
-    outcome: field("code", "Served, broken, or one of our error types."),
+    outcome: field("code", "Served, broken, declined, or one of our error types."),
     edgeMs: EDGE,
     calls: field("count", "The number of calls."),
     latencyMs: field("time", "The sum of their latencies."),

@@ -6,6 +6,7 @@ import { chargeFor } from "../../core/money/charge.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { claimsOf, RECEIPT_TYPE, type ReceiptClaims } from "../../core/receipts/claims.ts";
 import { ceilingAt } from "../../core/routing/eligibility.ts";
+import { outcomeOfUnserved } from "../../core/status/outcomes.ts";
 import { signJws } from "../keyring/sign.ts";
 import { describeError, log } from "../log.ts";
 import type { BodyDigest } from "../receipts/digest.ts";
@@ -87,7 +88,7 @@ export async function settleCall(
 export async function releaseCall(call: Call, cause: ErrorType): Promise<void> {
   const generation = unservedGeneration(call);
   call.trace?.end(generation, cause);
-  countUnserved(call, cause, generation.model);
+  countUnserved(call, outcomeOfUnserved(cause, call.attempts), generation.model);
   try {
     await call.payer.release(call.id, generation);
   } catch (error) {

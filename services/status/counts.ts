@@ -1,9 +1,8 @@
 import type { Generation, Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
-import type { ErrorType } from "../../core/errors.ts";
 import { WINDOW_MS } from "../../core/status/incidents.ts";
 import { edgeOf } from "../../core/status/latency.ts";
-import { outcomeOfServed, surfaceOf } from "../../core/status/outcomes.ts";
+import { type CallOutcome, outcomeOfServed, surfaceOf } from "../../core/status/outcomes.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { addTallies, type Tally } from "../../db/queries/status.ts";
 import type { Context } from "../context.ts";
@@ -45,7 +44,7 @@ export function countServed(call: Counted, generation: Generation, latencyMs: nu
 }
 
 /** `model` is the catalogue's id, and never the caller's text. */
-export function countUnserved(call: Counted, outcome: ErrorType, model = ""): void {
+export function countUnserved(call: Counted, outcome: CallOutcome, model = ""): void {
   count(call, { ...NOTHING, model, outcome });
 }
 

@@ -47,7 +47,7 @@ function callMetrics(totals: TotalRow[]): Metric[] {
     {
       name: "calls_total",
       type: "counter",
-      help: "Calls on the public lane. The outcome is served, broken, or the type of the error.",
+      help: "Calls on the public lane. The outcome is served, broken, declined, or the type of the error.",
       samples: groupsOf(totals, ["surface", "model", "provider", "outcome"]).map(({ labels, members }) => ({
         labels,
         value: String(sum(members, "calls")),

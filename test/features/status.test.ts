@@ -6,6 +6,7 @@ import { PROVIDER_BEHAVIOURS } from "../support/content.ts";
 import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, error, usage } from "../support/replies.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: SIMULATING });
@@ -81,6 +82,23 @@ test("availability counts providers' failures and broken streams, and not a call
     [`waybill_offer_up{${offer}}`]: "1",
   });
   expect(callsIn(samples, "")).toBe(11);
+});
+
+test("one account cannot make a surface fail with its own key's rate limit, or with prompts that are moderated", async () => {
+  const [limited, moderating] = [
+    await gateway.offer({ reply: error(429) }),
+    await gateway.offer({ reply: error(403) }),
+  ];
+  const account = await gateway.account();
+  await account.data("POST", "/api/v1/byok", { provider: limited.id, key: PROVIDER_KEY, is_required: true });
+  const availability = async () => (await status()).surfaces[0].overall.availability;
+  const before = await availability();
+  for (let call = 0; call < 5; call++) {
+    expect((await account.chat(limited.model)).status).toBe(429);
+    expect((await account.chat(moderating.model)).status).toBe(502);
+  }
+  expect([await availability(), await runJob()]).toEqual([before, 0]);
+  expect(callsIn(await scrape(), 'outcome="declined"')).toBe(10);
 });
 
 test("every route is counted once, on its surface, and a private call on none", async () => {
