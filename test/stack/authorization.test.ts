@@ -97,6 +97,18 @@ describe.each(RULES.filter(({ on }) => on))("$name", (rule) => {
   });
 });
 
+test.each(RULES.filter(({ path }) => path.includes("{team}/") && path.endsWith("{id}")))(
+  "$name finds nothing of another team's under the path of one's own",
+  async ({ method, path, body, on }) => {
+    const { client } = world.keys.find(({ name }) => name === "owner/account");
+    for (const place of ["another team's", "another account's"]) {
+      const { params } = await world.resources.get(on, place, null, true);
+      const { status } = await client.request(method, named(path, { ...params, team: world.team.id }), body);
+      expect([place, status]).toEqual([place, 404]);
+    }
+  },
+);
+
 describe("what is read without an id", () => {
   const today = new Date().toISOString().slice(0, 10);
   const QUERIES = { "/api/v1/activity": "?limit=1000", "/api/v1/proof-pack": `?from=${today}&to=${today}` };
