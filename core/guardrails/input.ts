@@ -1,7 +1,7 @@
 import type { ModelRequest } from "../calls/request.ts";
 import { GATEWAY_FIELDS } from "../dialects/support.ts";
 import { fail } from "../errors.ts";
-import { isObject, type JsonObject } from "../json/types.ts";
+import { isObject, isRawJson, type JsonObject } from "../json/types.ts";
 import type { Guardrails } from "./guardrails.ts";
 import { Screen } from "./screen.ts";
 import { type Reader, readFields, readTexts } from "./walk.ts";
@@ -24,10 +24,16 @@ export function guardRequest(request: ModelRequest, guardrails: Guardrails) {
   const labelReader = { text: asLabel, json: asLabel, value: (value: unknown) => screen.value(value) };
   const labels = LABELS.filter((field) => field in body).map((field) => [
     field,
-    readTexts(body[field], labelReader),
+    readLabel(body[field], labelReader),
   ]);
   const guarded = { ...body, ...readPrompt(request, screen), ...Object.fromEntries(labels) };
   return { body: screen.redactions > 0 ? guarded : body, redacted: [...screen.redacted] };
+}
+
+/** The fields of `metadata` are the caller's own, so one named `id` or `role` is read like any other. */
+function readLabel(label: unknown, reader: Reader): unknown {
+  if (!isObject(label) || isRawJson(label)) return readTexts(label, reader);
+  return Object.fromEntries(Object.entries(label).map(([name, value]) => [name, readTexts(value, reader)]));
 }
 
 function readPrompt({ operation, body }: ModelRequest, reader: Reader): JsonObject {

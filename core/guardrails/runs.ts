@@ -7,7 +7,7 @@ import type { Reader } from "./walk.ts";
 /** `content` is the answer proper, which is JSON if the request asked for that. */
 export type RunKind = "text" | "json" | "content";
 
-/** What a run weighs while it is empty. */
+/** What a run weighs besides its text, while it is kept. An empty field can open and end one in every event. */
 const RUN_CHARS = 1000;
 
 /** JSON waits until it is whole, since only then can it be read, and written again so that it parses. */
@@ -78,10 +78,10 @@ export class Runs<Place> {
   }
 
   push(key: string, kind: RunKind, place: Place, piece: string): string {
-    const known = this.#open.get(key);
-    this.#chars += piece.length + (known ? 0 : RUN_CHARS);
-    if (this.#chars > MAX_REPLY_BYTES) throw new RangeError("the reply is too large to screen");
-    const open = known ?? { run: this.#newRun(kind), place };
+    this.#chars += piece.length;
+    if (this.#chars + (this.#open.size + this.#redacted.size) * RUN_CHARS > MAX_REPLY_BYTES)
+      throw new RangeError("the reply is too large to screen");
+    const open = this.#open.get(key) ?? { run: this.#newRun(kind), place };
     this.#open.set(key, open);
     return this.#noting(key, () => open.run.push(piece));
   }

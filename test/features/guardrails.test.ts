@@ -10,7 +10,7 @@ import { eventually, useGateway } from "../support/gateway.ts";
 import { addSchedule } from "../support/kept.ts";
 import { STEM } from "../support/leaks.ts";
 import { says } from "../support/provider.ts";
-import { answer, breakOff, delta, hang, ROLE, stream } from "../support/replies.ts";
+import { answer, breakOff, DONE, delta, hang, ROLE, STOP, stream } from "../support/replies.ts";
 import { saying, shapedKey } from "../support/shaping.ts";
 import { issuerOf, orderOf, TOKEN_PICO } from "../support/tokens.ts";
 
@@ -131,6 +131,13 @@ describe("on the way in", () => {
     ]);
   });
 
+  test("metadata is read whatever its fields are called", async () => {
+    const at = provider(answer());
+    const metadata = { id: "ada@example.org", role: "bob@example.org", session_token: "abc123" };
+    await world.redacting.chat(at.model, { metadata });
+    expect(at.calls[0].body.metadata).toEqual({ ...metadata, id: "[redacted]", role: "[redacted]" });
+  });
+
   test("the length limit counts characters over all turns, and token ids are refused", async () => {
     const [{ model }, key] = [provider(answer()), await guarded({ max_input_chars: 6 })];
     const ask = (last) =>
@@ -178,6 +185,13 @@ describe("on the way out", () => {
       finish_reason: "content_filter",
     });
     await eventually(() => expect(at.calls[0].wasCut).toBe(true));
+  });
+
+  test("a long stream whose every chunk has empty fields comes whole", async () => {
+    const chunks = delta({ content: "word ", reasoning: "", reasoning_content: "" }).repeat(26_000);
+    const { model } = provider(stream(ROLE, chunks, STOP, DONE));
+    const reply = await world.redacting.chat(model, { stream: true });
+    expect([reply.isDone, reply.content.length]).toEqual([true, 130_000]);
   });
 
   test("a stream that breaks off does not let out the half of a match", async () => {
