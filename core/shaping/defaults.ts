@@ -105,12 +105,21 @@ const ANTHROPIC: Writers = {
     ),
 };
 
+/** Ollama's clients send what is not set as empty: Python's always has `tools: []`, and Go's `system: ""`. */
+function overEmpty(field: string): Writer<unknown> {
+  return (body, value) => {
+    const given = body[field];
+    const isEmpty = given === "" || (Array.isArray(given) && given.length === 0);
+    return isEmpty ? { ...body, [field]: value } : at(field)(body, value);
+  };
+}
+
 const OLLAMA: Writers = {
   ...same(["temperature", "top_p", "top_k", ...PENALTIES, "seed", "stop"], "options."),
   max_tokens: at("options.num_predict"),
   reasoning_effort: at("think"),
   response_format: (body, format) =>
-    at("format")(body, format.type === "json_schema" ? format.json_schema.schema : "json"),
+    overEmpty("format")(body, format.type === "json_schema" ? format.json_schema.schema : "json"),
 };
 
 function writersFor({ dialect, operation, body, size }: ModelRequest): Writers {
@@ -125,8 +134,8 @@ function writersFor({ dialect, operation, body, size }: ModelRequest): Writers {
       return size.outputLimit === null ? { ...ANTHROPIC, ...IDLE_IN_A_COUNT } : ANTHROPIC;
     case "ollama":
       return "messages" in body
-        ? { ...OLLAMA, system: systemTurn, tools: at("tools") }
-        : { ...OLLAMA, system: at("system") };
+        ? { ...OLLAMA, system: systemTurn, tools: overEmpty("tools") }
+        : { ...OLLAMA, system: overEmpty("system") };
   }
 }
 

@@ -1,30 +1,18 @@
 import { z } from "zod";
 import { fail } from "../../core/errors.ts";
-import { hostHint, Tracing } from "../../core/tracing/destination.ts";
+import { Tracing } from "../../core/tracing/destination.ts";
 import { managedKey } from "../../services/keys/manage.ts";
 import { editKeyShaping, readKeyShaping, saveTracing } from "../../services/shaping/keys.ts";
 import { tryCollector } from "../../services/tracing/try-collector.ts";
 import { KeyHash } from "../keys/shapes.ts";
 import { route } from "../route.ts";
 import { clearing, pathOf } from "./key-part.ts";
-import { sealedIn } from "./shapes.ts";
+import { presentTracing, ShownTracing, sealedIn } from "./shapes.ts";
 
 const path = pathOf("tracing");
 
-const Shown = z.object({
-  type: z.enum(["otlp", "langfuse"]),
-  host: z.string().describe("The end of its host's name. The URL and the credentials are never returned."),
-  header_names: z.array(z.string()),
-  include_content: z.boolean(),
-});
-const reply = z.object({ data: Shown.nullable().describe("Null if it has none.") });
-
-function present(tracing: Tracing | undefined): z.input<typeof reply> {
-  if (!tracing) return { data: null };
-  const { type, include_content } = tracing;
-  const header_names = type === "otlp" ? Object.keys(tracing.headers) : [];
-  return { data: { type, host: hostHint(tracing), header_names, include_content } };
-}
+const reply = z.object({ data: ShownTracing.nullable().describe("Null if it has none.") });
+const present = (tracing: Tracing | undefined) => ({ data: presentTracing(tracing) });
 
 function none(): never {
   return fail("conflict", "This key has no destination for traces. Set one first, with PUT.");

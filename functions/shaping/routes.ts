@@ -1,5 +1,6 @@
 import { keyGuardrailsRoutes } from "./key-guardrails.ts";
 import { keyRoutingRoutes } from "./key-routing.ts";
+import { listKeySettings } from "./key-settings.ts";
 import { keyTracingRoutes } from "./key-tracing.ts";
 import { presetRoutes } from "./presets.ts";
 import { savedRouteRoutes } from "./saved-routes.ts";
@@ -7,6 +8,7 @@ import { savedRouteRoutes } from "./saved-routes.ts";
 export const shapingRoutes = [
   ...savedRouteRoutes,
   ...presetRoutes,
+  listKeySettings,
   ...keyRoutingRoutes,
   ...keyGuardrailsRoutes,
   ...keyTracingRoutes,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
+import { hostHint, type Tracing } from "../../core/tracing/destination.ts";
 import { Paging } from "../shapes.ts";
 
 export const NamePaging = Paging.extend({
@@ -26,4 +27,18 @@ export function pageByName<Row>(
 export function sealedIn(table: string, use: string): { body: Grant } {
   const kept = `In ${table}, sealed under APP_SECRET, until its owner deletes it. In audit, only names, codes and counts.`;
   return { body: { class: "setting", use, kept } };
+}
+
+export const ShownTracing = z.object({
+  type: z.enum(["otlp", "langfuse"]),
+  host: z.string().describe("The end of its host's name. The URL and the credentials are never returned."),
+  header_names: z.array(z.string()),
+  include_content: z.boolean(),
+});
+
+export function presentTracing(tracing: Tracing | undefined): z.input<typeof ShownTracing> | null {
+  if (!tracing) return null;
+  const { type, include_content } = tracing;
+  const header_names = type === "otlp" ? Object.keys(tracing.headers) : [];
+  return { type, host: hostHint(tracing), header_names, include_content };
 }

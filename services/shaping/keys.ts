@@ -1,3 +1,4 @@
+import type { KeyQuery } from "../../core/account/keys.ts";
 import { fail } from "../../core/errors.ts";
 import { type Guardrails, guardsAnything } from "../../core/guardrails/guardrails.ts";
 import { lineOf } from "../../core/keys/settings.ts";
@@ -9,6 +10,7 @@ import type { KeyShaping } from "../../core/shaping/settings.ts";
 import { quoted } from "../../core/text.ts";
 import type { Tracing } from "../../core/tracing/destination.ts";
 import { type StoredShaping, writeKeyShaping } from "../../db/queries/shaping.ts";
+import { decideAt } from "../accounts/client.ts";
 import { reviseSettings, storedSettings } from "../accounts/settings.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
@@ -21,6 +23,22 @@ export async function readKeyShaping(ctx: Context, caller: KeyHolder, hash: stri
   const line = lineOf((await reach(ctx, caller, hash)).settings);
   const row = (await storedSettings(ctx, caller.accountId)).keys.find(({ id }) => id === line);
   return row ? openKeyShaping(ctx, row) : {};
+}
+
+/** A page of the keys that the caller may see, each with its settings. */
+export async function listKeyShaping(
+  ctx: Context,
+  { accountId, keyHash }: KeyHolder,
+  paging: Pick<KeyQuery, "cursor" | "limit">,
+) {
+  const query = { ...paging, includeDisabled: true, offset: 0 };
+  const page = await decideAt(ctx, accountId, "listKeys", query, keyHash);
+  const rows = new Map((await storedSettings(ctx, accountId)).keys.map((row) => [row.id, row]));
+  const keys = page.keys.map(({ settings }) => {
+    const row = rows.get(lineOf(settings));
+    return { hash: settings.hash, ...(row && openKeyShaping(ctx, row)) };
+  });
+  return { ...page, keys };
 }
 
 /** Sets one part of a key's settings to what `edit` gives. Undefined clears it. */

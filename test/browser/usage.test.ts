@@ -250,7 +250,8 @@ async function exportFrom(page) {
 test("the export has the whole account and no secret, and its parts verify offline", async () => {
   const account = await gateway.account();
   await keepOneOfEach(account, MODELS[0]);
-  await account.newKey({ name: HOSTILE, disabled: true });
+  const { hash } = await account.newKey({ name: HOSTILE, disabled: true });
+  await account.data("PUT", `/api/v1/keys/${hash}/guardrails`, { max_input_chars: 9 });
   await account.data("POST", "/api/v1/byok", { provider: "flaky", key: "own-secret-0123456789" });
   const page = await open(account, "export");
   await inspect(page, "export");
@@ -278,6 +279,10 @@ test("the export has the whole account and no secret, and its parts verify offli
   const receipts = await Promise.all(of("call").map(({ receipt }) => gateway.claims(receipt)));
   const charged = of("movement").flatMap(({ generation_id }) => generation_id ?? []);
   expect(receipts.map(({ id }) => id).sort()).toEqual(charged.sort());
+  expect(of("key_settings")).toMatchObject([
+    { guardrails: null },
+    { hash, guardrails: { max_input_chars: 9 } },
+  ]);
   expect(of("schedule")).toMatchObject([{ prompt: expect.any(String), runs: [{ reply: "Hello there." }] }]);
   for (const secret of [account.key, "own-secret-0123456789"]) expect(text).not.toContain(secret);
 
@@ -324,6 +329,7 @@ test.each([
       "movement",
       "key",
       "provider_key",
+      "key_settings",
       "route",
       "preset_version",
       "team",

@@ -84,6 +84,30 @@ describe("a preset", () => {
     });
   });
 
+  test("fills what Ollama's clients send empty when it is not set", async () => {
+    const account = await gateway.account();
+    await putPreset(account, "p", FULL);
+    const asked = { model: "@preset/p", stream: false, format: "" };
+    await account.request("POST", "/api/chat", { ...asked, messages: HELLO, tools: [] });
+    expect(sent()).toMatchObject({ tools: FULL.tools, response_format: { type: "json_schema" } });
+    await account.request("POST", "/api/generate", { ...asked, prompt: "Hello", system: "" });
+    expect(sent().messages.map(({ content }) => content)).toEqual(["Be brief.", "Hello"]);
+  });
+
+  test.each([
+    [
+      "/v1/chat/completions",
+      { messages: HELLO, tool_choice: { type: "function", function: { name: "look" } } },
+    ],
+    ["/v1/responses", { input: "Hello", tool_choice: { type: "function", name: "look" } }],
+    ["/v1/messages", { messages: HELLO, max_tokens: 9, tool_choice: { type: "tool", name: "look" } }],
+  ])("has tools among which a call to %s can choose", async (path, body) => {
+    const account = await gateway.account();
+    await putPreset(account, "p", { tools: FULL.tools });
+    expect((await account.request("POST", path, { model: "@preset/p", ...body })).status).toBe(200);
+    expect(sent().tool_choice).toEqual({ type: "function", function: { name: "look" } });
+  });
+
   test("names what a dialect cannot carry, or refuses under require_parameters", async () => {
     const account = await gateway.account();
     await putPreset(account, "p", { seed: 7, response_format: { type: "json_object" } });
@@ -379,6 +403,31 @@ describe("what it costs", () => {
     expect((await save(6)).json.data.version).toBe(6);
     await account.data("DELETE", "/api/v1/presets/big");
   });
+});
+
+test("a team lists its own keys' settings, without secrets, and their changes are in its audit chain", async () => {
+  const account = await gateway.account();
+  const team = await account.data("POST", "/api/v1/teams", { name: "Shop" });
+  const admin = await account.newKey({ team_id: team.id, role: "admin" });
+  await shapedKey(account, { guardrails: { max_input_chars: 1 } });
+  const tracing = { type: "otlp", endpoint: "https://a.traces.example/b", headers: { "x-key": "c" } };
+  const old = await shapedKey(admin, { guardrails: { max_input_chars: 2 }, tracing });
+  const successor = await rotated(admin, old);
+
+  const { json } = await admin.request("GET", "/api/v1/key-settings?limit=2");
+  const rest = await admin.data("GET", `/api/v1/key-settings?cursor=${json.next_cursor}`);
+  const shown = { type: "otlp", host: "*.traces.example", header_names: ["x-key"], include_content: false };
+  const set = { routing: null, guardrails: expect.objectContaining({ max_input_chars: 2 }), tracing: shown };
+  expect([...json.data, ...rest]).toEqual([
+    { hash: admin.hash, routing: null, guardrails: null, tracing: null },
+    { hash: old.hash, ...set },
+    { hash: successor.hash, ...set },
+  ]);
+  const entries = await admin.data("GET", `/api/v1/teams/${team.id}/audit`);
+  expect(entries.filter(({ action }) => action.endsWith("_set"))).toMatchObject([
+    { action: "key.guardrails_set", subject: old.hash },
+    { action: "key.tracing_set", subject: old.hash },
+  ]);
 });
 
 test("nothing that an owner saved or a guardrail matched is readable anywhere, and it goes with its key", async () => {

@@ -76,6 +76,7 @@ const BY_NEED = {
     "get /api/v1/routes/{slug}": { on: "route" },
     "get /api/v1/presets/{name}": { on: "preset" },
     "get /api/v1/presets/{name}/versions": { on: "preset" },
+    "get /api/v1/key-settings": {},
     "get /api/v1/keys/{hash}/routing": { on: "key" },
     "get /api/v1/keys/{hash}/guardrails": { on: "key" },
     "get /api/v1/keys/{hash}/tracing": { on: "key" },

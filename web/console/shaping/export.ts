@@ -3,6 +3,14 @@ import type { Part } from "../export/parts.ts";
 
 export const SHAPING_PARTS: Part[] = [
   {
+    type: "key_settings",
+    title: "Key settings",
+    holds: "Each key's aliases, guardrails and tracing, without a collector's URL or credentials",
+    needs: "read_team",
+    pages: (api, signal) =>
+      eachPage((cursor) => api("GET /api/v1/key-settings", { query: { cursor, limit: 1000 }, signal })),
+  },
+  {
     type: "route",
     title: "Saved routes",
     holds: "Each with its models and defaults",
