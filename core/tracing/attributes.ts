@@ -15,7 +15,7 @@ export const OPERATION_NAMES: Record<Operation, string> = {
   rerank: "rerank",
 };
 
-const SAMPLING = ["temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty"];
+const SAMPLING = ["temperature", "top_p", "frequency_penalty", "presence_penalty"];
 
 const integer = (value: unknown) => (Number.isSafeInteger(value) ? BigInt(Number(value)) : undefined);
 const double = (value: unknown) => (typeof value === "number" && Number.isFinite(value) ? value : undefined);
@@ -27,10 +27,11 @@ export function requestAttributes(request: ModelRequest, model: string): Attribu
   return {
     "gen_ai.operation.name": OPERATION_NAMES[operation],
     "gen_ai.request.model": model,
-    "gen_ai.request.stream": stream,
+    "gen_ai.request.stream": stream || undefined,
     "gen_ai.request.max_tokens": integer(size.outputLimit),
     "gen_ai.request.choice.count": size.choices > 1 ? integer(size.choices) : undefined,
     "gen_ai.request.seed": integer(options.seed),
+    "gen_ai.request.top_k": integer(options.top_k),
     ...Object.fromEntries(SAMPLING.map((name) => [`gen_ai.request.${name}`, double(options[name])])),
     "gen_ai.output.type": parameters.includes("response_format") ? "json" : undefined,
     "waybill.dialect": dialect,
@@ -55,7 +56,7 @@ export function outcomeAttributes(generation: Generation): Attributes {
     "gen_ai.usage.input_tokens": integer(usage.prompt),
     "gen_ai.usage.output_tokens": integer(usage.completion),
     "gen_ai.usage.cache_read.input_tokens": integer(usage.cacheRead || null),
-    "gen_ai.usage.cache_creation.input_tokens": integer(usage.cacheWrite || null),
+    "gen_ai.usage.cache_write.input_tokens": integer(usage.cacheWrite || null),
     "gen_ai.usage.reasoning.output_tokens": integer(usage.reasoning || null),
     // Not in the conventions. Langfuse reads it, and would otherwise guess from its own prices.
     "gen_ai.usage.cost": usdNumber(costPico),

@@ -7,7 +7,7 @@ import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { marker, placesWith, STEM } from "../support/leaks.ts";
 import { says } from "../support/provider.ts";
-import { error, json } from "../support/replies.ts";
+import { answer, error, json, usage } from "../support/replies.ts";
 import { saying, shapedKey } from "../support/shaping.ts";
 
 const operator = await startCollector({ path: "/otlp/v1/traces", needs: { authorization: "Bearer a+b" } });
@@ -95,6 +95,22 @@ test("a call is one span in its caller's trace, for the operator and the owner, 
     ...span.attributes,
     "waybill.account": world.account.id,
   });
+});
+
+test("a whole reply's span has top_k and what was written to the cache, and says nothing of a stream", async () => {
+  const { collector, key } = await traced();
+  const counts = usage(10, 5, { prompt_tokens_details: { cache_write_tokens: 3 } });
+  const { model } = await gateway.offer({
+    reply: answer("Hello.", counts),
+    spec: { supported_parameters: ["max_tokens"] },
+  });
+  const reply = await key.chat(model, { top_k: 40 });
+  const { attributes } = await spanAt(collector, reply);
+  expect(attributes).toMatchObject({
+    "gen_ai.request.top_k": 40,
+    "gen_ai.usage.cache_write.input_tokens": 3,
+  });
+  expect(Object.keys(attributes).filter((name) => /stream|chunk/.test(name))).toEqual([]);
 });
 
 test("content goes to an owner who asks, in every dialect, and only as the guardrails left it", async () => {

@@ -17,10 +17,10 @@ const CONVENTIONS = Object.entries({
   stringValue:
     "operation.name provider.name request.model response.model response.id output.type input.messages output.messages",
   intValue:
-    "request.max_tokens request.seed request.choice.count usage.input_tokens usage.output_tokens usage.cache_read.input_tokens usage.cache_creation.input_tokens usage.reasoning.output_tokens",
+    "request.max_tokens request.seed request.top_k request.choice.count usage.input_tokens usage.output_tokens usage.cache_read.input_tokens usage.cache_write.input_tokens usage.reasoning.output_tokens",
   // `usage.cost` is Langfuse's.
   doubleValue:
-    "request.temperature request.top_p request.top_k request.frequency_penalty request.presence_penalty response.time_to_first_chunk usage.cost",
+    "request.temperature request.top_p request.frequency_penalty request.presence_penalty response.time_to_first_chunk usage.cost",
   boolValue: "request.stream",
   arrayValue: "response.finish_reasons",
 }).flatMap(([type, names]) => names.split(" ").map((name) => `gen_ai.${name} ${type}`));
