@@ -1,4 +1,5 @@
 import { openAiClient } from "../dialects/openai/client.ts";
+import { refusingChecks } from "../json-check/request.ts";
 import { MAX_BATCH_RESULT_BYTES } from "../limits.ts";
 import type { Pico } from "../money/pico.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
@@ -6,9 +7,11 @@ import { DAY_MS, HOUR_MS } from "../time.ts";
 export const ENDPOINTS = ["/v1/chat/completions", "/v1/embeddings"] as const;
 export type Endpoint = (typeof ENDPOINTS)[number];
 
+const UNCHECKED = "a batch's answers are not checked. Leave it out.";
+
 export const CLIENTS = {
-  "/v1/chat/completions": openAiClient("chat", "openai"),
-  "/v1/embeddings": openAiClient("embedding", "openai"),
+  "/v1/chat/completions": refusingChecks(openAiClient("chat", "openai"), UNCHECKED),
+  "/v1/embeddings": refusingChecks(openAiClient("embedding", "openai"), UNCHECKED),
 } satisfies Record<Endpoint, unknown>;
 
 export const UNUSED = ["uploading", "uploaded"] as const;

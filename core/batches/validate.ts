@@ -19,7 +19,7 @@ export const BatchLine = z.object({
     .regex(/^post$/i, "must be POST")
     .nullish(),
   url: z.string().nullish().describe("If given, the batch's endpoint."),
-  body: z.looseObject({}).describe("A request to that endpoint, without stream or cache."),
+  body: z.looseObject({}).describe("A request to that endpoint, without stream, cache or json_check."),
 });
 
 /** Its message can quote the line, so it is content. */

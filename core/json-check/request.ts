@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ClientCodec } from "../dialects/codec.ts";
 import { fail } from "../errors.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../json/types.ts";
 import type { Fault } from "./check.ts";
@@ -14,6 +15,15 @@ export type JsonCheckMode = NonNullable<z.output<typeof JsonCheckField>["json_ch
 
 export function refuseCheck(reason: string): never {
   return fail("unsupported_request", `json_check: ${reason}`, { param: "json_check" });
+}
+
+/** A provider might ignore the field, and its answer would then pass for a checked one. */
+export function refusingChecks(client: ClientCodec, reason: string): ClientCodec {
+  return {
+    ...client,
+    parse: (json, headers) =>
+      objectOrEmpty(json).json_check ? refuseCheck(reason) : client.parse(json, headers),
+  };
 }
 
 /** What a chat request's answer must be. */

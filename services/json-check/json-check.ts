@@ -11,15 +11,6 @@ import type { Rules } from "../../core/json-check/schema.ts";
 import type { Payer } from "../calls/payer.ts";
 import type { Order } from "../calls/pipeline.ts";
 
-/** A provider might ignore the field, and its answer would then pass for a checked one. */
-export function refusingChecks(client: ClientCodec, reason: string): ClientCodec {
-  return {
-    ...client,
-    parse: (json, headers) =>
-      objectOrEmpty(json).json_check ? refuseCheck(reason) : client.parse(json, headers),
-  };
-}
-
 /**
  * Checks one chat call's answer, if its body asks for that. It stands between the pipeline and the codec, so its
  * report is in the bytes that the receipt covers.
