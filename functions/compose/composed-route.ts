@@ -19,6 +19,7 @@ import { approachOf, LANE } from "../lanes/approach.ts";
 import { errorResponse } from "../middleware/errors.ts";
 import { PROJECT, projectOf } from "../projects/header.ts";
 import { type HeaderGrant, type Route, route } from "../route.ts";
+import { TRACEPARENT } from "../shaping/traceparent.ts";
 import { whileCallerStays } from "./slow-reply.ts";
 
 const CONTENT: Grant = {
@@ -63,7 +64,7 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
     path,
     summary,
     access: "call",
-    reads: { body: CONTENT, headers: [LANE, PROJECT, DECISION_TAG, MAX_COST, APP, REFUSED] },
+    reads: { body: CONTENT, headers: [LANE, PROJECT, DECISION_TAG, MAX_COST, APP, TRACEPARENT, REFUSED] },
     body: composed.body as z.ZodType,
     reply: Reply,
     async handle({ ctx, caller, body, headers: sent, arrival, signal }) {
@@ -85,6 +86,7 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
         approach: approachOf(headers, arrival),
         signal: AbortSignal.any([signal, departure.signal]),
         decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
+        traceparent: headers.traceparent,
         maxCostPico: readMaxCost(headers["x-waybill-max-cost"]),
         includeBytes: request.include_bytes,
       });

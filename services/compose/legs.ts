@@ -22,6 +22,7 @@ const EMBEDDING = openAiClient("embedding", "openrouter");
 /** What the legs of one request share. */
 export interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "decisionTag"> {
   key: KeySettings;
+  traceparent: string | undefined;
   maxCostPico: Pico | null;
   includeBytes: boolean;
 }
@@ -134,9 +135,10 @@ export class Legs {
   }
 
   #order(role: LegRole, request: string, payer: Payer): Order {
-    const { approach, signal, decisionTag } = this.#terms;
+    const { approach, signal, decisionTag, traceparent } = this.#terms;
     const client = role === "embedding" ? EMBEDDING : CHAT;
-    return { client, body: utf8.encode(request), payer, approach, signal, decisionTag };
+    const headers = traceparent ? { traceparent } : undefined;
+    return { client, body: utf8.encode(request), headers, payer, approach, signal, decisionTag };
   }
 }
 
