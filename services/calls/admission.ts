@@ -28,6 +28,7 @@ export interface Applicant extends Pick<PlanInput, "discountBps"> {
   startedAt: number;
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
   onShaped?(request: ModelRequest): void;
+  onPlanned?(planned: Admitted): void;
   /** Replaces what the plan would reserve, for work that is free. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
@@ -96,6 +97,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
     throw error;
   }
 
+  applicant.onPlanned?.(admitted);
   const { request, plan } = admitted;
   const admission = await payer.admit({
     id,

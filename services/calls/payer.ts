@@ -25,9 +25,7 @@ export interface Payer extends Witness {
 }
 
 /** Thrown by a payer's `admit` to end a rehearsal, which is no failure. */
-export class Planned extends Error {
-  models: string[] = [];
-}
+export class Planned extends Error {}
 
 const MAX_REMEMBERED = 10_000;
 

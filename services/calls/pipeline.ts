@@ -13,7 +13,7 @@ import { saltedDigest } from "../receipts/digest.ts";
 import { health } from "../routing/health.ts";
 import { countUnserved } from "../status/counts.ts";
 import { beginTrace } from "../tracing/trace.ts";
-import { planAndAdmit } from "./admission.ts";
+import { type Admitted, planAndAdmit } from "./admission.ts";
 import type { Call } from "./call.ts";
 import { type Keeper, newCallId } from "./keeper.ts";
 import { type Payer, Planned } from "./payer.ts";
@@ -39,6 +39,8 @@ export interface Order {
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
   /** Shown the request as the account's settings have shaped it, before each ADMIT. */
   onShaped?(request: ModelRequest): void;
+  /** And then with its plan, if it has one. */
+  onPlanned?(planned: Admitted): void;
 }
 
 /**
@@ -85,6 +87,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
       shaped = request;
       order.onShaped?.(request);
     },
+    onPlanned: order.onPlanned,
     discountBps: source?.discountBps,
   }).catch((error) => {
     const isPublic = stricter(approach.lane, asked.preferences.lane) === "public";

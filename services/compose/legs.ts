@@ -6,6 +6,7 @@ import type { JsonObject } from "../../core/json/types.ts";
 import { allowsModel, type KeySettings } from "../../core/keys/settings.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { timeOrderedHex } from "../bytes.ts";
+import type { Admitted } from "../calls/admission.ts";
 import { type Payer, Planned } from "../calls/payer.ts";
 import { type Order, runCall } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
@@ -70,12 +71,8 @@ export class Legs {
     return only ?? fail("internal_error", "The leg did not run.");
   }
 
-  /**
-   * Plans a later leg without admitting it, so that a misspelt model is refused before the earlier legs are paid
-   * for. Gives the model of each offer that it would try.
-   */
-  async rehearse(role: LegRole, body: JsonObject): Promise<string[]> {
-    const planned = new Planned();
+  /** Plans a later leg without admitting it, so that a misspelt model is refused before the earlier legs are paid for. */
+  async rehearse(role: LegRole, body: JsonObject): Promise<Admitted> {
     const real = this.#terms.payer;
     const payer: Payer = {
       ...real,
@@ -84,18 +81,18 @@ export class Legs {
         const settingsVersion = await real.settingsVersion();
         if (settingsVersion > application.settingsVersion || real.line() !== application.line)
           return { kind: "stale", settingsVersion };
-        planned.models = application.models;
-        throw planned;
+        throw new Planned();
       },
     };
-    await runCall(this.#ctx, this.#order(role, JSON.stringify(body), this.#ceiling.over(payer))).catch(
-      (error) => {
-        if (error !== planned) throw error;
-      },
-    );
-    const barred = planned.models.find((model) => !allowsModel(this.#terms.key, model));
-    if (barred === undefined) return planned.models;
-    const message = `This key may not use ${barred}. Choose one of its allowed_models, which GET /api/v1/key lists.`;
+    const order = this.#order(role, JSON.stringify(body), this.#ceiling.over(payer));
+    const plans: Admitted[] = [];
+    await runCall(this.#ctx, { ...order, onPlanned: (planned) => plans.push(planned) }).catch((error) => {
+      if (!(error instanceof Planned)) throw error;
+    });
+    const planned = plans.at(-1) ?? fail("internal_error", "The leg was not planned.");
+    const barred = planned.plan.offers.find(({ model }) => !allowsModel(this.#terms.key, model));
+    if (!barred) return planned;
+    const message = `This key may not use ${barred.model}. Choose one of its allowed_models, which GET /api/v1/key lists.`;
     return fail("model_not_allowed", message);
   }
 
