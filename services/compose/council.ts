@@ -1,6 +1,7 @@
 import { judging, readVerdict } from "../../core/compose/judging.ts";
 import { answerIn } from "../../core/compose/leg.ts";
 import type { CouncilRequest } from "../../core/compose/requests.ts";
+import { screened } from "../../core/compose/screening.ts";
 import { fail } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import type { Legs } from "./legs.ts";
@@ -8,15 +9,16 @@ import type { Legs } from "./legs.ts";
 /** `settings` are the caller's fields for each member, with the conversation. */
 export async function convene(legs: Legs, request: CouncilRequest, settings: JsonObject) {
   const { models, mode, quorum } = request;
-  const askingJudge = (answers: string[]) => ({
+  const askingJudge = (messages: unknown, answers: string[]) => ({
     model: request.judge,
-    messages: judging(mode, settings.messages, answers),
+    messages: judging(mode, messages, answers),
     // The judge reads all that the members do, so it is under the same restrictions.
     provider: settings.provider,
     max_tokens: request.judge_max_tokens ?? request.max_completion_tokens ?? request.max_tokens ?? undefined,
     response_format: mode === "merge" ? settings.response_format : undefined,
   });
-  await legs.rehearse("judge", askingJudge([]));
+  const { request: judge } = await legs.rehearse("judge", askingJudge(settings.messages, []));
+  const conversation = screened(judge, settings.messages);
 
   const ran = await legs.together(
     "member",
@@ -33,7 +35,8 @@ export async function convene(legs: Legs, request: CouncilRequest, settings: Jso
     fail("no_verdict", [cause, ...faults].join(" "));
   }
 
-  const judged = await legs.one("judge", askingJudge(answered.map(({ answer }) => answer)));
+  const answers = answered.map(({ answer }) => screened(judge, answer));
+  const judged = await legs.one("judge", askingJudge(conversation, answers));
   const { text, finishReason } = answerIn(judged.reply);
   if (mode === "merge" && text)
     return { answer: text, finish_reason: finishReason, picked: null, reason: null, members };

@@ -3,6 +3,7 @@ import { answerIn } from "../../core/compose/leg.ts";
 import { type Passage, passagesOf } from "../../core/compose/passages.ts";
 import { best, cosine, scoresByWords } from "../../core/compose/ranking.ts";
 import type { RagRequest } from "../../core/compose/requests.ts";
+import { masked, screened } from "../../core/compose/screening.ts";
 import { fail } from "../../core/errors.ts";
 import { type JsonObject, objectsIn } from "../../core/json/types.ts";
 import type { Legs } from "./legs.ts";
@@ -14,22 +15,27 @@ export const MAX_EMBEDDED_PASSAGES = 5 * TEXTS_A_LEG - 1;
 
 /** `settings` are the caller's fields for the answering model. */
 export async function answerFromDocuments(legs: Legs, request: RagRequest, settings: JsonObject) {
-  const { model, question, top_k, embedding_model } = request;
+  const { model, top_k, embedding_model } = request;
   const documents = request.documents.map((given) => (typeof given === "string" ? { text: given } : given));
+  const asking = (question: string, passages: Passage[]) => ({
+    ...settings,
+    model,
+    messages: askingFrom(question, passages),
+  });
+  const { request: answerer } = await legs.rehearse("answer", asking(request.question, []));
+  const question = screened(answerer, request.question);
   const all = passagesOf(
-    documents.map(({ text }) => text),
+    documents.map(({ text }) => masked(answerer, text)),
     request.passage_chars,
   );
   if (all.length === 0)
     fail("invalid_request", "documents: none has any text. Send the text itself.", { param: "documents" });
-  const asking = (passages: Passage[]) => ({ ...settings, model, messages: askingFrom(question, passages) });
 
   const texts = all.map(({ text }) => text);
   const ranking = all.length <= top_k ? "none" : embedding_model ? "embeddings" : "words";
   let scores = ranking === "words" ? scoresByWords(question, texts) : [];
   if (ranking === "embeddings") {
     if (all.length > MAX_EMBEDDED_PASSAGES) refuseTooMany(all.length);
-    await legs.rehearse("answer", asking([]));
     scores = await scoresByMeaning(legs, [question, ...texts], {
       model: embedding_model,
       provider: settings.provider,
@@ -37,11 +43,12 @@ export async function answerFromDocuments(legs: Legs, request: RagRequest, setti
   }
   const passages = best(all, scores, top_k);
 
-  const { text, finishReason } = answerIn((await legs.one("answer", asking(passages))).reply);
+  const { text, finishReason } = answerIn((await legs.one("answer", asking(question, passages))).reply);
   const { answer, numbers, invented } = withRealCitations(text, passages.length);
   const shown = passages.map((passage, index) => ({
     id: `P${index + 1}`,
     ...passage,
+    text: documents[passage.document]?.text.slice(passage.start, passage.end) ?? "",
     document_id: documents[passage.document]?.id ?? null,
   }));
   return {
