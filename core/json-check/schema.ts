@@ -91,6 +91,7 @@ export function readSchema(given: unknown): Rules {
   indexOf(root, "");
 
   const rules: Rules = { nodes: [], patterns: new Map() };
+  let patternChars = 0;
   // The map grows as it is read.
   for (const [schema, { place }] of found) {
     const node = readNode(schema, place, root, indexOf);
@@ -99,7 +100,13 @@ export function readSchema(given: unknown): Rules {
       ...Object.keys(patternProperties ?? {}),
       ...(typeof pattern === "string" ? [pattern] : []),
     ];
-    for (const source of sources) addPattern(rules, source, place);
+    for (const source of sources) {
+      if (rules.patterns.has(source)) continue;
+      rules.patterns.set(source, patternAt(source, place));
+      patternChars += source.length;
+      if (patternChars > MAX_ALL_PATTERN_CHARS)
+        refuse(place, `its patterns are over ${MAX_ALL_PATTERN_CHARS} characters long in all`);
+    }
     rules.nodes.push(node);
   }
   refuseLoops(rules.nodes);
@@ -164,16 +171,13 @@ function resolve(root: unknown, reference: string, place: string): unknown {
   }, root);
 }
 
-function addPattern({ patterns }: Rules, source: string, place: string): void {
-  if (patterns.has(source)) return;
+function patternAt(source: string, place: string): Pattern {
   if (source.length > MAX_PATTERN_CHARS)
     refuse(place, `a pattern is over ${MAX_PATTERN_CHARS} characters long`);
-  if ([...patterns.keys(), source].join("").length > MAX_ALL_PATTERN_CHARS)
-    refuse(place, `its patterns are over ${MAX_ALL_PATTERN_CHARS} characters long in all`);
   try {
-    patterns.set(source, readPattern(source));
+    return readPattern(source);
   } catch (error) {
-    refuse(place, `in the pattern ${quoted(source)}, ${(error as Error).message.split(": ").at(-1)}`);
+    return refuse(place, `in the pattern ${quoted(source)}, ${(error as Error).message.split(": ").at(-1)}`);
   }
 }
 
