@@ -20,7 +20,11 @@ export function judging(mode: keyof typeof TASKS, messages: unknown, answers: st
     conversation: turns.map(({ role, content, tool_calls }) => ({ role, text: textOf(content), tool_calls })),
     answers: answers.map((answer, index) => ({ number: index + 1, text: answer })),
   });
-  const media = turns.flatMap(({ content }) => objectsIn(content)).filter(({ type }) => type !== "text");
+  // An assistant's other parts, such as a refusal, are not valid in a user's message.
+  const media = turns
+    .filter(({ role }) => role !== "assistant")
+    .flatMap(({ content }) => objectsIn(content))
+    .filter(({ type }) => type !== "text");
   return [
     { role: "system", content: [...SETTING, TASKS[mode]].join("\n") },
     { role: "user", content: media.length > 0 ? [{ type: "text", text }, ...media] : text },

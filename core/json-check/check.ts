@@ -164,7 +164,10 @@ class Check {
 
   #faultOf({ keyword, instanceLocation, error }: OutputUnit): Fault {
     const complaint = keyword === "format" && this.#complaints.get(error.split('"')[1] ?? "");
-    const message = keyword === "false" ? "The schema allows no value here." : complaint || error;
+    // The library words this fault as its opposite, which would mislead a repair.
+    const worded =
+      keyword === "maxProperties" ? error.replace("does not have at least", "has more than") : error;
+    const message = keyword === "false" ? "The schema allows no value here." : complaint || worded;
     const path = decodeURI(instanceLocation.slice(1));
     return { path: path.slice(0, MAX_FAULT_CHARS), message: message.slice(0, MAX_FAULT_CHARS) };
   }

@@ -157,6 +157,27 @@ test("legs and a repair are served by Oblivious HTTP, with their receipts", asyn
   expect(await chargedTo(account)).toBe(8n * LEG_PICO);
 });
 
+test("a judge is sent no part of an assistant's turn as an attachment", async () => {
+  const [account, { model, calls }] = [await gateway.account(), await gateway.offer()];
+  const messages = [
+    ...HELLO,
+    { role: "assistant", content: [{ type: "refusal", refusal: "No." }] },
+    ...HELLO,
+  ];
+  await account.data("POST", COUNCIL, councilOf(model, { messages }));
+  expect(calls[2].body.messages[1].content).toBeTypeOf("string");
+});
+
+test("a repair tells a model that wrote too many properties to write fewer", async () => {
+  const [account, { model, calls }] = [
+    await gateway.account(),
+    await gateway.offer({ reply: inTurn('{"a":1,"b":2}') }),
+  ];
+  const response_format = { type: "json_schema", json_schema: { name: "n", schema: { maxProperties: 1 } } };
+  await account.chat(model, { json_check: "repair", response_format });
+  expect(calls[1].body.messages.at(-1).content).toContain("has more than 1 properties");
+});
+
 test("a batch refuses a line that asks for a JSON check", async () => {
   const [account, { model }] = [await gateway.account(), await gateway.offer()];
   const requests = chatLines(model, 1, { json_check: "check", response_format: { type: "json_object" } });
