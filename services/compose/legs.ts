@@ -4,6 +4,7 @@ import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { fail, type Problem, WaybillError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import { allowsModel, type KeySettings } from "../../core/keys/settings.ts";
+import { type Lane, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { timeOrderedHex } from "../bytes.ts";
 import type { Admitted } from "../calls/admission.ts";
@@ -39,6 +40,8 @@ export class Legs {
   readonly #terms: Terms;
   readonly #ceiling: SharedCeiling;
   readonly #legs: Leg[] = [];
+  /** The most private that a leg has been planned on. A later one carries the same text, so it goes no lower. */
+  #lane: Lane | undefined;
 
   constructor(ctx: Context, terms: Terms) {
     this.#ctx = ctx;
@@ -132,10 +135,14 @@ export class Legs {
   }
 
   #order(role: LegRole, request: string, payer: Payer): Order {
-    const { approach, signal, decisionTag, traceparent } = this.#terms;
+    const { approach: asked = UNATTENDED, signal, decisionTag, traceparent } = this.#terms;
     const client = role === "embedding" ? EMBEDDING : CHAT;
     const headers = traceparent ? { traceparent } : undefined;
-    return { client, body: utf8.encode(request), headers, payer, approach, signal, decisionTag };
+    const approach = this.#lane ? { ...asked, lane: stricter(asked.lane, this.#lane) } : asked;
+    const onShaped: Order["onShaped"] = ({ lane }) => {
+      if (lane) this.#lane = stricter(this.#lane, lane.name);
+    };
+    return { client, body: utf8.encode(request), headers, payer, approach, signal, decisionTag, onShaped };
   }
 }
 

@@ -4,13 +4,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { chatLines } from "../support/batches.ts";
 import { HELLO } from "../support/client.ts";
 import { startCollector } from "../support/collector.ts";
+import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { chargedTo, expectCovered, inTurn, LEG_PICO } from "../support/legs.ts";
 import { directOhttp } from "../support/ohttp.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { saying, shapedKey } from "../support/shaping.ts";
 
-const gateway = useGateway({ variables: { ALLOW_LOOPBACK: "true" } });
+const gateway = useGateway({ variables: { ...SIMULATING, ALLOW_LOOPBACK: "true" } });
 
 const [RAG, COUNCIL, DUAL] = ["/api/v1/rag", "/api/v1/council", "/api/v1/dual"];
 const councilOf = (model, more) => ({ models: [model, model], judge: model, mode: "merge", ...more });
@@ -183,4 +184,24 @@ test("a batch refuses a line that asks for a JSON check", async () => {
   const requests = chatLines(model, 1, { json_check: "check", response_format: { type: "json_object" } });
   const { error } = await account.request("POST", "/api/v1/batches", { endpoint: requests[0].url, requests });
   expect(error).toMatchObject({ param: "requests[0].body.json_check" });
+});
+
+test("a route's private lane keeps the embeddings and the judge from a public provider", async () => {
+  const [account, open, enclave] = [
+    await gateway.account(),
+    await gateway.offer(),
+    await offerEnclave(gateway),
+  ];
+  await account.data("PUT", "/api/v1/routes/private", {
+    models: [enclave.model],
+    provider: { lane: "attested" },
+  });
+  const model = "@route/private";
+  const requests = {
+    [RAG]: { model, embedding_model: open.model, top_k: 1, documents: ["One.", "Two."], question: "Which?" },
+    [COUNCIL]: councilOf(model, { judge: open.model, messages: HELLO }),
+  };
+  for (const [path, body] of Object.entries(requests))
+    expect((await account.request("POST", path, body)).error.type).toBe("no_eligible_provider");
+  expect([open.calls.length, enclave.calls.length]).toEqual([0, 2]);
 });
