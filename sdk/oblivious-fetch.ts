@@ -10,7 +10,7 @@ export { ObliviousError };
 
 const KEYS_TIMEOUT_MS = 30 * SECOND_MS;
 
-/** The headers that the gateway's routes read. By any other, such as a client's session id, it could join calls. */
+/** The headers that a call needs. By any other, such as a session id or a trace's, the gateway could join calls. */
 const SENT =
   /^(authorization|x-api-key|content-type|idempotency-key|anthropic-(version|beta)|x-(client|model)-pub-key|x-(waybill|e2ee)-.*)$/;
 

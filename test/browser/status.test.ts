@@ -15,7 +15,7 @@ test("the operator confirms a suggested incident, and the status page shows it b
     await gateway.db.sql(
       "insert into status_days values ($1, 'messages', 500, 100, $2)",
       day,
-      ago === 9 ? 3 : 0,
+      ago === 9 ? "3" : "0",
     );
   }
   const [account, { model }] = [await gateway.account(), await gateway.offer({ reply: error(500) })];
@@ -26,7 +26,7 @@ test("the operator confirms a suggested incident, and the status page shows it b
   await goTo(page, "Incidents");
   await page.getByText("The gateway saw 10 of 10 calls fail.").waitFor();
   await button(page, "Confirm").click();
-  await page.getByLabel("Message").fill(`${HOSTILE}\nWe are on it.`);
+  await page.getByRole("textbox", { name: "Message" }).fill(`${HOSTILE}\nWe are on it.`);
   await inspect(page, "incident-confirm");
   await submit(page, "Publish");
   await button(page, "Update").waitFor();

@@ -333,14 +333,17 @@ describe("inside the encapsulation", () => {
     }
   });
 
-  test("the SDK sends every header that a model route reads, and no other of the caller's", async () => {
+  test("the SDK sends every header that a call needs, and none that could join it to another", async () => {
     const { paths } = (await gateway.anonymous.request("GET", "/openapi.json")).json;
     const read = [CHAT, "/v1/messages", "/api/v1/e2ee/chat/completions"]
       .flatMap((path) => paths[path].post.parameters.filter((each) => each.in === "header"))
       .map(({ name }) => name.toLowerCase());
     expect(read).toEqual(expect.arrayContaining(["anthropic-beta", "x-e2ee-nonce", "idempotency-key"]));
-    const wanted = new Set([...read, "authorization", "x-api-key", "content-type"]);
-    const telling = ["user-agent", "cookie", "session_id", "x-client-request-id", "baggage", "http-referer"];
+    const labels = ["traceparent", "http-referer", "x-title", "x-openrouter-title"];
+    const wanted = new Set(
+      [...read, "authorization", "x-api-key", "content-type"].filter((name) => !labels.includes(name)),
+    );
+    const telling = ["user-agent", "cookie", "session_id", "x-client-request-id", "baggage", ...labels];
     const headers = Object.fromEntries([...wanted, ...telling].map((name) => [name, "1"]));
     const { fields } = await sentBySdk(gateway.url + CHAT, { headers });
     expect(fields.map(([name]) => name).sort()).toEqual([...wanted, "date"].sort());
