@@ -324,7 +324,7 @@ test("one shipment can carry the chains of more teams than a select list has roo
     await gateway.db.sql(
       "select count(*)::int from audit where action = 'team.deleted' and subject ~ '^team_.{1,4}$'",
     ),
-  ).toEqual([{ count: 2 * 1700 }]);
+  ).toEqual([{ count: "3400" }]);
 });
 
 test("an account that is rebuilt from Postgres has its teams, passkeys, invites, rotations and budgets", async () => {
