@@ -1,3 +1,4 @@
+import type { Reason } from "./agents/reasons.ts";
 import type { JsonObject } from "./json/types.ts";
 
 /** Every `error.type`, with its HTTP status. Callers branch on these strings: never rename one. */
@@ -21,6 +22,7 @@ export const ERROR_STATUS = {
   insufficient_tokens: 402,
   insufficient_credit: 402,
   key_limit_exceeded: 402,
+  session_budget_exceeded: 402,
   team_budget_exceeded: 402,
   project_budget_exceeded: 402,
   cost_ceiling_exceeded: 402,
@@ -28,6 +30,11 @@ export const ERROR_STATUS = {
   model_not_allowed: 403,
   address_not_allowed: 403,
   grant_exceeded: 403,
+  agent_policy_denied: 403,
+  agent_killed: 403,
+  agent_approval_required: 403,
+  agent_approval_denied: 403,
+  agent_approval_invalid: 403,
   not_found: 404,
   not_anchored: 404,
   model_not_found: 404,
@@ -80,6 +87,8 @@ export interface Problem {
   /** What happened to the caller's money, when that is anything but "nothing". */
   billing?: string;
   metadata?: JsonObject;
+  /** From an agent's rulebook. These go into the error object itself. */
+  ruling?: { reasons: Reason[]; approval_id?: string };
   /** The output limit that was asked for and the highest on offer, for a client that can lower it. */
   outputTokens?: { asked: number | null; most: number };
   /** The last provider's own error reply, for a client of its dialect that recovers by the wording. */

@@ -3,6 +3,7 @@ import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
 import { dailyUsageDeclaration } from "./schema/activity.ts";
+import { AGENT_TABLES } from "./schema/agents.ts";
 import { ANCHOR_TABLES } from "./schema/anchors.ts";
 import { APP_TABLES } from "./schema/apps.ts";
 import { ATTESTATION_TABLES } from "./schema/attestation.ts";
@@ -66,6 +67,7 @@ export const TABLES: DeclaredTable[] = [
   apiKeysDeclaration,
   ...TEAM_TABLES,
   projectBudgetsDeclaration,
+  ...AGENT_TABLES,
   byokKeysDeclaration,
   ...SHAPING_TABLES,
   ...BATCH_TABLES,

@@ -7,6 +7,7 @@ import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
 import { signUpRoutes } from "./accounts/sign-up.ts";
 import { activityRoutes } from "./activity/routes.ts";
+import { agentRoutes } from "./agents/routes.ts";
 import { appRoutes } from "./apps/routes.ts";
 import { attestationRoutes } from "./attestation/routes.ts";
 import { accountAudit, operatorAudit, teamAudit } from "./audit/export-audit.ts";
@@ -99,6 +100,7 @@ export const ROUTES: Route[] = [
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),
+  ...area("Agents", agentRoutes),
   ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),

@@ -1,3 +1,5 @@
+import { type Particulars, ruleOnCall } from "../agents/calls.ts";
+import type { Problem } from "../errors.ts";
 import { allowsModel, lineOf } from "../keys/settings.ts";
 import { checkAccess, type Pass } from "./access.ts";
 import { versionForCalls } from "./alert-versions.ts";
@@ -24,16 +26,21 @@ export interface Application extends Pass {
   lesserStake: Stake | null;
   tokens: number;
   lifetimeMs: number;
+  particulars: Particulars;
 }
 
 export type Admission =
   | { kind: "held" | "held_lesser" }
   /** `cap` is the one of `caps` that lacks most. */
   | { kind: "over_cap"; cap: Cap; caps: Cap[] }
+  /** By the key's rulebook. Unlike a refusal, this is recorded. */
+  | { kind: "ruled_out"; problem: Problem }
+  /** The call needs an approval. Nothing was held or counted: apply again with a plea. */
+  | { kind: "plea_wanted" }
   /** Nothing was held or counted. Plan again under this version, and this line if one is given. */
   | { kind: "stale"; settingsVersion: number; line?: string };
 
-/** Key, scope, settings, models, rates, caps and the hold, as one step. */
+/** Key, scope, settings, models, rates, rulebook, caps and the hold, as one step. */
 export function admit(book: Book, application: Application, now: number): Decision<Admission> {
   const { id, keyHash, models, stake, lesserStake, tokens, lifetimeMs } = application;
   const opened = book.holds.get(id);
@@ -58,10 +65,15 @@ export function admit(book: Book, application: Application, now: number): Decisi
   const fault = checkRates(key, tokens, now) ?? checkProjectRoom(book, key, application.project);
   if (fault) return fault;
 
+  const ruled = ruleOnCall(book, key, application, now);
+  if (ruled.kind === "plea_wanted") return decided(ruled);
+  if (ruled.kind === "refused")
+    return decided({ kind: "ruled_out", problem: ruled.problem }, ...ruled.changes);
+
   const purses = pursesOf(key, application.project);
-  const full = fit(book, key, purses, stake, now);
+  const full = fit(book, key, purses, ruled.stake, now);
   const { taken, lacking, caps, changes } =
-    full.lacking && lesserStake ? fit(book, key, purses, lesserStake, now) : full;
+    full.lacking && ruled.lesserStake ? fit(book, key, purses, ruled.lesserStake, now) : full;
   if (lacking) return decided({ kind: "over_cap", cap: lacking, caps }, ...changes);
 
   const hold = {
@@ -69,14 +81,16 @@ export function admit(book: Book, application: Application, now: number): Decisi
     ...purses,
     amountPico: taken.amountPico,
     ...(taken.byokPico > 0n && { byokPico: taken.byokPico }),
+    ...(ruled.ceilingPico !== undefined && { ceilingPico: ruled.ceilingPico }),
     tokens,
     openedAt: now,
     expiresAt: now + lifetimeMs,
     expired: false,
   };
-  return decided({ kind: taken === stake ? "held" : "held_lesser" }, ...changes, {
+  return decided({ kind: taken === stake ? "held" : "held_lesser" }, ...changes, ...ruled.changes, {
     type: "hold_opened",
     hold,
+    ...(ruled.ruling && { ruling: ruled.ruling }),
   });
 }
 

@@ -1,7 +1,9 @@
+import { applyRuling, applyToAgents, editTally, isAboutAgents } from "../agents/apply.ts";
+import { tallyCharge } from "../agents/tally.ts";
 import { upstreamPico } from "../byok/own-key.ts";
-import type { KeySettings } from "../keys/settings.ts";
+import { type KeySettings, lineOf } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
-import type { Book, Hold, KeyState, Meter, Purses } from "./book.ts";
+import { type Book, type Hold, type KeyState, type Meter, type Purses, sessionOf } from "./book.ts";
 import type { Change, Entry, MoneyChange, SettingChange } from "./journal.ts";
 import { findProject } from "./projects.ts";
 import { correctUse, countUse } from "./rates.ts";
@@ -22,6 +24,7 @@ export function apply(book: Book, { seq, at, change }: Entry): void {
   book.seq = seq;
   book.clock = at;
   if (isAboutMoney(change)) applyMoney(book, change, at);
+  else if (isAboutAgents(change)) applyToAgents(book, change, at);
   else applySetting(book, change);
 }
 
@@ -36,6 +39,7 @@ function applyMoney(book: Book, change: MoneyChange, at: number): unknown {
       return book.movements.set(change.movement.reference, change.movement);
     case "hold_opened":
       putHold(book, change.hold);
+      if (change.ruling) applyRuling(book, change.ruling, at);
       return editKey(book, change.hold, (key) => ({ recent: countUse(key, at, 1, change.hold.tokens) }));
     case "hold_resized": {
       const { amountPico, expiresAt } = change;
@@ -45,6 +49,9 @@ function applyMoney(book: Book, change: MoneyChange, at: number): unknown {
       const { id, costPico, usage, byok } = change.generation;
       const hold = takeHold(book, id);
       charge(book, hold, costPico, at);
+      const payer = book.keys.get(hold.successor ?? hold.keyHash)?.settings;
+      if (payer)
+        editTally(book, lineOf(payer), (tally) => tallyCharge(tally, costPico + upstreamPico(byok), at));
       return editKey(book, hold, (key) => ({
         ...(byok && { byokSpend: addSpend(key.byokSpend ?? NO_SPEND, upstreamPico(byok), at) }),
         recent: correctUse(key, hold, usage.prompt + usage.completion, at),
@@ -74,6 +81,8 @@ function applySetting(book: Book, change: SettingChange): unknown {
   switch (change.type) {
     case "key_saved":
     case "key_topped_up":
+    case "session_opened":
+    case "session_closed":
       return putKey(book, change.key);
     case "top_up_skipped":
       return editKey(book, { keyHash: change.key.hash }, () => ({ lastSkip: change.occasion }));
@@ -81,6 +90,7 @@ function applySetting(book: Book, change: SettingChange): unknown {
       return handOver(book, change.from, change.key, change.replaced);
     case "key_deleted":
     case "sign_in_ended":
+    case "session_forgotten":
       return book.keys.delete(change.key.hash);
     case "settings_changed":
       book.settingsVersion = change.version;
@@ -120,10 +130,12 @@ function putKey(book: Book, settings: KeySettings): void {
   book.keys.set(settings.hash, { ...UNUSED, recent: [], ...book.keys.get(settings.hash), settings });
 }
 
-/** Moves a key's spending and open holds to its successor. */
+/** Moves a key's spending, open holds and rules to its successor. */
 function handOver(book: Book, from: string, successor: KeySettings, replaced: KeySettings[]): void {
   book.keys.set(successor.hash, { ...UNUSED, recent: [], ...book.keys.get(from), settings: successor });
   for (const settings of replaced) book.keys.set(settings.hash, { ...UNUSED, recent: [], settings });
+  const agent = book.agents.get(lineOf(successor));
+  if (agent) book.agents.set(agent.line, { ...agent, keyHash: successor.hash });
   for (const hold of book.holds.values()) {
     if ((hold.successor ?? hold.keyHash) === from)
       book.holds.set(hold.id, { ...hold, successor: successor.hash });
@@ -158,6 +170,8 @@ function charge(book: Book, purses: Purses, amountPico: Pico, at: number): void 
 
 function editMeters(book: Book, purses: Purses, edit: (meter: Meter) => Partial<Meter>): void {
   editKey(book, purses, edit);
+  const session = sessionOf(book, purses);
+  if (session) book.keys.set(purses.keyHash, { ...session, ...edit(session) });
   const team = purses.teamId && book.teams.get(purses.teamId);
   if (team) book.teams.set(team.settings.id, { ...team, ...edit(team) });
   const project = purses.project && findProject(book, purses.project);

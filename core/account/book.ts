@@ -1,3 +1,6 @@
+import type { Agent, Playbook } from "../agents/agent.ts";
+import type { Approval } from "../agents/approval.ts";
+import type { Tally } from "../agents/tally.ts";
 import type { KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
 import type { Invite, Member, Team } from "../teams/team.ts";
@@ -18,6 +21,11 @@ export interface Book extends Totals {
   members: Map<string, Member>;
   invites: Map<string, Invite>;
   projects: Map<string, ProjectState>;
+  /** These two are by line. */
+  agents: Map<string, Agent>;
+  tallies: Map<string, Tally>;
+  approvals: Map<string, Approval>;
+  playbooks: Map<string, Playbook>;
 }
 
 export interface Totals {
@@ -70,7 +78,7 @@ export interface KeyState extends Meter {
 /** What a hold or a charge counts against, besides the balance. Each but the key is absent for none. */
 export interface Purses {
   readonly keyHash: string;
-  /** The key that has taken over this one's budget. */
+  /** The key whose budget this one draws on: the newest of its line. */
   readonly successor?: string;
   readonly teamId?: string;
   readonly project?: string;
@@ -81,12 +89,20 @@ export function pursesOf({ settings }: KeyState, project = settings.project): Pu
   return { keyHash, ...(successor && { successor }), ...(teamId && { teamId }), ...(project && { project }) };
 }
 
+/** The session that is paying, with its own budget and spending. */
+export function sessionOf(book: Book, { keyHash, successor }: Purses): KeyState | undefined {
+  const key = successor === undefined ? undefined : book.keys.get(keyHash);
+  return key?.settings.parent ? key : undefined;
+}
+
 export interface Hold extends Purses {
   /** The id of the call. */
   readonly id: string;
   readonly amountPico: Pico;
   /** As in `Stake`. Absent for none. */
   readonly byokPico?: Pico;
+  /** The most that a rulebook or an approval lets the call come to. Absent for no such bound. */
+  readonly ceilingPico?: Pico;
   /** What the call was expected to use, for the tokens-per-minute limit. */
   readonly tokens: number;
   readonly openedAt: number;
@@ -107,6 +123,7 @@ export function emptyBook(accountId: string): Book {
   return {
     ...totals,
     ...people,
+    ...{ agents: new Map(), tallies: new Map(), approvals: new Map(), playbooks: new Map() },
     accountId,
     keys: new Map(),
     holds: new Map(),

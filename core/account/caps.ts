@@ -9,6 +9,7 @@ import {
   type ProjectState,
   type Purses,
   pursesOf,
+  sessionOf,
   type TeamState,
 } from "./book.ts";
 import { type Decision, decided } from "./journal.ts";
@@ -26,7 +27,14 @@ export const NO_STAKE: Stake = { amountPico: 0n, byokPico: 0n };
 
 /** One bound on spending, with what is left of it after open holds. */
 export interface Cap {
-  name: "balance" | "key_limit" | "team_budget" | "project_budget" | "cost_ceiling" | "tokens";
+  name:
+    | "balance"
+    | "key_limit"
+    | "session_budget"
+    | "team_budget"
+    | "project_budget"
+    | "cost_ceiling"
+    | "tokens";
   /** The cap in words, for an error message. */
   description: string;
   roomPico: Pico;
@@ -71,6 +79,13 @@ function keyCap(key: KeyState, now: number): Cap[] {
   return [{ name: "key_limit", description, roomPico, countsByok }];
 }
 
+function sessionCap(session: KeyState, now: number): Cap[] {
+  const roomPico = keyRoom(session, now);
+  if (roomPico === null) return [];
+  const description = `the session's budget of $${formatUsd(session.settings.limitPico ?? 0n)}`;
+  return [{ name: "session_budget", description, roomPico, countsByok: false }];
+}
+
 function teamCap(team: TeamState, now: number): Cap[] {
   const roomPico = teamRoom(team, now);
   if (roomPico === null) return [];
@@ -90,7 +105,9 @@ function projectCap(project: ProjectState, now: number): Cap[] {
 export function capsOf(book: Book, key: KeyState, purses: Purses, now: number): Cap[] {
   const [team, project] = [book.teams.get(purses.teamId ?? ""), book.projects.get(purses.project ?? "")];
   const roomPico = book.balancePico - book.heldPico;
+  const session = sessionOf(book, purses);
   return [
+    ...(session ? sessionCap(session, now) : []),
     ...keyCap(key, now),
     ...(project ? projectCap(project, now) : []),
     ...(team ? teamCap(team, now) : []),
@@ -113,8 +130,9 @@ export function capsAtRest(
     return new Map(meter && [[id, { ...meter, heldPico: 0n }]]);
   };
   const [teams, projects] = [atRest(book.teams, purses.teamId), atRest(book.projects, purses.project)];
+  const keys = atRest(book.keys, keyHash);
   const idle = { ...key, heldPico: 0n, byokHeldPico: 0n };
-  return decided(capsOf({ ...book, heldPico: 0n, teams, projects }, idle, purses, now));
+  return decided(capsOf({ ...book, heldPico: 0n, keys, teams, projects }, idle, purses, now));
 }
 
 export function demandOn(cap: Cap, { amountPico, byokPico }: Stake): Pico {
@@ -131,6 +149,7 @@ export function tightestCap(caps: Cap[], stake: Stake): { cap: Cap; leftPico: Pi
 export const REFUSALS = {
   balance: { type: "insufficient_credit", raise: "add credit" },
   key_limit: { type: "key_limit_exceeded", raise: "raise the key's limit" },
+  session_budget: { type: "session_budget_exceeded", raise: "open a session with a larger budget" },
   team_budget: { type: "team_budget_exceeded", raise: "have the team's budget raised" },
   project_budget: { type: "project_budget_exceeded", raise: "raise the project's budget" },
   cost_ceiling: { type: "cost_ceiling_exceeded", raise: "raise the ceiling" },

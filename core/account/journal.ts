@@ -1,3 +1,4 @@
+import type { AgentChange, Ruling } from "../agents/changes.ts";
 import type { Generation } from "../calls/generation.ts";
 import type { ErrorType, Problem } from "../errors.ts";
 import type { KeyEdit, KeySettings } from "../keys/settings.ts";
@@ -10,7 +11,7 @@ import type { AlertVersions, Hold, Movement, Purses } from "./book.ts";
 export type Actor = string;
 export const OPERATOR: Actor = "operator";
 
-export type Change = MoneyChange | SettingChange;
+export type Change = MoneyChange | SettingChange | AgentChange;
 
 export type TopUpSkip = "weekly_maximum" | "balance" | "team_budget";
 
@@ -23,6 +24,7 @@ export type SettingChange =
   | { type: "key_topped_up"; key: KeySettings; amountPico: Pico; actor: Actor }
   | { type: "top_up_skipped"; key: KeySettings; reason: TopUpSkip; occasion: string; actor: Actor }
   | { type: "sign_in_ended"; key: KeySettings }
+  | { type: "session_opened" | "session_closed" | "session_forgotten"; key: KeySettings }
   | { type: "settings_changed"; version: number }
   | { type: "alert_versions_noted"; versions: AlertVersions }
   | { type: "team_saved"; team: Team; actor: Actor; edited?: (keyof TeamEdit)[] }
@@ -39,7 +41,7 @@ export type SettingChange =
 
 export type MoneyChange =
   | { type: "balance_moved"; movement: Movement; actor: Actor }
-  | { type: "hold_opened"; hold: Hold }
+  | { type: "hold_opened"; hold: Hold; ruling?: Ruling }
   | { type: "hold_resized"; id: string; amountPico: Pico; expiresAt: number }
   /** `spend` is there if blind tokens paid. */
   | { type: "hold_settled"; keyHash: string; project?: string; generation: Generation; spend?: TokenSpend }

@@ -1,6 +1,6 @@
 import { seesKey, whyNotGrant, whyNotManage } from "../keys/grants.ts";
 import { SCOPE_OF } from "../keys/permissions.ts";
-import { DEFAULT_SETTINGS, type KeyEdit, type KeySettings, type NewKey } from "../keys/settings.ts";
+import { DEFAULT_SETTINGS, type KeyEdit, type KeySettings, lineOf, type NewKey } from "../keys/settings.ts";
 import { MAX_KEYS_PER_ACCOUNT } from "../limits.ts";
 import { asActor, beyondGrant, findKey } from "./access.ts";
 import type { Book, KeyState } from "./book.ts";
@@ -8,7 +8,7 @@ import { type Actor, type Change, type Decision, decided, type Refusal, refused 
 import { changedFields } from "./records.ts";
 import { NO_SPEND } from "./spend.ts";
 
-const NO_SUCH_KEY = refused(
+export const NO_SUCH_KEY = refused(
   "not_found",
   "This account has no key with that hash. GET /api/v1/keys lists them.",
 );
@@ -71,7 +71,11 @@ function successorOf(book: Book, { replacedBy }: KeySettings): KeySettings | und
 export function deleteKey(book: Book, hash: string, actor: Actor, now: number): Decision<null> {
   return asManagerOf(book, hash, actor, now, ({ settings }) => {
     const replaced = keysWhere(book, ({ replacedBy }) => replacedBy === hash);
-    return decided(null, ...deletionsOf([...replaced, settings], actor));
+    return decided(
+      null,
+      ...deletionsOf([...replaced, settings], actor),
+      ...agentsDeletedWith(book, [settings]),
+    );
   });
 }
 
@@ -83,7 +87,15 @@ export function deletionsOf(keys: KeySettings[], actor: Actor): Change[] {
   return keys.map((key) => ({ type: "key_deleted", key, actor }));
 }
 
-/** Runs a rule on a key that the actor may manage. Another team's is not found, and nor is a sign-in. */
+/** An agent ends with the newest key of its line. */
+export function agentsDeletedWith(book: Book, keys: KeySettings[]): Change[] {
+  return keys.flatMap((key) => {
+    const agent = book.agents.get(lineOf(key));
+    return agent?.keyHash === key.hash ? { type: "agent_deleted", agent } : [];
+  });
+}
+
+/** Runs a rule on a key that the actor may manage. Another team's is not found, and nor is a sign-in or a session. */
 export function asManagerOf<Value>(
   book: Book,
   hash: string,
@@ -116,10 +128,11 @@ export function checkGrant(manager: KeySettings | null, settings: KeySettings): 
 }
 
 export function checkKeyRoom(book: Book): Refusal | null {
-  // Sign-ins have a bound of their own.
+  // Sign-ins and sessions have bounds of their own.
   const isFull =
     book.keys.size >= MAX_KEYS_PER_ACCOUNT &&
-    keysWhere(book, ({ browser }) => browser === null).length >= MAX_KEYS_PER_ACCOUNT;
+    keysWhere(book, ({ browser, parent }) => browser === null && parent === null).length >=
+      MAX_KEYS_PER_ACCOUNT;
   return isFull
     ? refused("conflict", `An account can have ${MAX_KEYS_PER_ACCOUNT} keys. Delete one first.`)
     : null;
@@ -143,7 +156,7 @@ function checkSettings(
 }
 
 function isListed(key: KeySettings, reader: KeySettings | null): boolean {
-  return key.browser === null && (reader === null || seesKey(reader, key));
+  return key.browser === null && key.parent === null && (reader === null || seesKey(reader, key));
 }
 
 export function readKey(book: Book, hash: string, actor: Actor, now: number): Decision<KeyState> {

@@ -1,3 +1,4 @@
+import { findRuled } from "../agents/enforce.ts";
 import type { Problem } from "../errors.ts";
 import { formatUsd, type Pico } from "../money/pico.ts";
 import { worthOf } from "../tokens/spend.ts";
@@ -32,6 +33,10 @@ export function buyTokens(book: Book, purchase: Purchase, paidFor: Set<string>, 
     const message =
       "A token can call any model, so a key with allowed_models cannot buy one. Use another key.";
     return refused("model_not_allowed", message);
+  }
+  if (findRuled(book, key)) {
+    const message = "No rulebook binds a token, so a key that has one cannot buy any. Use another key.";
+    return refused("agent_policy_denied", message);
   }
   const fault = checkRates(key, 0, now) ?? checkProjectRoom(book, key, purchase.project);
   if (fault) return fault;

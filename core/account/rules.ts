@@ -1,3 +1,18 @@
+import { decideApproval, listApprovals, readApproval } from "../agents/approvals.ts";
+import { duplicateAgent } from "../agents/duplicate.ts";
+import { guardAction, reportOutcome } from "../agents/guard.ts";
+import {
+  createPlaybook,
+  deletePlaybook,
+  editPlaybook,
+  followPlaybook,
+  listPlaybooks,
+  readPlaybook,
+} from "../agents/playbooks.ts";
+import { editAgent, removeRulebook, saveRulebook } from "../agents/rulebooks.ts";
+import { closeSession, listSessions, openSession, readSession } from "../agents/sessions.ts";
+import { resumeAgent, resumeAll, stopAgent, stopAll } from "../agents/stops.ts";
+import { dryRun, listAgents, readAgent } from "../agents/view.ts";
 import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../teams/invites.ts";
 import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
@@ -18,6 +33,11 @@ export const RULES = {
   ...{ createInvite, listInvites, withdrawInvite, findInvite, join },
   ...{ findPasskey, signIn, listSignIns, signOut },
   ...{ setProjectBudget, readProject, listProjects },
+  ...{ listAgents, readAgent, editAgent, duplicateAgent, saveRulebook, removeRulebook, dryRun },
+  ...{ listPlaybooks, readPlaybook, createPlaybook, editPlaybook, deletePlaybook, followPlaybook },
+  ...{ stopAgent, resumeAgent, stopAll, resumeAll },
+  ...{ listApprovals, readApproval, decideApproval, guardAction, reportOutcome },
+  ...{ openSession, listSessions, readSession, closeSession },
   noteAlertVersion,
 };
 

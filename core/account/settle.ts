@@ -1,6 +1,7 @@
+import { roomsAbove } from "../agents/calls.ts";
 import { upstreamPico } from "../byok/own-key.ts";
 import type { Generation } from "../calls/generation.ts";
-import { maxPico, type Pico } from "../money/pico.ts";
+import { maxPico, minPico, type Pico } from "../money/pico.ts";
 import { MINUTE_MS } from "../time.ts";
 import type { Book, KeyState } from "./book.ts";
 import { capsOf, tightestCap } from "./caps.ts";
@@ -34,7 +35,10 @@ export function settle(book: Book, generation: Generation, now: number): Decisio
   // What the provider has billed to the account's own key cannot be trimmed, so it takes its room first.
   const byokPico = maxPico(upstreamPico(generation.byok) - (hold.byokPico ?? 0n), 0n);
   const roomPico = key
-    ? tightestCap(capsOf(book, key, hold, now), { amountPico: 0n, byokPico }).leftPico
+    ? minPico(
+        tightestCap(capsOf(book, key, hold, now), { amountPico: 0n, byokPico }).leftPico,
+        ...roomsAbove(book, key, hold, now).map((pico) => pico - byokPico),
+      )
     : 0n;
   const chargeablePico = hold.amountPico + maxPico(roomPico, 0n);
   if (generation.costPico <= chargeablePico) return settled();

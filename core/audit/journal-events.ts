@@ -1,4 +1,7 @@
 import type { Change, Entry } from "../account/journal.ts";
+import { isAboutAgents } from "../agents/apply.ts";
+import { tellOfAgents } from "../agents/audit.ts";
+import type { AgentChange } from "../agents/changes.ts";
 import type { KeyEdit, KeySettings } from "../keys/settings.ts";
 import type { TeamEdit } from "../teams/team.ts";
 import type { AuditEvent, Details } from "./events.ts";
@@ -29,13 +32,16 @@ const TEAM_FIELDS: Record<keyof TeamEdit, string> = {
   budgetReset: "budget_reset",
 };
 
-type Audited = Extract<Change, { actor: string }>;
+type Audited = Extract<Exclude<Change, AgentChange>, { actor: string }>;
 type Told = Pick<AuditEvent, "action" | "subject" | "details">;
 
 /** The audit event of a journal entry. Calls have none: their record is the ledger. */
 export function auditEventOf({ seq, at, change }: Entry): AuditEvent | null {
   if (!("actor" in change)) return null;
-  return { at, actor: change.actor, journalSeq: seq, teamId: teamOf(change), ...tell(change, seq) };
+  const told = isAboutAgents(change)
+    ? tellOfAgents(change)
+    : { teamId: teamOf(change), ...tell(change, seq) };
+  return { at, actor: change.actor, journalSeq: seq, ...told };
 }
 
 function teamOf(change: Audited): string | null {

@@ -10,11 +10,13 @@ export type Role = (typeof ROLES)[number];
 
 /**
  * `send_batches` goes with `call`, but no ADMIT follows it, so it is checked before a body is read.
+ * `act` is asking the guard and telling it what happened, which a stopped agent may still do.
  * `read_team`, `manage_keys` and `manage_team` reach a key's own team, or every team for a key that is in none.
  */
 export type Permission =
   | "call"
   | "send_batches"
+  | "act"
   | "read_own"
   | "read_team"
   | "read_account"
@@ -22,7 +24,7 @@ export type Permission =
   | "manage_team"
   | "manage_account";
 
-const CALLING: Permission[] = ["call", "send_batches", "read_own"];
+const CALLING: Permission[] = ["call", "send_batches", "act", "read_own"];
 const RUNNING_A_TEAM: Permission[] = [...CALLING, "read_team", "manage_keys", "manage_team"];
 
 const BY_SCOPE: Record<Scope, Permission[]> = {

@@ -44,10 +44,14 @@ export interface KeySettings {
   /** What was added in the week of `toppedUpAt`. */
   readonly toppedUpPico: Pico;
   readonly toppedUpAt: number | null;
-  /** For a key that replaced another, the hash of the first in the line. */
+  /** For a key that replaced another, or a session, the hash of the first in the line. */
   readonly line: string | null;
   /** The newest key of its line, if it has been replaced. */
   readonly replacedBy: string | null;
+  /** For a session, the key that opened it. */
+  readonly parent: string | null;
+  /** A session's labels. They are JSON text, since their names are its opener's and could pass for amounts. */
+  readonly metadata: string | null;
   readonly createdAt: number;
   readonly updatedAt: number | null;
 }
@@ -103,6 +107,8 @@ export const DEFAULT_SETTINGS: Omit<KeySettings, "hash" | "label" | "name" | "cr
   toppedUpAt: null,
   line: null,
   replacedBy: null,
+  parent: null,
+  metadata: null,
   updatedAt: null,
 };
 

@@ -42,3 +42,9 @@ export function maxPico(first: Pico, ...rest: Pico[]): Pico {
   for (const pico of rest) if (pico > most) most = pico;
   return most;
 }
+
+export function minPico(first: Pico, ...rest: Pico[]): Pico {
+  let least = first;
+  for (const pico of rest) if (pico < least) least = pico;
+  return least;
+}

@@ -1,9 +1,10 @@
+import { RULEBOOK } from "../agents/agent.ts";
 import type { AuditEvent } from "../audit/events.ts";
 import { formatUsd } from "../money/pico.ts";
 import { type Draft, draft } from "./notice.ts";
 
 /** By prefix, so that a new action on any of these is a security change from its first day. */
-const SECURITY = /^(key|team|member|invite|byok|webhook|notices)\./;
+const SECURITY = /^(key|agent|playbook|team|member|invite|byok|webhook|notices)\./;
 
 export function noticeOfAudit(event: AuditEvent): Draft | null {
   const { at, action, actor, subject, details, journalSeq, teamId = null } = event;
@@ -17,7 +18,8 @@ export function noticeOfAudit(event: AuditEvent): Draft | null {
       skipped: typeof details.reason === "string" ? details.reason : null,
     });
   }
-  if (!SECURITY.test(action)) return null;
+  // A stop has a notice of its own, and the end of a timed one is no news.
+  if (!SECURITY.test(action) || action === "agent.stopped" || actor === RULEBOOK) return null;
   const changed = Array.isArray(details.changed) ? details.changed : [];
   return draft("security", about, { action, actor, subject, team_id: teamId, changed });
 }

@@ -119,7 +119,7 @@ function sceneOf({ book, days }: Replay, moved: Partial<Purses>, at: number): Sc
 }
 
 function wholeScene({ book, days }: Replay, at: number): Scene {
-  const keys = [...book.keys.values()].filter(({ settings }) => !settings.replacedBy);
+  const keys = [...book.keys.values()].filter(({ settings }) => !settings.replacedBy && !settings.parent);
   return { book, days, at, keys, teams: [...book.teams.values()], projects: [...book.projects.values()] };
 }
 

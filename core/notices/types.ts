@@ -16,6 +16,8 @@ interface NoticeKind<Data extends z.ZodObject> {
   isOptIn?: true;
   /** It is about a channel, so it goes to none but the inbox. */
   isInboxOnly?: true;
+  /** It would be of no use after quiet hours, so it does not wait for their end. */
+  isUrgent?: true;
 }
 
 const kind = <Data extends z.ZodObject>(declared: NoticeKind<Data>) => declared;
@@ -23,6 +25,28 @@ const kind = <Data extends z.ZodObject>(declared: NoticeKind<Data>) => declared;
 const Usd = z.string().describe("An exact decimal.");
 const Time = z.string().describe("ISO 8601.");
 const ALERTED = { alert_id: z.string(), key_hash: z.string().nullable(), team_id: z.string().nullable() };
+
+const ASKED = {
+  approval_id: z.string(),
+  key_hash: z.string(),
+  models: z.array(z.string()).describe("Empty for an action."),
+  action: z.string().nullable(),
+  max_usd: Usd,
+  reasons: z.array(z.string()),
+  expires_at: Time,
+};
+
+function wishOf({
+  models,
+  action,
+  max_usd,
+}: {
+  models: string[];
+  action: string | null;
+  max_usd: string;
+}): string {
+  return action ? `take the action ${action}, for $${max_usd}` : `call ${models[0]}, for up to $${max_usd}`;
+}
 
 function spender(about: { key_hash: string | null; team_id: string | null }, nameOf: NameOf): string {
   if (about.key_hash) return `The key ${nameOf(about.key_hash)}`;
@@ -124,7 +148,7 @@ export const NOTICE_KINDS = {
   }),
   security: kind({
     title: "Security change",
-    when: "A key, a team, a member, an invite, a provider key, a webhook or these settings change, or someone signs in.",
+    when: "A key, a rulebook, a team, a member, an invite, a provider key, a webhook or these settings change, or someone signs in.",
     data: z.object({
       action: z.string().describe("As in the audit log, such as key.created."),
       actor: z.string(),
@@ -140,6 +164,54 @@ export const NOTICE_KINDS = {
       const who = actor === subject ? "" : ` by ${actor === "operator" ? "the operator" : nameOf(actor)}`;
       return `The ${what} ${deedInWords(deed)}${who}${fields}.`;
     },
+  }),
+  approval_requested: kind({
+    title: "Approval wanted",
+    when: "An agent's rulebook asks for an approval.",
+    isUrgent: true,
+    data: z.object(ASKED),
+    say: (data, nameOf) => `The agent ${nameOf(data.key_hash)} asks to ${wishOf(data)}.`,
+  }),
+  approval_reminder: kind({
+    title: "Approval reminder",
+    when: "An approval has waited ten of its 15 minutes.",
+    isUrgent: true,
+    data: z.object(ASKED),
+    say: (data, nameOf) => `The agent ${nameOf(data.key_hash)} is still waiting to ${wishOf(data)}.`,
+  }),
+  approval_decided: kind({
+    title: "Approval decided",
+    when: "An approver approves or denies an agent's request.",
+    isUrgent: true,
+    data: z.object({
+      approval_id: z.string(),
+      key_hash: z.string(),
+      status: z.enum(["approved", "denied"]),
+      actor: z.string(),
+    }),
+    say: ({ key_hash, status, actor }, nameOf) =>
+      `A request of the agent ${nameOf(key_hash)} was ${status} by ${nameOf(actor)}.`,
+  }),
+  agent_stopped: kind({
+    title: "Agent stopped",
+    when: "An agent is stopped, by its owner or by its rulebook.",
+    data: z.object({
+      key_hash: z.string(),
+      cause: z.string().describe("owner, breach, or breaker: and the breaker's name."),
+      actor: z.string(),
+      until: Time.nullable(),
+    }),
+    say({ key_hash, cause, actor, until }, nameOf) {
+      const by = cause === "owner" ? nameOf(actor) : `its rulebook (${words(cause).replace(":", ": ")})`;
+      return `The agent ${nameOf(key_hash)} was stopped by ${by}${until ? `, until ${until}` : ""}.`;
+    },
+  }),
+  agent_quiet: kind({
+    title: "Quiet agent",
+    when: "An agent has asked for nothing for as long as its quiet_after_hours.",
+    data: z.object({ key_hash: z.string(), active_at: Time }),
+    say: ({ key_hash, active_at }, nameOf) =>
+      `The agent ${nameOf(key_hash)} has been quiet since ${active_at}.`,
   }),
   price_change: kind({
     title: "Price change",

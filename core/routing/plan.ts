@@ -105,6 +105,12 @@ function planOver(request: ModelRequest, { offers, candidates, choice }: Chosen)
   };
 }
 
+/** The plan over every offer that another try of the same request could draw. */
+export function widestPlan(request: ModelRequest, { offers, candidates, choice }: Plan): Plan {
+  const eligible = candidates.filter((offer) => exclusion(request, offer) === null);
+  return planOver(request, { offers: [...new Set([...offers, ...eligible])], candidates, choice });
+}
+
 /**
  * The largest `max_tokens` whose hold would fit under every cap; 0 if none would. The next try may
  * draw other offers, and a lower limit makes more of them eligible, so all are reckoned with.

@@ -3,9 +3,9 @@ import type { Book } from "../account/book.ts";
 import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
 import { keysWhere } from "../account/keys.ts";
 import { reachesTeam, whyNotOver } from "../keys/grants.ts";
-import { allows, SCOPE_OF } from "../keys/permissions.ts";
-import { DEFAULT_SETTINGS, type KeySettings, type Minted } from "../keys/settings.ts";
-import { MAX_SIGN_INS_A_MEMBER, type Member, type Passkey, SIGN_IN_MS } from "./team.ts";
+import { allows } from "../keys/permissions.ts";
+import type { KeySettings, Minted } from "../keys/settings.ts";
+import { MAX_SIGN_INS_A_MEMBER, type Member, type Passkey, SIGN_IN_MS, standingOf } from "./team.ts";
 
 /** A signed-in browser holds a short-lived API key, with its member's role. */
 export type SignIn = KeySettings;
@@ -46,12 +46,8 @@ export function signIn(
 }
 
 export function openSignIn(book: Book, member: Member, browser: Browser, now: number) {
-  const { id: memberId, teamId, role, name } = member;
-  const key: SignIn = {
-    ...DEFAULT_SETTINGS,
-    ...browser,
-    ...{ memberId, teamId, role, name, scope: SCOPE_OF[role], createdAt: now, expiresAt: now + SIGN_IN_MS },
-  };
+  const memberId = member.id;
+  const key: SignIn = { ...standingOf(member), ...browser, createdAt: now, expiresAt: now + SIGN_IN_MS };
   const surplus = liveSignIns(book, now)
     .filter((other) => other.memberId === memberId)
     .slice(MAX_SIGN_INS_A_MEMBER - 1);

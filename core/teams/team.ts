@@ -1,5 +1,7 @@
 import type { Period } from "../account/spend.ts";
 import type { MemberRole } from "../keys/permissions.ts";
+import { SCOPE_OF } from "../keys/permissions.ts";
+import { DEFAULT_SETTINGS, type KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
 
@@ -51,4 +53,19 @@ export interface Invite {
   readonly invitedBy: string;
   readonly createdAt: number;
   readonly expiresAt: number;
+}
+
+/** The settings of a member's sign-in, but for its key and its end. */
+export function standingOf({ id, teamId, role, name, createdAt }: Member): KeySettings {
+  const unkeyed = { hash: id, label: "", browser: "none" };
+  return {
+    ...DEFAULT_SETTINGS,
+    ...unkeyed,
+    memberId: id,
+    teamId,
+    role,
+    name,
+    scope: SCOPE_OF[role],
+    createdAt,
+  };
 }

@@ -1,7 +1,7 @@
 import { asActor, beyondGrant } from "../account/access.ts";
 import type { Book, TeamState } from "../account/book.ts";
 import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
-import { deletionsOf, keysWhere } from "../account/keys.ts";
+import { agentsDeletedWith, deletionsOf, keysWhere } from "../account/keys.ts";
 import { changedFields } from "../account/records.ts";
 import { NO_SPEND } from "../account/spend.ts";
 import { reachesTeam } from "../keys/grants.ts";
@@ -82,14 +82,18 @@ function isLooser(team: Team, was: Team): boolean {
   return team.budgetPico === null || team.budgetPico > was.budgetPico || team.budgetReset !== was.budgetReset;
 }
 
-/** Its keys, members and invites go with it. */
+/** Its keys, agents, playbooks, members and invites go with it. */
 export function deleteTeam(book: Book, errand: Errand, now: number): Decision<null> {
   const { actor } = errand;
   const isItsOwn = ({ teamId }: { teamId: string | null }) => teamId === errand.teamId;
   return inTeam(book, errand, "manage_account", now, ({ settings: team }) => {
     const [members, invites] = [[...book.members.values()], [...book.invites.values()]];
+    const keys = keysWhere(book, (key) => isItsOwn(key) && key.parent === null);
+    const playbooks = [...book.playbooks.values()].filter(isItsOwn);
     const changes: Change[] = [
-      ...deletionsOf(keysWhere(book, isItsOwn), actor),
+      ...deletionsOf(keys, actor),
+      ...agentsDeletedWith(book, keys),
+      ...playbooks.map((playbook): Change => ({ type: "playbook_deleted", playbook, actor })),
       ...members.filter(isItsOwn).map((member): Change => ({ type: "member_removed", member, actor })),
       ...invites.filter(isItsOwn).map((invite): Change => ({ type: "invite_withdrawn", invite, actor })),
       { type: "team_deleted", team, actor },

@@ -8,9 +8,11 @@ import { accounts, ledger } from "../schema/accounts.ts";
 import { apiKeys } from "../schema/keys.ts";
 import { projectBudgets } from "../schema/projects.ts";
 import { teamInvites, teamMembers, teams } from "../schema/teams.ts";
+import { rebuildAgents, selectAgents } from "./agents.ts";
 
 const CHARGED = sql`-${ledger.amountPico}`;
 const LINE = sql`coalesce(${apiKeys.line}, ${ledger.keyHash})`;
+const LIVE_SESSION = sql`case when ${apiKeys.parent} is not null and ${apiKeys.deletedAt} is null then ${apiKeys.hash} end`;
 
 /** An account's book as of the last shipped entry, without holds. Null if there is no such account. */
 export async function rebuildBook(db: Database, accountId: string, now: number): Promise<Book | null> {
@@ -18,7 +20,7 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     and(eq(table.accountId, accountId), isNull(table.deletedAt));
   const spendBy = (owner: SQLWrapper, amount: SQL, since = 0) =>
     sumSpend(db, accountId, { owner, amount, since }, now);
-  const [[account], keys, teamRows, members, invites, budgets, movements, ...sums] = await db.batch([
+  const [[account], keys, teamRows, members, invites, budgets, movements, ...rest] = await db.batch([
     db.select().from(accounts).where(eq(accounts.id, accountId)),
     db.select().from(apiKeys).where(live(apiKeys)),
     db.select().from(teams).where(live(teams)),
@@ -33,17 +35,16 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     spendBy(LINE, sql`${ledger.byokPico}`),
     spendBy(apiKeys.teamId, CHARGED),
     spendBy(ledger.project, CHARGED, periodStart("monthly", now)),
+    spendBy(LIVE_SESSION, CHARGED),
+    ...selectAgents(db, accountId, now),
   ]);
   if (!account) return null;
+  const [lineSums, byokSums, teamSums, projectSums, sessionSums, ...agentRows] = rest;
 
-  const byOwner = (rows: (typeof sums)[0]) =>
+  const byOwner = (rows: typeof lineSums) =>
     new Map<string, Spend>(rows.map(({ owner, ...spend }) => [owner, { ...spend, lastAt: now }]));
-  const [ofLine, byokOfLine, ofTeam, ofProject] = [
-    byOwner(sums[0]),
-    byOwner(sums[1]),
-    byOwner(sums[2]),
-    byOwner(sums[3]),
-  ];
+  const [ofLine, byokOfLine, ofSession] = [byOwner(lineSums), byOwner(byokSums), byOwner(sessionSums)];
+  const [ofTeam, ofProject] = [byOwner(teamSums), byOwner(projectSums)];
   const book: Book = {
     ...emptyBook(accountId),
     seq: account.journalSeq,
@@ -56,8 +57,11 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
   };
   for (const settings of keys.map(settingsOf)) {
     // The newest key of a line has the spending of them all.
-    const line = settings.replacedBy ? "" : lineOf(settings);
-    const spent = { spend: ofLine.get(line) ?? NO_SPEND, byokSpend: byokOfLine.get(line) };
+    const line = settings.replacedBy || settings.parent ? "" : lineOf(settings);
+    const spent = {
+      spend: ofLine.get(line) ?? ofSession.get(settings.hash) ?? NO_SPEND,
+      byokSpend: byokOfLine.get(line),
+    };
     book.keys.set(settings.hash, { settings, heldPico: 0n, recent: [], ...spent });
   }
   for (const row of teamRows)
@@ -75,7 +79,7 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     if ((kind === "credit" || kind === "adjustment") && reference !== null)
       book.movements.set(reference, { kind, reference, amountPico });
   }
-  return book;
+  return { ...book, ...rebuildAgents(book.keys, agentRows, now) };
 }
 
 function withoutMarks<Row extends { accountId: string; seq: number; deletedAt: number | null }>(row: Row) {

@@ -10,6 +10,7 @@ import { buyTokens, type Purchase } from "../../core/account/purchase.ts";
 import { type RuleName, runRule } from "../../core/account/rules.ts";
 import { noteSettings } from "../../core/account/settings.ts";
 import { abandon, expireHolds, release, settle } from "../../core/account/settle.ts";
+import { haltOf } from "../../core/agents/calls.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { Permission } from "../../core/keys/permissions.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
@@ -181,7 +182,10 @@ export class Account extends DurableObject<Env> implements AccountApi {
     if (!book) fail("not_found", "There is no such account. GET /admin/accounts lists them.");
     this.#store.create(book);
     if (book.seq > 0) log("account_rebuilt", { account: this.#id, seq: book.seq });
-    return this.#adopt(book);
+    const open = this.#adopt(book);
+    // A timed stop or a silence must be told even if no request follows.
+    if (book.agents.size > 0) open.keeper.rearm();
+    return open;
   }
 
   #adopt(book: Book): Open {
@@ -204,6 +208,8 @@ function takeStep(
       return settle(book, step.generation, now);
     case "release":
       return release(book, step.id, step.generation);
+    case "watch":
+      return decided(haltOf(book, step.id, now));
     case "open_spend":
       return isFull ? JOURNAL_FULL : openSpend(book, step.id, step.expiresAt, now);
     case "commit_spend":

@@ -3,6 +3,8 @@ import type { Book } from "../../core/account/book.ts";
 import type { Decision, Entry } from "../../core/account/journal.ts";
 import { forgetProjects } from "../../core/account/projects.ts";
 import { expireHolds, forgetHolds, nextExpiry } from "../../core/account/settle.ts";
+import { forgetSessions } from "../../core/agents/sessions.ts";
+import { nextTimer, ringTimers } from "../../core/agents/timers.ts";
 import { forgetExpired } from "../../core/teams/invites.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import type { Answer } from "../../services/accounts/api.ts";
@@ -60,9 +62,10 @@ export class Bookkeeper {
     this.#orRestart(() => this.#store.checkpoint(this.book));
   }
 
-  /** Expires the holds of dead calls, and drops what nothing would be decided by any more. */
+  /** Expires the holds of dead calls, rings agents' timers, and drops what nothing would be decided by any more. */
   tidy(): void {
-    for (const rule of [expireHolds, forgetProjects, forgetExpired]) this.decide<unknown>(rule);
+    for (const rule of [expireHolds, ringTimers, forgetProjects, forgetExpired, forgetSessions])
+      this.decide<unknown>(rule);
     this.checkpoint();
     this.decide((_book, now) => forgetHolds(this.#store.expireRows(now).holds));
     this.#flush();
@@ -72,7 +75,12 @@ export class Bookkeeper {
   rearm(shipDelayMs = SHIP_DELAY_MS): void {
     this.#alarmAt = Infinity;
     const shipAt = this.#store.firstUnshipped() === null ? Infinity : Date.now() + shipDelayMs;
-    this.#wakeBy(Math.min(shipAt, nextExpiry(this.book), this.#store.nextRowExpiry()));
+    const dueAt = Math.min(
+      nextExpiry(this.book),
+      nextTimer(this.book, Date.now()),
+      this.#store.nextRowExpiry(),
+    );
+    this.#wakeBy(Math.min(shipAt, dueAt));
   }
 
   /** While Postgres is down, new changes must not bring the next try forward. */

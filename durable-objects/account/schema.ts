@@ -3,7 +3,7 @@ import { DAY_MS } from "../../core/time.ts";
 import { objectTable } from "../declare.ts";
 
 /** The version of these tables and of the JSON in them. A change to either needs a step in upgrade.ts. */
-export const STORAGE_FORMAT = 2;
+export const STORAGE_FORMAT = 3;
 
 const TOTALS = objectTable("Account", "totals", {
   holds: "The account's balance, as of its last checkpoint.",
@@ -42,10 +42,10 @@ const JOURNAL = objectTable("Account", "journal", {
       sql: "text not null",
       ...field(
         "caller_setting",
-        "The changes of one commit, with the names and settings of any keys, teams and members among them.",
+        "The changes of one commit, with the names and settings of any keys, teams, members and agents among them.",
         {
           review:
-            "JSON with the fields of Account.holds and of the Postgres tables ledger, generations, apps, api_keys, teams, team_members, team_invites, project_budgets, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
+            "JSON with the fields of Account.holds and Account.approvals, and of the Postgres tables ledger, generations, apps, api_keys, teams, team_members, team_invites, project_budgets, agents, playbooks, agent_events, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
         },
       ),
     },
@@ -53,9 +53,12 @@ const JOURNAL = objectTable("Account", "journal", {
 });
 
 const KEYS = objectTable("Account", "keys", {
-  holds: "The account's API keys, with what each has spent.",
+  holds: "The account's API keys and sessions, with what each has spent.",
   grain: "summed",
-  retention: { kind: "keep", until: "its owner deletes the key" },
+  retention: {
+    kind: "keep",
+    until: "its owner deletes the key, or the account next changes an hour after a session's end",
+  },
   columns: {
     id: { sql: "text", ...field("hash", "The SHA-256 of the key.", { grain: "unrelated" }) },
     record: {
@@ -83,7 +86,7 @@ export const HOLDS = objectTable("Account", "holds", {
       sql: "text not null",
       ...field(
         "record",
-        "The amounts held, the key's hash, its team, the call's project, the tokens expected, and when the hold began and ends.",
+        "The amounts held and allowed, the key's hash, its team, the call's project, the tokens expected, and when the hold began and ends.",
         {
           review: "JSON with ids, hashes, a project's name, numbers and a flag.",
         },
@@ -160,4 +163,54 @@ export const ADDED_IN_FORMAT_2 = [
   ),
 ];
 
-export const ACCOUNT_TABLES = [TOTALS, JOURNAL, KEYS, HOLDS, MOVEMENTS, ...ADDED_IN_FORMAT_2];
+const TALLIES = objectTable("Account", "tallies", {
+  holds: "What each agent has lately spent, asked for and been refused, for its rulebook to judge by.",
+  grain: "summed",
+  retention: { kind: "keep", until: "its rulebook is removed" },
+  columns: {
+    id: { sql: "text", ...field("hash", "The SHA-256 of the agent's first key.", { grain: "unrelated" }) },
+    record: {
+      sql: "text not null",
+      ...field(
+        "record",
+        "Sums and counts by time, its last hour's models, and the amounts of its last 200 actions.",
+        {
+          review: "JSON with amounts, counts, times, ids and hashes, and model ids from the catalogue.",
+        },
+      ),
+    },
+  },
+});
+
+const APPROVALS = objectTable("Account", "approvals", {
+  holds: "The approvals that agents have asked for.",
+  grain: "per_call",
+  retention: { kind: "keep", until: "an hour after it expires" },
+  columns: {
+    id: { sql: "text", ...field("identifier", "A random id.") },
+    record: {
+      sql: "text not null",
+      ...field("caller_setting", "What was asked for, by which key, and who decided what and when.", {
+        review:
+          "JSON with a call's models, lane, tool names and worst case, or an action's name, target, amount and digest. The request itself is there only as a keyed digest, which cannot confirm a guess.",
+      }),
+    },
+  },
+});
+
+export const ADDED_IN_FORMAT_3 = [
+  mirror("agents", "agents", "Each agent's rulebook, approvers and stop.", "its key is deleted"),
+  mirror("playbooks", "playbooks", "The rulebooks that several agents follow.", "its owner deletes it"),
+  TALLIES,
+  APPROVALS,
+];
+
+export const ACCOUNT_TABLES = [
+  TOTALS,
+  JOURNAL,
+  KEYS,
+  HOLDS,
+  MOVEMENTS,
+  ...ADDED_IN_FORMAT_2,
+  ...ADDED_IN_FORMAT_3,
+];

@@ -1,5 +1,6 @@
 import type { Entry } from "../../core/account/journal.ts";
 import { noteSettings } from "../../core/account/settings.ts";
+import { agentNotices } from "../../core/agents/notices.ts";
 import { MAX_CROSSINGS } from "../../core/notices/crossings.ts";
 import type { Database } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
@@ -51,7 +52,8 @@ export class Shipper {
     this.#keeper.checkpoint();
     // A row of the journal stays until all its entries have gone.
     const oldest = this.#store.oldest(PAGE_CHARS).filter(({ seq }) => seq > this.#shippedSeq);
-    const { entries, drafts, noteShipped } = await this.#fit(db, oldest);
+    const { entries, drafts: crossings, noteShipped } = await this.#fit(db, oldest);
+    const drafts = [...crossings, ...entries.flatMap(agentNotices)];
     const lastSeq = entries.at(-1)?.seq;
     if (lastSeq === undefined) throw new RangeError("the journal has a gap");
     const { accountId } = this.#keeper.book;

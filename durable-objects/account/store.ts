@@ -6,12 +6,24 @@ import { expireRows, nextRowExpiry } from "../retention.ts";
 import { ACCOUNT_TABLES, HOLDS, STORAGE_FORMAT } from "./schema.ts";
 import { upgrade } from "./upgrade.ts";
 
-/** Keeps a row far below the platform's 2 MB, even if every entry is a key with a long model list. */
+/** Keeps a row below the platform's 2 MB, even if every entry is a key with a long model list, or a rulebook. */
 const ENTRIES_A_ROW = 32;
 
 type TotalsRow = { account_id: string; format: number; record: string };
 /** The tables that each mirror a map of the book. */
-const MIRRORED = ["keys", "holds", "movements", "teams", "members", "invites", "projects"] as const;
+const MIRRORED = [
+  "keys",
+  "holds",
+  "movements",
+  "teams",
+  "members",
+  "invites",
+  "projects",
+  "agents",
+  "tallies",
+  "approvals",
+  "playbooks",
+] as const;
 type Mirrored = (typeof MIRRORED)[number];
 
 /**

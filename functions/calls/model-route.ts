@@ -17,6 +17,7 @@ import { runOnce } from "../../services/idempotency/run-once.ts";
 import { JsonCheck } from "../../services/json-check/json-check.ts";
 import { runChecked } from "../../services/json-check/repair.ts";
 import { runWithTokens } from "../../services/tokens/payer.ts";
+import { APPROVAL, waitingOf } from "../agents/header.ts";
 import { APP, splitApp } from "../apps/header.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { PROJECT, projectOf } from "../projects/header.ts";
@@ -95,6 +96,7 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
         PROJECT,
         DECISION_TAG,
         MAX_COST,
+        APPROVAL,
         CHANGE,
         APP,
         TRACEPARENT,
@@ -104,7 +106,12 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
       ctx,
       caller,
       body,
-      headers: { "idempotency-key": idempotencyKey, [CHANGE_HEADER]: change, ...sent },
+      headers: {
+        "idempotency-key": idempotencyKey,
+        [CHANGE_HEADER]: change,
+        "x-agent-approval": approval,
+        ...sent
+      },
       arrival,
       signal,
     }) {
@@ -136,6 +143,7 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
       const order: Order = {
         ...unpaid,
         payer: new SharedCeiling(maxCostPico).over(payer),
+        waiting: waitingOf(approval),
         lookUp(request) {
           const wish = request.cache ?? inHeaders;
           return wish ? lookUp(ctx, { caller, route: declared.path, request, wish }) : null;

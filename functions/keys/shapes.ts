@@ -152,6 +152,10 @@ export const Key = z.object({
     .string()
     .nullable()
     .describe("The key that it was rotated to, whose settings and usage it shows."),
+  parent: z
+    .string()
+    .nullable()
+    .describe("For a session, the key that opened it, whose settings and usage it shows."),
   usage: z.number(),
   usage_daily: z.number(),
   usage_weekly: z.number(),
@@ -201,7 +205,8 @@ export function presentKey(key: KeyState, accountId: string): z.input<typeof Key
       max_per_week_usd: usdNumber(settings.topUp.weeklyMaxPico),
       added_this_week_usd: usdNumber(toppedUpThisWeek(key, now)),
     },
-    replaced_by: settings.replacedBy,
+    replaced_by: settings.parent ? null : settings.replacedBy,
+    parent: settings.parent,
     usage: usdNumber(spend.totalPico),
     usage_daily: usdNumber(spentIn(spend, "daily", now)),
     usage_weekly: usdNumber(spentIn(spend, "weekly", now)),

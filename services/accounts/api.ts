@@ -7,6 +7,7 @@ import type { Purchase } from "../../core/account/purchase.ts";
 import type { RuleName } from "../../core/account/rules.ts";
 import type { Abandonment, Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
+import type { Problem } from "../../core/errors.ts";
 import type { Permission } from "../../core/keys/permissions.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import type { TokenSpend } from "../../core/tokens/spend.ts";
@@ -21,6 +22,8 @@ export type PaymentStep =
   | { type: "admit"; application: Application }
   | { type: "settle"; generation: Generation }
   | { type: "release"; id: string; generation: Generation | null }
+  /** For a stream that has run a while: whether its agent has been stopped. */
+  | { type: "watch"; id: string }
   /** A pool's, in place of admit and settle. */
   | { type: "open_spend"; id: string; expiresAt: number }
   | { type: "commit_spend"; id: string; openedAt: number; spend: TokenSpend; generation: Generation | null };
@@ -29,6 +32,7 @@ export interface StepResults {
   admit: Admission;
   settle: Settlement;
   release: null;
+  watch: Problem | null;
   /** When the hold was opened. */
   open_spend: number;
   commit_spend: "committed" | "no_hold";

@@ -1,5 +1,6 @@
 import { overCap } from "../../core/account/caps.ts";
 import type { AccountSettings } from "../../core/account/settings.ts";
+import type { Particulars } from "../../core/agents/calls.ts";
 import { ownKeysOf } from "../../core/byok/offers.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import { catalogueFor } from "../../core/catalogue/catalogue.ts";
@@ -10,6 +11,7 @@ import { fittingOutput, type Plan, type PlanInput, planCall } from "../../core/r
 import { shapeRequest } from "../../core/shaping/shape.ts";
 import type { Tracing } from "../../core/tracing/destination.ts";
 import { cachedSettings, settingsAsOf } from "../accounts/settings.ts";
+import { particularsOf, pleaFor, type Waiting } from "../agents/plea.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
 import { health } from "../routing/health.ts";
@@ -26,6 +28,7 @@ export interface Applicant extends Pick<PlanInput, "discountBps"> {
   payer: Payer;
   approach: Approach;
   startedAt: number;
+  waiting?: Waiting;
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
   onShaped?(request: ModelRequest): void;
   onPlanned?(planned: Admitted): void;
@@ -84,7 +87,7 @@ async function propose(ctx: Context, applicant: Applicant, settings: AccountSett
 }
 
 async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
-  const { id, payer } = applicant;
+  const { id, payer, waiting } = applicant;
   const line = payer.line();
   let admitted: Admitted;
   try {
@@ -99,16 +102,21 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
 
   applicant.onPlanned?.(admitted);
   const { request, plan } = admitted;
-  const admission = await payer.admit({
-    id,
-    settingsVersion: settings.version,
-    line,
-    models: plan.offers.map(({ model }) => model),
-    stake: plan.stake,
-    lesserStake: plan.lesser?.stake ?? null,
-    tokens: plan.expectedTokens,
-    lifetimeMs: plan.holdLifetimeMs,
-  });
+  const apply = (plea: Particulars["plea"]) =>
+    payer.admit({
+      id,
+      settingsVersion: settings.version,
+      line,
+      models: plan.offers.map(({ model }) => model),
+      stake: plan.stake,
+      lesserStake: plan.lesser?.stake ?? null,
+      tokens: plan.expectedTokens,
+      lifetimeMs: plan.holdLifetimeMs,
+      particulars: { ...particularsOf(request, plan), plea },
+    });
+  const plead = async () => apply(waiting && (await pleaFor(ctx, request, plan, waiting)));
+  const first = await (waiting?.approvalId ? plead() : apply(waiting && "on_request"));
+  const admission = first.kind === "plea_wanted" ? await plead() : first;
   const least = plan.lesser ?? plan;
   switch (admission.kind) {
     case "stale":
@@ -117,6 +125,10 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
       return { kind: "admitted", admitted };
     case "held_lesser":
       return { kind: "admitted", admitted: { ...admitted, plan: least } };
+    case "plea_wanted":
+      throw new RangeError("a plea was made and asked for again");
+    case "ruled_out":
+      throw new WaybillError(admission.problem);
     case "over_cap": {
       if (payer.line() !== line) return { kind: "stale", settingsVersion: settings.version };
       const { cap, caps } = admission;

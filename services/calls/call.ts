@@ -33,7 +33,7 @@ export interface Call {
   salt: string;
   requestSha256: string;
   decisionTag?: string;
-  /** Aborts when the caller leaves. */
+  /** Aborts when the caller leaves, or its agent is stopped. */
   departure: AbortController;
   /** The attempts that have ended. */
   attempts: Attempt[];

@@ -2,7 +2,7 @@ import type { Pass } from "../../core/account/access.ts";
 import type { Admission, Application } from "../../core/account/admit.ts";
 import type { Settlement } from "../../core/account/settle.ts";
 import type { Generation } from "../../core/calls/generation.ts";
-import { WaybillError } from "../../core/errors.ts";
+import { type Problem, WaybillError } from "../../core/errors.ts";
 import { lineOf } from "../../core/keys/settings.ts";
 import { askAccount } from "../accounts/client.ts";
 import { takeStep } from "../accounts/payment-steps.ts";
@@ -22,6 +22,8 @@ export interface Payer extends Witness {
   settingsVersion(): Promise<number>;
   settle(generation: Generation): Promise<Settlement>;
   release(id: string, generation: Generation | null): Promise<void>;
+  /** Why a call in progress must end now, if it must. Absent for a payer that nobody can stop. */
+  halt?(id: string): Promise<Problem | null>;
 }
 
 /** Thrown by a payer's `admit` to end a rehearsal, which is no failure. */
@@ -49,6 +51,7 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
     callerId: keyHash,
     line: () => lines.get(keyHash) ?? keyHash,
     release,
+    halt: async (id) => (await takeStep(ctx, accountId, { type: "watch", id })).result,
 
     async settingsVersion() {
       const [key, totals] = await Promise.all([

@@ -4,6 +4,7 @@ import type { ClientCodec } from "../../core/dialects/codec.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import { type Approach, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
+import type { Waiting } from "../agents/plea.ts";
 import { randomHex } from "../bytes.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";
@@ -32,6 +33,8 @@ export interface Order {
   signal: AbortSignal;
   /** A SHA-256 of the caller's, to sign into the receipt. */
   decisionTag?: string;
+  /** Given only by a caller that can send the same request again, once it is approved. */
+  waiting?: Waiting;
   keeper?: Keeper;
   /** For a call that no request is waiting for: what it is a part of, and its discount. */
   source?: Source;
@@ -82,6 +85,7 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     payer,
     approach,
     startedAt,
+    waiting: order.waiting,
     lookUp: order.lookUp,
     onShaped(request) {
       shaped = request;

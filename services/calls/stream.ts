@@ -1,8 +1,9 @@
 import { failure } from "../../core/calls/attempt.ts";
 import { upstreamRequest } from "../../core/dialects/translate-request.ts";
-import type { Problem } from "../../core/errors.ts";
+import { type Problem, WaybillError } from "../../core/errors.ts";
 import { formatUsd, type Pico } from "../../core/money/pico.ts";
 import { SECOND_MS } from "../../core/time.ts";
+import { haltIn, watchForHalt } from "../agents/halt.ts";
 import { describeError, log } from "../log.ts";
 import { problemOf } from "../problems.ts";
 import { within } from "../within.ts";
@@ -26,13 +27,18 @@ const utf8 = new TextEncoder();
 type Opened = { exchange: Exchange; content: Inlet };
 
 export async function serveStream(call: Call): Promise<Response> {
-  const opening = firstToAnswer(call, Inlet.open);
+  const unwatch = watchForHalt(call);
+  const opening = firstToAnswer(call, Inlet.open).catch((error) => {
+    unwatch();
+    const halt = haltIn(call);
+    throw halt ? new WaybillError(halt) : error;
+  });
   const opened = await within(HOLD_STATUS_MS, opening);
   const outlet = new Outlet(call);
   if (!opened) outlet.keepAlive();
   const dropped = opened?.exchange.dropped ?? droppedByAnyOffer(call);
   const headers = replyHeaders(call, call.client.streamType, dropped);
-  call.ctx.background("stream", relay(call, opening, outlet, headers));
+  call.ctx.background("stream", relay(call, opening, outlet, headers).finally(unwatch));
   return new Response(outlet.body, { headers });
 }
 
@@ -109,6 +115,8 @@ function brokenOff(call: Call, cut: Cut, costPico: Pico): Problem {
   if (cut.kind === "withheld") return withheldProblem(cut, call.id, costPico);
   const { code } = cut;
   const billing = `You were charged $${formatUsd(costPico)} for what the model wrote before that.`;
+  const halt = haltIn(call);
+  if (halt) return { ...halt, billing };
   if (code === "caller_left")
     return { type: "caller_left", message: "The stream was not read in time.", billing };
   return {

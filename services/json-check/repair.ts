@@ -58,7 +58,7 @@ async function repair(
     errors: faults,
   };
   const second = new JsonCheck(
-    { ...order, client, approach, payer: watch.over(order.payer) },
+    { ...order, client, approach, waiting: undefined, payer: watch.over(order.payer) },
     true,
     repaired,
   );

@@ -1,7 +1,8 @@
 import { periodStart } from "../../core/account/spend.ts";
 import { afterAttempt, type DeliveryStatus } from "../../core/notices/deliveries.ts";
-import { draft } from "../../core/notices/notice.ts";
+import { draft, TEST_TYPE } from "../../core/notices/notice.ts";
 import { quietUntil } from "../../core/notices/quiet-hours.ts";
+import { kindOf } from "../../core/notices/types.ts";
 import { MINUTE_MS } from "../../core/time.ts";
 import { endTurn, giveUp, holdDelivery, recordAttempt, takeTurn } from "../../db/queries/deliveries.ts";
 import type { Context } from "../context.ts";
@@ -20,7 +21,8 @@ export async function deliverNext(ctx: Context, destinationId: string): Promise<
   if (!next) return endTurn(db, destination, now).then(() => null);
 
   const { delivery, notice, quietHours } = next;
-  if (quietHours && !quietHours.except.some((type) => type === notice.type)) {
+  const isUrgent = notice.type !== TEST_TYPE && kindOf(notice.type).isUrgent;
+  if (quietHours && !isUrgent && !quietHours.except.some((type) => type === notice.type)) {
     const until = quietUntil(quietHours, now);
     if (until > now) {
       await endTurn(db, destination, now, [holdDelivery(db, delivery, until, quietHours)]);

@@ -7,6 +7,7 @@ import { hashedText } from "../../core/audit/chain.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
 import { incidents } from "../../db/schema/incidents.ts";
 import { ROUTES } from "../../functions/routes.ts";
+import { APPROVALS, askFor } from "../support/agents.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { scratchDir } from "../support/database.ts";
@@ -124,6 +125,10 @@ describe("every route that changes something", () => {
   const MOVE = { amount_usd: "1", reference: "one" };
   /** In an order in which each has something to change. */
   const GUEST = { name: "Guest", role: "dev" };
+  const answering =
+    (verb, model, body) =>
+    async ({ account, agent }) =>
+      account.request("POST", `${APPROVALS}/${await askFor(agent, model, { user: verb })}/${verb}`, body);
   const changes = ({ url, model }) => [
     ["post /admin/accounts", { credit_usd: "0" }, "account.opened"],
     ["post /admin/accounts/{id}/credits", MOVE, "balance.credited"],
@@ -173,6 +178,37 @@ describe("every route that changes something", () => {
     ["put /api/v1/keys/{hash}/tracing", { type: "otlp", endpoint: url }, "key.tracing_set"],
     ["patch /api/v1/keys/{hash}/tracing", { include_content: true }, "key.tracing_set"],
     ["delete /api/v1/keys/{hash}/tracing", undefined, "key.tracing_set"],
+    ["put /api/v1/agents/{key_hash}/policy", {}, "agent.rulebook_saved"],
+    ["delete /api/v1/agents/{key_hash}/policy", undefined, "agent.rulebook_removed"],
+    ["post /api/v1/agents/{key_hash}/policy/restore", { sha256: sha256("{}") }, "agent.rulebook_saved"],
+    ["patch /api/v1/agents/{key_hash}", { quiet_after_hours: 1 }, "agent.edited"],
+    ["post /api/v1/agents/{key_hash}/kill", undefined, "agent.stopped"],
+    ["post /api/v1/agents/resume-all", undefined, "agent.resumed"],
+    ["post /api/v1/agents/stop-all", undefined, "agent.stopped"],
+    ["post /api/v1/agents/{key_hash}/resume", undefined, "agent.resumed"],
+    ["post /api/v1/agents/{key_hash}/duplicate", undefined, ["key.created", "agent.rulebook_saved"]],
+    ["put /api/v1/agents/{key_hash}/policy", { approval: { above_usd: 0 } }, "agent.rulebook_saved"],
+    ["post /api/v1/agents/approvals/{id}/approve", answering("approve", model), "approval.approved"],
+    ["post /api/v1/agents/approvals/{id}/deny", answering("deny", model), "approval.denied"],
+    [
+      "post /api/v1/agents/approvals/{id}/approve-and-allow",
+      answering("approve-and-allow", model, { sha256: sha256('{"approval":{"above_usd":0}}') }),
+      ["approval.approved", "agent.rulebook_saved"],
+    ],
+    ["post /api/v1/playbooks", { name: "made", policy: {} }, "playbook.saved"],
+    ["patch /api/v1/playbooks/{id}", { policy: { on_breach: "kill" } }, "playbook.saved"],
+    ["post /api/v1/playbooks/{id}/restore", { sha256: sha256("{}") }, "playbook.saved"],
+    [
+      "put /api/v1/agents/{key_hash}/playbook",
+      ({ account, agents, playbooks }) =>
+        account.request("PUT", `/api/v1/agents/${agents}/playbook`, { playbook_id: playbooks }),
+      "agent.rulebook_saved",
+    ],
+    [
+      "delete /api/v1/playbooks/{id}",
+      ({ account, playbooks }) => account.request("DELETE", `/api/v1/playbooks/${playbooks}?detach=true`),
+      ["agent.edited", "playbook.deleted"],
+    ],
     ["post /api/v1/keys/{hash}/rotate", { grace: "1h" }, "key.rotated"],
     ["delete /api/v1/keys/{hash}", undefined, "key.deleted"],
     ["put /api/v1/projects/{name}/budget", { budget_usd: 1 }, "project.budget_set"],
@@ -203,6 +239,7 @@ describe("every route that changes something", () => {
     "post /api/v1/passkeys/join/options",
     "post /api/v1/passkeys/sign-in/options",
     "post /api/show",
+    "post /api/v1/agents/{key_hash}/dry-run",
     "post /api/v1/receipts/verify",
     // A cosignature is its own record, a job audits its own changes, and a sign-up starts a chain of its own.
     "post /api/v1/sign-up",
@@ -213,6 +250,11 @@ describe("every route that changes something", () => {
     "post /.well-known/ohttp-gateway",
     "post /api/v1/tokens/exchange",
     "post /api/v1/tokens/status",
+    // What an agent does is in its own record.
+    "post /api/v1/sessions",
+    "delete /api/v1/sessions/{id}",
+    "post /api/v1/guard/decisions",
+    "post /api/v1/guard/decisions/{id}/outcome",
     // These only change what is shown or sent.
     "post /api/v1/inbox/read",
     "post /api/v1/keys/{hash}/tracing/test",
@@ -258,6 +300,9 @@ describe("every route that changes something", () => {
       expect(reply.status, `${route}: ${reply.text}`).toBeLessThan(300);
       const { account_id, key, code, data } = reply.json;
       account ??= clientOf(gateway.url, key);
+      made.account = account;
+      if (route === "post /api/v1/keys")
+        Object.assign(made, { agents: data.hash, agent: clientOf(gateway.url, key) });
       made.accounts ??= account_id;
       if (route === "put /api/v1/business-details") {
         await account.chat(provider.model, {}, { headers: { "x-title": "An app" } });

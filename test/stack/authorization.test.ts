@@ -68,15 +68,15 @@ test.each(RULES)("$name lets in only those who can $need", async ({ method, path
 describe.each(RULES.filter(({ on }) => on))("$name", (rule) => {
   const kind = KINDS[rule.on];
   const { method, path, query = "", body, need } = rule;
+  const isWrite = method !== "GET" && !rule.isRead;
 
   test.each(PLACES.filter((place) => kind.makers[place]))(`on a ${rule.on} that is %s`, async (place) => {
     const [got, expected] = [{}, {}];
     const tryOne = async (holder) => {
       const isLetIn = holder.can.includes(need);
-      const reaches =
-        isLetIn && place !== "another account's" && kind.reaches(holder, place, method !== "GET");
+      const reaches = isLetIn && place !== "another account's" && kind.reaches(holder, place, isWrite);
       // What is changed or deleted is made afresh for each who may.
-      const isSpent = reaches && method !== "GET" && !rule.status;
+      const isSpent = reaches && isWrite && !rule.status;
       const resource = await world.resources.get(rule.on, place, holder, isSpent);
       if (!resource) return;
       const { status, text } = await holder.client.request(
@@ -152,7 +152,7 @@ test("blind tokens open only the routes that call a model, and Oblivious HTTP no
     const { status } = await gateway.anonymous.request(method, path, body, {
       headers: tokenHeaders([token]),
     });
-    const callsModel = need === "call" && !/\/(files|batches|tokens)\b/.test(path);
+    const callsModel = need === "call" && !/\/(files|batches|tokens|sessions|guard)\b/.test(path);
     expect([name, status]).toEqual([name, callsModel ? 400 : 401]);
     if (need !== "operate" && need !== "monitor") continue;
     const inner = await oblivious(gateway.url + path, {

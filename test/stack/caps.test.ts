@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { ROUTES } from "../../functions/routes.ts";
+import { A_CENT, addAgent, openSession } from "../support/agents.ts";
 import { chatLines, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
@@ -14,13 +15,11 @@ import { buyTokens, issuerOf, orderOf, tokenHeaders } from "../support/tokens.ts
 
 const gateway = useGateway({ variables: SIMULATING });
 
-/** Every call costs exactly a cent, so $0.035 fits three. */
-const A_CENT = { pricing: { prompt: "0", completion: "0", request: "0.01" } };
-
 /** The stand-in takes one key, so the account brings that same one. */
 const bringKey = (account, { id }, more = {}) =>
   account.data("POST", "/api/v1/byok", { provider: id, key: PROVIDER_KEY, ...more });
 
+/** Every call costs exactly a cent, so $0.035 fits three. */
 const CAPS = {
   balance: { type: "insufficient_credit", open: async () => ({ account: await gateway.account("0.035") }) },
   "key limit": {
@@ -57,7 +56,7 @@ const ENCRYPTED = {
   call: (provider) => encryptedCall(provider, "Hello"),
 };
 
-async function race(routes, { type, open, options, charged = 0.03 }) {
+async function race(routes, { type, open, options, charged = 0.03, refusal = 402 }) {
   const gate = gated();
   const provider = await (routes[0].offer ?? gateway.offer)({ spec: A_CENT, reply: gate.reply, options });
   const requests = Array.from({ length: 200 }, (_, index) => {
@@ -78,7 +77,7 @@ async function race(routes, { type, open, options, charged = 0.03 }) {
 
   expect(provider.calls).toHaveLength(3);
   expect(replies.filter(({ status, receipt }) => status === 200 && receipt)).toHaveLength(3);
-  const isOverCap = ({ status, headers }) => status === 402 && headers.get("x-waybill-error") === type;
+  const isOverCap = ({ status, headers }) => status === refusal && headers.get("x-waybill-error") === type;
   expect(replies.filter(isOverCap)).toHaveLength(197);
   expect(await account.credits()).toMatchObject({ total_usage: charged, held_usd: "0" });
 }
@@ -187,6 +186,23 @@ test("every route that can spend has a case here", () => {
   // In test/features/compose.test.ts.
   cases.push(...["rag", "council", "dual"].map((name) => `/api/v1/${name}`));
   expect(new Set(cases)).toEqual(new Set(spenders.map(({ path }) => path)));
+});
+
+describe("200 racing calls of an agent, through all routes at once, reach the provider 3 times", () => {
+  const ruled = (caps, budget_usd) => async () => {
+    const account = await gateway.account("5");
+    const agent = await addAgent(account, { caps });
+    return { account, spender: budget_usd ? await openSession(agent, { budget_usd }) : agent };
+  };
+  const DENIED = { type: "agent_policy_denied", refusal: 403 };
+
+  test.each(["per_hour_usd", "per_day_usd", "per_week_usd"])("on a %s that fits 3", (cap) =>
+    race(SPENDING, { ...DENIED, open: ruled({ [cap]: 0.035 }) }),
+  );
+  test("in a session whose parent's cap fits 3", () =>
+    race([ENCRYPTED], { ...DENIED, open: ruled({ per_day_usd: 0.035 }, 1) }));
+  test("in a session whose own budget fits 3", () =>
+    race(SPENDING, { type: "session_budget_exceeded", open: ruled({ per_day_usd: 1 }, 0.035) }));
 });
 
 describe("a key's limit, a project's budget and a team's hold together", () => {

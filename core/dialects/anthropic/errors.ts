@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { RULING_FIELDS } from "../../agents/reasons.ts";
 import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
 import { ERROR_STATUS, type Problem } from "../../errors.ts";
 import { isObject, type JsonObject, nonEmptyString, objectOrEmpty, parseObject } from "../../json/types.ts";
@@ -33,6 +34,7 @@ const ErrorReply = z.object({
     message: z.string(),
     param: z.string().optional(),
     metadata: z.looseObject({}).optional(),
+    ...RULING_FIELDS,
   }),
   request_id: z.string().nullish(),
 });
@@ -67,7 +69,7 @@ function writeError(problem: Problem): JsonObject {
   const type = TYPES.get(status) ?? (status < 500 ? "invalid_request_error" : "api_error");
   return {
     type: "error",
-    error: { type, code, message: recoveryWords(problem) + message, param, metadata },
+    error: { type, code, message: recoveryWords(problem) + message, param, metadata, ...problem.ruling },
     request_id: metadata?.generation_id ?? null,
   };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { RULING_FIELDS } from "../../agents/reasons.ts";
 import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
 import { ERROR_STATUS, type Problem } from "../../errors.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
@@ -16,6 +17,7 @@ export function writeError(problem: Problem, message: string, flavour: Flavour):
     message,
     param: problem.param ?? null,
     metadata: problem.metadata,
+    ...problem.ruling,
   };
 }
 
@@ -26,6 +28,7 @@ const ErrorReply = z.object({
     message: z.string(),
     param: z.string().nullable(),
     metadata: z.looseObject({}).optional(),
+    ...RULING_FIELDS,
   }),
 });
 

@@ -1,3 +1,4 @@
+import { addAgent, askFor, DECISIONS, openSession } from "../agents.ts";
 import { chatLines, outcomeOf, submitFile } from "../batches.ts";
 import { addSchedule } from "../kept.ts";
 import { addMember, addTeam, invite } from "../passkey.ts";
@@ -89,6 +90,56 @@ export const KINDS = {
     reaches: (holder, place, isWrite) =>
       isInReach(holder, place) && !(isWrite && holder.role === "dev" && place !== OWN),
     isBarred: ({ role }, place) => role === "dev" && place === TEAMS,
+  },
+  agent: {
+    makers: ofTeams(async (_, account, team) => {
+      const { hash } = await addAgent(account, {}, { team_id: team.id });
+      return { params: { key_hash: hash }, mark: hash };
+    }),
+    reaches: (holder, place, isWrite) => isReadable(holder, place) && !(isWrite && holder.role === "dev"),
+    isBarred: ({ role, can }, place) => role === "dev" && place === TEAMS && can.includes("manage keys"),
+  },
+  approval: {
+    makers: ofTeams(async ({ model }, account, team) => {
+      const agent = await addAgent(account, { approval: { above_usd: 0 } }, { team_id: team.id });
+      return byId({ id: await askFor(agent, model) });
+    }),
+    reaches: (holder, place, isWrite) =>
+      isReadable(holder, place) && (!isWrite || holder.can.includes("manage its team")),
+    isBarred: isReadable,
+  },
+  playbook: {
+    makers: ofTeams(async (_, account, team) =>
+      byId(
+        await account.data("POST", "/api/v1/playbooks", {
+          name: `${++serial}`,
+          policy: {},
+          team_id: team.id,
+        }),
+      ),
+    ),
+    reaches: isInReach,
+  },
+  session: {
+    makers: {
+      [OWN]: async (_, { can, client, isPerson }) =>
+        can.includes("call") && !isPerson && byId({ id: (await openSession(client)).hash }),
+      ...ofTeams(async (_, account, team) =>
+        byId({ id: (await openSession(await account.newKey({ team_id: team.id }))).hash }),
+      ),
+    },
+    reaches: (holder, place, isWrite) =>
+      isReadable(holder, place) && (!isWrite || place === OWN || holder.can.includes("manage its team")),
+    isBarred: isReadable,
+  },
+  action: {
+    makers: ofTeams(async (_, account, team) =>
+      byId(
+        await (await addAgent(account, {}, { team_id: team.id })).data("POST", DECISIONS, { name: "mail" }),
+      ),
+    ),
+    reaches: () => false,
+    isUnlisted: true,
   },
   team: {
     makers: ofTeams((_world, _account, { id }) => ({ params: { team: id }, mark: id })),

@@ -1,9 +1,12 @@
 // What each route asks of its caller, written by hand and apart from the Worker's own tables.
 //
 // `on` is the kind of resource that its path names (see resources.ts), or null if that is nobody's. With it
-// come the `body` and the `query` of a request that would succeed, and its `status` if that is not 2xx.
+// come the `body` and the `query` of a request that would succeed, and its `status` if that is not 2xx. One
+// that is no GET and changes nothing `isRead`.
 
 export const MODEL = "test/matrix";
+/** The SHA-256 of `{}`. */
+const EMPTY_RULEBOOK = "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a";
 const SHAPE = { models: [MODEL] };
 
 const BY_NEED = {
@@ -41,6 +44,10 @@ const BY_NEED = {
     "post /api/v1/rag": {},
     "post /api/v1/council": {},
     "post /api/v1/dual": {},
+    "post /api/v1/sessions": {},
+    "delete /api/v1/sessions/{id}": { on: "session" },
+    "post /api/v1/guard/decisions": {},
+    "post /api/v1/guard/decisions/{id}/outcome": { on: "action", body: { status: "skipped" } },
   },
   "read its own": {
     "get /v1/batches": {},
@@ -59,6 +66,14 @@ const BY_NEED = {
     "get /api/v1/reliability": {},
     "get /api/v1/savings": {},
     "get /api/v1/rankings": {},
+    "get /api/v1/agents/{key_hash}": { on: "agent" },
+    "get /api/v1/agents/{key_hash}/policy": { on: "agent" },
+    "get /api/v1/agents/{key_hash}/policy/versions": { on: "agent" },
+    "post /api/v1/agents/{key_hash}/dry-run": { on: "agent", body: { call: { model: MODEL } }, isRead: true },
+    "get /api/v1/agents/approvals": {},
+    "get /api/v1/agents/approvals/{id}": { on: "approval" },
+    "get /api/v1/sessions": {},
+    "get /api/v1/sessions/{id}": { on: "session" },
   },
   "read its team": {
     "get /api/v1/keys": {},
@@ -71,6 +86,12 @@ const BY_NEED = {
     "delete /api/v1/sign-ins/{id}": { on: "sign-in" },
     "get /api/v1/inbox": {},
     "post /api/v1/inbox/read": {},
+    "get /api/v1/agents": {},
+    "post /api/v1/agents/approvals/{id}/approve": { on: "approval" },
+    "post /api/v1/agents/approvals/{id}/deny": { on: "approval" },
+    "get /api/v1/playbooks": {},
+    "get /api/v1/playbooks/{id}": { on: "playbook" },
+    "get /api/v1/playbooks/{id}/versions": { on: "playbook" },
     "get /api/v1/routes": {},
     "get /api/v1/presets": {},
     "get /api/v1/routes/{slug}": { on: "route" },
@@ -95,11 +116,31 @@ const BY_NEED = {
     "delete /api/v1/keys/{hash}/routing": { on: "key" },
     "delete /api/v1/keys/{hash}/guardrails": { on: "key" },
     "delete /api/v1/keys/{hash}/tracing": { on: "key" },
+    "post /api/v1/agents/{key_hash}/kill": { on: "agent" },
+    "post /api/v1/agents/stop-all": {},
     // These keys have no destination, so nothing is sent.
     "patch /api/v1/keys/{hash}/tracing": { on: "key", body: { include_content: true }, status: 409 },
     "post /api/v1/keys/{hash}/tracing/test": { on: "key", status: 409 },
   },
   "manage its team": {
+    "patch /api/v1/agents/{key_hash}": { on: "agent", body: { quiet_after_hours: 5 } },
+    "put /api/v1/agents/{key_hash}/policy": { on: "agent", body: {} },
+    "delete /api/v1/agents/{key_hash}/policy": { on: "agent" },
+    "post /api/v1/agents/{key_hash}/policy/restore": { on: "agent", body: { sha256: EMPTY_RULEBOOK } },
+    "put /api/v1/agents/{key_hash}/playbook": { on: "agent", body: { playbook_id: null } },
+    "post /api/v1/agents/{key_hash}/duplicate": { on: "agent" },
+    "post /api/v1/agents/{key_hash}/resume": { on: "agent" },
+    "post /api/v1/agents/resume-all": {},
+    // It is not this one that asks for the approval.
+    "post /api/v1/agents/approvals/{id}/approve-and-allow": {
+      on: "approval",
+      body: { sha256: EMPTY_RULEBOOK },
+      status: 409,
+    },
+    "post /api/v1/playbooks": {},
+    "patch /api/v1/playbooks/{id}": { on: "playbook", body: { policy: { on_breach: "kill" } } },
+    "delete /api/v1/playbooks/{id}": { on: "playbook" },
+    "post /api/v1/playbooks/{id}/restore": { on: "playbook", body: { sha256: EMPTY_RULEBOOK } },
     "patch /api/v1/teams/{team}": { on: "team", body: {} },
     "post /api/v1/teams/{team}/invites": { on: "team", body: { name: "Guest", role: "viewer" } },
     "get /api/v1/teams/{team}/invites": { on: "team" },
@@ -247,6 +288,7 @@ const BY_NEED = {
     "post /api/v1/passkeys/sign-in/options": {},
     "post /api/v1/passkeys/sign-in": {},
     "get /api/v1/status": {},
+    "get /api/v1/agents/templates": {},
     "get /api/v1/notifications/types": {},
     "get /api/v1/rankings/public": {},
   },
