@@ -18,14 +18,14 @@ const params = z.object({ id: z.string().max(100).describe("A session may say `m
 const MAX_LABELS = 32;
 const MAX_METADATA_CHARS = 2048;
 
+const isLabel = (name: string) =>
+  /^[\w.-]{1,64}$/.test(name) && !/^(prompt|messages?|content|completion|input|output|answer)$/i.test(name);
+
 const Metadata = z
-  .record(
-    z
-      .string()
-      .regex(/^[\w.-]{1,64}$/)
-      .refine((name) => !/^(prompt|messages?|content|completion|input|output|answer)$/i.test(name)),
-    z.union([storedLine(256), z.number(), z.boolean()]),
-    "must have names of letters, digits, _ . and -, and none that suggests a prompt: labels are stored readable",
+  .record(z.string(), z.union([storedLine(256), z.number(), z.boolean()]))
+  .refine(
+    (labels) => Object.keys(labels).every(isLabel),
+    "must have names of up to 64 letters, digits, _ . and -, and none that suggests a prompt: labels are stored readable",
   )
   .refine((labels) => Object.keys(labels).length <= MAX_LABELS, `can have ${MAX_LABELS} labels`)
   .transform((labels) => JSON.stringify(labels))
