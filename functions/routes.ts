@@ -51,6 +51,7 @@ import { grantKey } from "./keys/grant-key.ts";
 import { listKeys } from "./keys/list-keys.ts";
 import { rotateKey } from "./keys/rotate-key.ts";
 import { listLaneCounts } from "./lanes/list-counts.ts";
+import { mcp } from "./mcp/mcp.ts";
 import { noticeRoutes } from "./notices/routes.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
@@ -100,7 +101,7 @@ export const ROUTES: Route[] = [
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),
-  ...area("Agents", agentRoutes),
+  ...area("Agents", [...agentRoutes, mcp]),
   ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),

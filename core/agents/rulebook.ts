@@ -13,7 +13,9 @@ import { MAX_BREAKER_DENIALS, MAX_NAME_CHARS, MAX_RULEBOOK_CHARS } from "./limit
 const Amount = Usd.refine(
   (pico) => parseUsd(String(usdNumber(pico))) === pico,
   "must have at most 15 significant digits",
-).transform(usdNumber);
+)
+  .transform(usdNumber)
+  .pipe(z.number());
 
 const Count = z.int().min(1).max(1_000_000_000);
 

@@ -1,8 +1,11 @@
+import { z } from "zod";
 import { fail } from "../../core/errors.ts";
 import type { Waiting } from "../../services/agents/plea.ts";
 import type { HeaderGrant } from "../route.ts";
 
-export const APPROVAL_ID = /^apr_[0-9a-f]{32}$/;
+const APPROVAL_ID = /^apr_[0-9a-f]{32}$/;
+
+export const ApprovalId = z.string().regex(APPROVAL_ID, "must be the approval_id of an earlier refusal");
 
 export const APPROVAL: HeaderGrant = {
   names: ["x-agent-approval"],

@@ -1,15 +1,18 @@
 import { z } from "zod";
-import { checkReceipt } from "../../core/proofs/check-receipt.ts";
 import { Evidence, RECEIPT_FILE } from "../../core/proofs/formats.ts";
-import { verifyReceipt as verifySignature } from "../../core/proofs/receipt.ts";
-import { verdictOf } from "../../core/proofs/report.ts";
 import { ReceiptClaims } from "../../core/receipts/claims.ts";
-import { keyring } from "../../services/keyring/keyring.ts";
-import { gatherEvidence } from "../../services/proofs/evidence.ts";
+import { verifyHere } from "../../services/proofs/verify.ts";
 import { route } from "../route.ts";
 import { EvidenceQuery } from "../tlog/shapes.ts";
 
-const Checked = z.object({
+export const ToVerify = z.strictObject({
+  receipt: z.string().trim().max(10_000),
+  salt: z.string().max(100).optional(),
+  request: z.string().optional().describe("The request's body, exactly as it was sent."),
+  response: z.string().optional().describe("The reply's body, exactly as it arrived."),
+});
+
+export const Checked = z.object({
   format: z.literal(RECEIPT_FILE),
   valid: z.boolean(),
   steps: z.array(z.object({ status: z.enum(["proved", "not_proved", "failed"]), says: z.string() })),
@@ -34,22 +37,9 @@ export const verifyReceipt = route({
       kept: "Nothing.",
     },
   },
-  body: z.strictObject({
-    receipt: z.string().trim().max(10_000),
-    salt: z.string().max(100).optional(),
-    request: z.string().optional().describe("The request's body, exactly as it was sent."),
-    response: z.string().optional().describe("The reply's body, exactly as it arrived."),
-  }),
+  body: ToVerify,
   reply: z.object({ data: Checked }),
-  async handle({ ctx, query, body: { receipt, ...bodies } }) {
-    const keys = { keys: (await keyring.get(ctx)).publicKeys };
-    // Nothing in a receipt reaches the database unless we signed it.
-    const claims = await verifySignature(receipt, { keys }).catch(() => null);
-    const evidence = claims ? await gatherEvidence(ctx, { receipts: [receipt], ...query }) : undefined;
-    const trust = { keys, logKey: evidence?.log_key };
-    const { ok: valid, steps } = await verdictOf((report) =>
-      checkReceipt(receipt, { ...bodies, evidence }, trust, report),
-    );
-    return { data: { format: RECEIPT_FILE, valid, steps, receipt, claims, evidence: evidence ?? null } };
-  },
+  handle: async ({ ctx, query, body }) => ({
+    data: { format: RECEIPT_FILE, receipt: body.receipt, ...(await verifyHere(ctx, body, query)) },
+  }),
 });

@@ -251,6 +251,7 @@ describe("every route that changes something", () => {
     "post /api/v1/tokens/exchange",
     "post /api/v1/tokens/status",
     // What an agent does is in its own record.
+    "post /mcp",
     "post /api/v1/sessions",
     "delete /api/v1/sessions/{id}",
     "post /api/v1/guard/decisions",

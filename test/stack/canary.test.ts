@@ -55,6 +55,8 @@ test("every route that reads content has a case here", () => {
     "post /api/v1/receipts/verify",
     // In test/features/compose.test.ts.
     ...["rag", "council", "dual"].map((name) => `post /api/v1/${name}`),
+    // In test/features/mcp.test.ts.
+    "post /mcp",
     "post /v1/files",
     "post /v1/batches",
     "post /api/v1/batches",

@@ -73,6 +73,7 @@ const BY_NEED = {
     "get /api/v1/agents/approvals": {},
     "get /api/v1/agents/approvals/{id}": { on: "approval" },
     "get /api/v1/sessions": {},
+    "post /mcp": {},
     "get /api/v1/sessions/{id}": { on: "session" },
   },
   "read its team": {

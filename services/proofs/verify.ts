@@ -1,0 +1,28 @@
+import { checkReceipt } from "../../core/proofs/check-receipt.ts";
+import { verifyReceipt } from "../../core/proofs/receipt.ts";
+import { verdictOf } from "../../core/proofs/report.ts";
+import type { Context } from "../context.ts";
+import { keyring } from "../keyring/keyring.ts";
+import { gatherEvidence } from "./evidence.ts";
+
+export interface ToVerify {
+  receipt: string;
+  salt?: string;
+  request?: string;
+  response?: string;
+}
+
+type Wanted = Omit<Parameters<typeof gatherEvidence>[1], "receipts">;
+
+/** Checks a receipt against this gateway's own keys and log. */
+export async function verifyHere(ctx: Context, { receipt, ...bodies }: ToVerify, wanted: Wanted = {}) {
+  const keys = { keys: (await keyring.get(ctx)).publicKeys };
+  // Nothing in a receipt reaches the database unless we signed it.
+  const claims = await verifyReceipt(receipt, { keys }).catch(() => null);
+  const evidence = claims ? await gatherEvidence(ctx, { receipts: [receipt], ...wanted }) : undefined;
+  const trust = { keys, logKey: evidence?.log_key };
+  const { ok: valid, steps } = await verdictOf((report) =>
+    checkReceipt(receipt, { ...bodies, evidence }, trust, report),
+  );
+  return { valid, steps, claims, evidence: evidence ?? null };
+}
