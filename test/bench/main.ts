@@ -3,9 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { startAgentTargets } from "./agents.ts";
 import { drive, percentile } from "./load.ts";
 import { modelOf, PAIRINGS } from "./pairings.ts";
-import { dialectReport, gatewayReport, heading } from "./report.ts";
+import { agentReport, dialectReport, gatewayReport, heading } from "./report.ts";
 import { machineTicks, resourcesOf } from "./resources.ts";
 import { groups, startBareWorker, startPortkey, startProvider, startWaybill } from "./targets.ts";
 
@@ -103,7 +104,19 @@ async function compareDialects(_provider, waybill) {
   return dialectReport(PAIRINGS.map((pairing, index) => ({ ...pairing, ...figures[index] })));
 }
 
-const PARTS = { gateways: compareGateways, dialects: compareDialects };
+async function compareAgents(provider, _waybill, dir) {
+  const targets = await startAgentTargets(provider, dir);
+  const figures = await inTurns("agents", targets, SCENARIOS.whole);
+  await expectReconciled(targets[0]);
+  return agentReport(targets.map(({ name }, index) => ({ name, ...figures[index] })));
+}
+
+async function expectReconciled({ operator }) {
+  const { ok, mismatches } = await operator.request("GET", "/admin/reconcile");
+  if (!ok) throw new Error(`The ledger does not reconcile: ${JSON.stringify(mismatches)}`);
+}
+
+const PARTS = { gateways: compareGateways, dialects: compareDialects, agents: compareAgents };
 
 async function main(dir) {
   if (flags.only && !PARTS[flags.only]) throw new Error(`--only takes ${Object.keys(PARTS).join(" or ")}.`);
@@ -115,8 +128,7 @@ async function main(dir) {
     reports.push(await part(provider, waybill, dir));
   }
 
-  const { ok, mismatches } = await waybill.operator.request("GET", "/admin/reconcile");
-  if (!ok) throw new Error(`The ledger does not reconcile: ${JSON.stringify(mismatches)}`);
+  await expectReconciled(waybill);
   const after = machineTicks();
   const stolen = (after.stolen - before.stolen) / (after.all - before.all);
   console.log([heading({ rounds, seconds, stolen }), ...reports].join("\n"));

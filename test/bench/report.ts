@@ -29,6 +29,19 @@ export function dialectReport(results) {
   ].join("\n");
 }
 
+export function agentReport(results) {
+  const rows = results.map((run) => [
+    run.name,
+    range(run),
+    `${fixed(run.cpuMs, 2)} (${fixed(run.workerdCpuMs, 2)})`,
+    fixed(run.perSecond / results[0].perSecond, 2),
+  ]);
+  return [
+    "Whole replies under a full rulebook, after a week of calls. The goal is 0.85 of the first row:\n",
+    table(["", "calls/s (range)", "CPU ms a call (in workerd)", "Ratio"], rows),
+  ].join("\n");
+}
+
 export function gatewayReport(results) {
   const [direct, ...gateways] = results;
   const of = (name) => results.find((result) => result.name === name);

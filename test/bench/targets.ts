@@ -41,6 +41,17 @@ export async function startBareWorker(provider, dir) {
   return (await startScript("Bare Worker", args)).target;
 }
 
+export async function addProviders(provider, url, adminToken) {
+  const operator = new Operator(url, adminToken);
+  const pricing = { prompt: "0.00000015", completion: "0.0000006" };
+  for (const dialect of PROVIDER_DIALECTS) {
+    const id = modelOf(dialect);
+    const models = [{ id, context_length: 128_000, max_output_tokens: 4096, pricing }];
+    await operator.putProvider(id, { dialect, base_url: provider.url, api_key: "bench", models });
+  }
+  return operator;
+}
+
 /** The stack of `npm start`: metering, receipts and the embedded ledger are all on. */
 export async function startWaybill(provider, dir, databaseUrl) {
   const flags = [
@@ -52,13 +63,7 @@ export async function startWaybill(provider, dir, databaseUrl) {
     ...(databaseUrl ? ["--database-url", databaseUrl] : []),
   ];
   const { ready, target } = await startScript("Waybill", [join(ROOT, "cli/bin.mjs"), "dev", ...flags]);
-  const operator = new Operator(ready.url, ready.admin_token);
-  const pricing = { prompt: "0.00000015", completion: "0.0000006" };
-  for (const dialect of PROVIDER_DIALECTS) {
-    const id = modelOf(dialect);
-    const models = [{ id, context_length: 128_000, max_output_tokens: 4096, pricing }];
-    await operator.putProvider(id, { dialect, base_url: provider.url, api_key: "bench", models });
-  }
+  const operator = await addProviders(provider, ready.url, ready.admin_token);
   const { key, account_id } = await operator.request("POST", "/admin/accounts", { credit_usd: "100000" });
   return { ...target, headers: { authorization: `Bearer ${key}` }, operator, accountId: account_id };
 }
