@@ -57,6 +57,7 @@ const described = (description, { model }) => ({ models: [model], description })
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
 const isReadable = (holder, place) =>
   place === OWN || (holder.can.includes("read its team") && isInReach(holder, place));
+const isSeen = (holder, place) => place !== STRANGERS && isReadable(holder, place);
 const isOwnOnly = (_holder, place) => place === OWN;
 
 /**
@@ -106,7 +107,7 @@ export const KINDS = {
     }),
     reaches: (holder, place, isWrite) =>
       isReadable(holder, place) && (!isWrite || holder.can.includes("manage its team")),
-    isBarred: isReadable,
+    isBarred: isSeen,
   },
   playbook: {
     makers: ofTeams(async (_, account, team) =>
@@ -130,7 +131,7 @@ export const KINDS = {
     },
     reaches: (holder, place, isWrite) =>
       isReadable(holder, place) && (!isWrite || place === OWN || holder.can.includes("manage its team")),
-    isBarred: isReadable,
+    isBarred: isSeen,
   },
   action: {
     makers: ofTeams(async (_, account, team) =>
