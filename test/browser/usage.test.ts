@@ -332,6 +332,8 @@ test.each([
       "key_settings",
       "route",
       "preset_version",
+      "agent",
+      "playbook",
       "team",
       "project",
       "schedule",

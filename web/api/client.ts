@@ -27,10 +27,18 @@ export class ApiError extends Error {
   readonly status: number;
   readonly type: string;
   readonly metadata: Record<string, unknown>;
+  /** The request's field at fault, such as `caps.per_day_usd`. */
+  readonly param: string | null;
 
-  constructor(status: number, type: string, message: string, metadata: Record<string, unknown> = {}) {
+  constructor(
+    status: number,
+    type: string,
+    message: string,
+    metadata: Record<string, unknown> = {},
+    param: string | null = null,
+  ) {
     super(message);
-    [this.status, this.type, this.metadata] = [status, type, metadata];
+    [this.status, this.type, this.metadata, this.param] = [status, type, metadata, param];
   }
 }
 
@@ -90,7 +98,7 @@ export async function errorOf(response: Response): Promise<ApiError> {
   const reply: { error?: Partial<ApiError> } | null = await response.json().catch(() => null);
   const { type = "unknown", message = `The gateway answered with status ${response.status}.` } =
     reply?.error ?? {};
-  return new ApiError(response.status, type, message, reply?.error?.metadata);
+  return new ApiError(response.status, type, message, reply?.error?.metadata, reply?.error?.param);
 }
 
 /** Every item of a list that is paged by cursor, a page at a time. */

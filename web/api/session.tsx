@@ -14,6 +14,8 @@ export interface Session {
   token: string;
   /** The key as it was at sign-in. The operator has none. */
   key: DataOf<"GET /api/v1/key"> | null;
+  /** Its scope would let it manage, but at sign-in it had a rulebook or was stopped. */
+  isLeashed: boolean;
   may(permission: Permission): boolean;
   signOut(): void;
 }
@@ -40,6 +42,13 @@ const DOORS = {
     check: (api) => api("GET /admin/settings").then(() => null),
   },
 } satisfies Record<string, Door>;
+
+async function isKeptFromManaging(key: NonNullable<Session["key"]>, api: Api): Promise<boolean> {
+  // A passkey's key can have no rulebook.
+  if (key.browser || !allows(key, "manage_keys")) return false;
+  const { data } = await api("GET /api/v1/agents/{key_hash}", { params: { key_hash: "me" } });
+  return data.policy !== null || data.killed;
+}
 
 type State =
   | { kind: "checking" }
@@ -72,15 +81,17 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     if (!/^[ -~]+$/.test(token))
       throw new ApiError(401, "invalid_api_key", "That has characters that no key has.");
     const key = await door.check(createApi(token));
+    const isLeashed = key !== null && (await isKeptFromManaging(key, createApi(token)));
     door.credential.write(token);
     const api = createApi(token, ({ message }) => door.credential.read() === token && signOut(message));
-    const may = (permission: Permission) => key !== null && allows(key, permission);
+    const may = (permission: Permission) =>
+      key !== null && allows(key, permission) && !(isLeashed && permission.startsWith("manage_"));
     function leave() {
       // A passkey's key exists only for this tab, so it ends at the gateway too.
       if (key?.browser) api("DELETE /api/v1/sign-ins/{id}", { params: { id: key.hash } }).catch(() => null);
       signOut();
     }
-    setState({ kind: "in", session: { api, token, key, may, signOut: leave } });
+    setState({ kind: "in", session: { api, token, key, isLeashed, may, signOut: leave } });
   }
 
   function resume(token = door.credential.read()) {

@@ -1,5 +1,6 @@
 import type { Screen } from "../ui/app-shell.tsx";
 import { Activity } from "./activity/screen.tsx";
+import { AGENT_SCREENS } from "./agents/screens.tsx";
 import { AccountAudit } from "./audit/screen.tsx";
 import { Batches } from "./batches/screen.tsx";
 import { Compose } from "./compose/screen.tsx";
@@ -38,6 +39,7 @@ export const SCREENS: Screen[] = [
     needs: "manage_account",
     View: ProviderKeys,
   },
+  ...AGENT_SCREENS,
   { path: "workbench", title: "Workbench", group: "Work", needs: "call", View: Compose },
   { path: "saved", title: "Routes and presets", group: "Shaping", needs: "read_team", View: Saved },
   { path: "key-settings", title: "Key settings", group: "Shaping", needs: "read_team", View: KeySettings },

@@ -14,6 +14,8 @@ export interface Screen {
   group: string;
   needs?: Permission;
   View: ComponentType;
+  /** Stands after its title in the menu, such as a count. */
+  Mark?: ComponentType;
 }
 
 /** The frame of the console and of the operator's pages. The first screen is the one that opens. */
@@ -50,7 +52,7 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
                   href={hrefOf([member.path])}
                   aria-current={member === screen ? "page" : undefined}
                 >
-                  {member.title}
+                  {member.title} {member.Mark && <member.Mark />}
                 </a>
               ))}
             </div>
@@ -72,7 +74,7 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
 }
 
 function Shown({ screen, isAllowed }: { screen?: Screen; isAllowed: boolean }) {
-  const { key } = useSession();
+  const { key, isLeashed } = useSession();
   const [error, reset] = useErrorBoundary();
   if (screen && isAllowed && !error) return <screen.View />;
   return (
@@ -80,6 +82,10 @@ function Shown({ screen, isAllowed }: { screen?: Screen; isAllowed: boolean }) {
       <Heading title={screen?.title ?? "Not found"} />
       {error ? (
         <Failure error={error} retry={reset} />
+      ) : screen?.needs?.startsWith("manage_") && isLeashed ? (
+        <Empty title="This key can manage nothing">
+          It has a rulebook, or is stopped. Sign in with its owner's key.
+        </Empty>
       ) : (
         <Empty
           title={

@@ -1,6 +1,7 @@
 import { type Api, allPages, type ItemOf } from "../../api/client.ts";
-import { useSession } from "../../api/session.tsx";
+import { type Session, useSession } from "../../api/session.tsx";
 import { useLoad } from "../../ui/load.tsx";
+import { mayGrant } from "../teams/team.ts";
 
 export type Key = ItemOf<"GET /api/v1/keys">;
 
@@ -8,6 +9,12 @@ export function allKeys(api: Api, signal: AbortSignal): Promise<Key[]> {
   return allPages((cursor) =>
     api("GET /api/v1/keys", { query: { cursor, limit: 1000, include_disabled: "true" }, signal }),
   );
+}
+
+/** A dev manages only the keys that they made. */
+export function mayManage({ may, key: own }: Session, key: Key): boolean {
+  const isTheirs = own?.role !== "dev" || key.member_id === own.member_id;
+  return may("manage_keys") && isTheirs && mayGrant(own, key.role);
 }
 
 export function hasExpired({ expires_at }: Key): boolean {

@@ -7,11 +7,11 @@ import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { Table } from "../../ui/table.tsx";
-import { mayGrant, ROLE_NAMES, type Team, useTeams } from "../teams/team.ts";
+import { ROLE_NAMES, type Team, useTeams } from "../teams/team.ts";
 import { SCOPES } from "./authority.tsx";
 import { Budget } from "./budget.tsx";
 import { CreateKey, DeleteKey, DisableOwnKey, EditKey, RotateKey } from "./dialogs.tsx";
-import { allKeys, hasExpired, type Key } from "./key.ts";
+import { allKeys, hasExpired, type Key, mayManage } from "./key.ts";
 import "./keys.css";
 
 const AT_A_TIME = 100;
@@ -138,10 +138,10 @@ function Limits({ of: key }: { of: Key }) {
 }
 
 function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
-  const { api, may, key: own } = useSession();
+  const session = useSession();
+  const { api, key: own } = session;
   const { hash, disabled } = key;
   const name = key.replaced_by ? `the old ${key.name}` : key.name;
-  const isTheirs = own?.role !== "dev" || key.member_id === own.member_id;
   const verb = disabled ? "Enable" : "Disable";
   async function toggle() {
     if (hash === own?.hash) return open({ Dialog: DisableOwnKey, key });
@@ -153,7 +153,10 @@ function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
       <a class="button quiet" href={hrefOf(["activity"], { key: hash })} aria-label={`Activity of ${name}`}>
         Activity
       </a>
-      {may("manage_keys") && isTheirs && mayGrant(own, key.role) && (
+      <a class="button quiet" href={hrefOf(["agents", hash])} aria-label={`Rulebook of ${name}`}>
+        Rulebook
+      </a>
+      {mayManage(session, key) && (
         <>
           {!key.replaced_by && (
             <>

@@ -75,7 +75,7 @@ export function Inbox() {
 
 function Item({ of: notice, onRead }: { of: Notice; onRead(): unknown }) {
   const { may } = useSession();
-  const place = may("manage_account") ? placeOf(notice) : null;
+  const place = agentPlaceOf(notice) ?? (may("manage_account") ? placeOf(notice) : null);
   return (
     <li>
       <div class="row">
@@ -93,6 +93,12 @@ function Item({ of: notice, onRead }: { of: Notice; onRead(): unknown }) {
       </time>
     </li>
   );
+}
+
+/** Whoever can read the inbox can open these. */
+function agentPlaceOf({ type, data }: Notice): string[] | null {
+  if ("approval_id" in data) return ["approvals"];
+  return type.startsWith("agent_") && "key_hash" in data && data.key_hash ? ["agents", data.key_hash] : null;
 }
 
 /** The screen that has more about it. */

@@ -4,6 +4,7 @@ import { Choice, Empty, Section } from "../../ui/bits.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
+import { OwnAgentNote } from "../agents/own-note.tsx";
 import { SpendChart } from "./chart.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Figures } from "./figures.tsx";
@@ -53,6 +54,7 @@ export function Overview() {
       >
         <Choice label="Period" options={PERIODS} value={view.days} onChange={(days) => show({ days })} />
       </Heading>
+      <OwnAgentNote />
       <Loaded from={load}>{({ insights, own }) => <Figures insights={insights} own={own} />}</Loaded>
       {may("call") && <Checklist />}
       {load.value && <Spend insights={load.value.insights} split={view.by} onSplit={(by) => show({ by })} />}

@@ -1,0 +1,511 @@
+import { beforeAll, expect, test } from "vitest";
+import { TEMPLATES } from "../../core/agents/templates.ts";
+import {
+  A_CENT,
+  APPROVALS,
+  addAgent,
+  approved,
+  askFor,
+  DECISIONS,
+  openSession,
+  told,
+} from "../support/agents.ts";
+import { HOSTILE, inspect, saved, tabTo, useBrowser } from "../support/browser.ts";
+import { clientOf } from "../support/client.ts";
+import { button, goTo, openScreen, submit } from "../support/console.ts";
+import { useGateway } from "../support/gateway.ts";
+import { addMember, addTeam } from "../support/passkey.ts";
+
+const gateway = useGateway();
+const browser = useBrowser(gateway);
+
+let model;
+beforeAll(async () => {
+  ({ model } = await gateway.offer({ spec: A_CENT }));
+});
+
+const FULL = {
+  models: { allow: ["anthropic/*", "<b>,x</b>"], deny: [] },
+  lanes: ["attested", "public"],
+  tools: { allow: [], deny: ["shell*"] },
+  caps: {
+    per_request_usd: 1e-7,
+    per_hour_usd: 10,
+    per_day_usd: 40,
+    per_week_usd: 1500,
+    max_output_tokens: 32_000,
+  },
+  work_hours: {
+    time_zone: "Europe/Paris",
+    days: ["mon", "fri"],
+    start: "08:00",
+    end: "24:00",
+    outside: "ask",
+  },
+  approval: {},
+  breakers: {
+    spend_per_minute_usd: 3,
+    requests_per_minute: 100,
+    denials_per_10_minutes: 10,
+    models_per_hour: 4,
+  },
+  actions: {
+    allow: ["pay.*"],
+    ask: ["pay.card"],
+    targets: { deny: ["*.test"] },
+    per_action_usd: 200,
+    per_day_usd: 500,
+    per_hour: 20,
+    ask_above_usd: 50,
+  },
+  on_breach: "deny",
+  autonomy: { rungs: [{ after_days: 7, multiplier: 1.15 }], reset_on: ["stop"] },
+};
+
+const ASKS = { approval: { above_usd: 0.005 }, caps: { per_day_usd: 2 }, actions: { ask: ["pay.*"] } };
+
+/** Signs in and opens an address. `refused` gathers each request that the gateway turns down. */
+async function openAt({ key }, address) {
+  const page = await browser.open("/icon.svg");
+  const refused = [];
+  page.on("response", (reply) => reply.status() >= 400 && refused.push(reply.url()));
+  await page.goto(`/console#key=${key}`);
+  await button(page, "Sign out").waitFor();
+  await page.goto(`/console#/${address}`);
+  return Object.assign(page, { refused });
+}
+
+const field = (within, name) => within.getByLabel(name, { exact: true });
+const tab = (page, name) => page.getByRole("radio", { name, exact: true }).check();
+const rowOf = (page, name) => page.getByRole("row").filter({ hasText: name });
+const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
+const policyOf = async (owner, { path }) => (await owner.data("GET", path)).policy;
+const buttonsIn = (page) => () =>
+  page
+    .locator("main button:visible")
+    .evaluateAll((all) => all.map((one) => one.ariaLabel ?? one.textContent));
+
+async function shownKey(page) {
+  await page.getByText("cannot show it again").waitFor();
+  const secret = (await page.getByRole("dialog").locator("pre").innerText()).trim();
+  await submit(page, "Done");
+  return clientOf(gateway.url, secret);
+}
+
+test("an agent is made from a template, duplicated, and made of a key that exists", async () => {
+  const account = await gateway.account();
+  const old = await account.newKey({ name: "old app" });
+  const page = await openScreen(browser, account.key, "Agents");
+  await page.getByText("No agents yet").waitFor();
+  await button(page, "New agent").click();
+  await field(page, "Name").fill(HOSTILE);
+  await field(page, "Start from").selectOption("Research assistant");
+  await page.getByText("It may spend $5.00 in any day.").waitFor();
+  await inspect(page, "agent-new");
+  await button(page, "Create agent").click();
+  const agent = await shownKey(page);
+  await page.getByRole("heading", { name: HOSTILE }).waitFor();
+  const { rulebook } = TEMPLATES[1];
+  expect(await agent.data("GET", "/api/v1/agents/me")).toMatchObject({ name: HOSTILE, policy: rulebook });
+  expect((await agent.data("GET", "/api/v1/key")).scope).toBe("inference");
+
+  await button(page, "Duplicate").click();
+  await field(page, "Name").fill("twin");
+  await button(page.getByRole("dialog"), "Duplicate").click();
+  const twin = await shownKey(page);
+  await page.getByRole("heading", { name: "twin" }).waitFor();
+  expect((await twin.data("GET", "/api/v1/agents/me")).policy).toEqual(rulebook);
+  expect(await page.content()).not.toContain(twin.key);
+
+  await goTo(page, "Agents");
+  await button(page, "Use an existing key").click();
+  expect(await field(page, "Key").locator("option").allInnerTexts()).toEqual([
+    expect.stringMatching(/^old app/),
+  ]);
+  await field(page, "Start from").selectOption("Blank");
+  await submit(page, "Give it this rulebook");
+  await page.getByText("It has no rules yet").waitFor();
+  expect((await old.data("GET", "/api/v1/agents/me")).policy).toEqual({});
+
+  await button(page, "Remove the rulebook").click();
+  await submit(page, "Remove rulebook");
+  await goTo(page, "Keys");
+  await inspect(page, "agent-keys");
+  await page.getByRole("link", { name: "Rulebook of old app" }).click();
+  await button(page, "Give it a rulebook").click();
+  await field(page, "Start from").waitFor();
+  await submit(page, "Give it this rulebook");
+  await page.getByText("It may take no action.").waitFor();
+});
+
+test("a new agent whose rulebook cannot be saved leaves no key without one", async () => {
+  const account = await gateway.account();
+  const page = await openScreen(browser, account.key, "Agents");
+  await page.route("**/policy", (route) => route.abort());
+  await button(page, "New agent").click();
+  await field(page, "Name").fill("scout");
+  await field(page, "Start from").waitFor();
+  await button(page, "Create agent").click();
+  await page.getByRole("alert").getByText("could not be reached").waitFor();
+  expect(await account.data("GET", "/api/v1/keys")).toHaveLength(1);
+});
+
+test("the list shows each state, and stops and resumes one agent or all", async () => {
+  const account = await gateway.account();
+  const day = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"][(new Date().getUTCDay() + 3) % 7];
+  const work_hours = { time_zone: "UTC", days: [day], start: "09:00", end: "17:00" };
+  const scout = await addAgent(
+    account,
+    { caps: { per_day_usd: 0.05 }, autonomy: FULL.autonomy },
+    { name: "scout" },
+  );
+  const rogue = await addAgent(account, { models: { allow: [] }, on_breach: "kill" }, { name: HOSTILE });
+  await addAgent(account, { work_hours }, { name: "clerk" });
+  await askFor(await addAgent(account, ASKS, { name: "buyer" }), model);
+  await Promise.all([scout.chat(model), scout.chat(model), rogue.chat(model)]);
+
+  const page = await openScreen(browser, account.key, "Agents");
+  await rowOf(page, "scout").getByText("$0.02 of $0.05").waitFor();
+  await rowOf(page, "scout").getByText("Rung 0 of 1").waitFor();
+  await rowOf(page, HOSTILE).getByText("Stopped for breaking a rule").waitFor();
+  await rowOf(page, "clerk")
+    .getByText(/Next works .* 9:00/)
+    .waitFor();
+  await rowOf(page, "buyer").getByRole("link", { name: "1 approval waiting" }).waitFor();
+
+  await tabTo(page, button(page, "Stop scout"));
+  await page.keyboard.press("Enter");
+  await field(page, "For how long").selectOption("1 hour");
+  await field(page, "Reason").fill(HOSTILE);
+  await inspect(page, "agent-stop");
+  await submit(page, "Stop it");
+  await rowOf(page, "scout").getByText(HOSTILE).waitFor();
+  const { stop } = await account.data("GET", scout.path);
+  expect(Math.round((Date.parse(stop.until) - Date.parse(stop.at)) / 60_000)).toBe(60);
+  expect(told(await scout.chat(model))).toBe("403 agent_killed stopped");
+  expect(await hasFocus(button(page, "Resume scout"))).toBe(true);
+  await inspect(page, "agents");
+  await button(page, "Resume scout").click();
+  await button(page, "Stop scout").waitFor();
+  expect((await scout.chat(model)).status).toBe(200);
+
+  await button(page, "Stop all").click();
+  await submit(page, "Stop them");
+  await page.getByText("Stopped 3 agents.").waitFor();
+  await button(page, "Resume all").click();
+  await page.getByText("Resumed 3 agents. Those that their rulebooks stopped").waitFor();
+  const stopped = (await account.data("GET", "/api/v1/agents")).filter(({ killed }) => killed);
+  expect(stopped.map(({ name }) => name)).toEqual([HOSTILE]);
+
+  await goTo(page, "Inbox");
+  await page.getByRole("listitem").filter({ hasText: "by its rulebook" }).getByRole("link").click();
+  await page.getByRole("heading", { name: HOSTILE }).waitFor();
+  await inspect(page, "agent-stopped");
+  await goTo(page, "Inbox");
+  await page.getByRole("link", { name: "Approval wanted" }).click();
+  await page.getByRole("heading", { name: "Approvals" }).waitFor();
+});
+
+test("a full rulebook reads as sentences, and keeps its hash through the editor and its JSON view", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, FULL, { name: "scout" });
+  const { sha256 } = await account.data("GET", agent.path);
+  const page = await openAt(account, `agents/${agent.hash}`);
+  for (const sentence of [
+    "It may spend $0.0000001 on one call.",
+    "It may spend $1,500.00 in any week.",
+    'It may use only the models anthropic/*, "<b>,x</b>".',
+    "It may declare no tool.",
+    "It works from 08:00 to 24:00 by the clock in Europe/Paris.",
+    "Outside those hours it must ask.",
+  ])
+    await page.getByText(sentence).waitFor();
+  await inspect(page, "agent");
+
+  await button(page, "Edit").click();
+  await inspect(page, "agent-editor");
+  await tab(page, "JSON");
+  expect(JSON.parse(await field(page, "Rulebook as JSON").inputValue())).toEqual(FULL);
+  await inspect(page, "agent-json");
+  await tab(page, "Sentences");
+  await button(page, "Save rulebook").click();
+  await button(page, "Edit").waitFor();
+  expect((await account.data("GET", agent.path)).sha256).toBe(sha256);
+  expect(page.refused).toEqual([]);
+});
+
+test("a rule is written by keyboard, refused at its sentence, tried as a draft, saved and undone", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, { caps: { per_week_usd: 9 } });
+  const page = await openAt(account, `agents/${agent.hash}`);
+  const press = async (name) => {
+    await tabTo(page, button(page, name));
+    await page.keyboard.press("Enter");
+  };
+  await press("Edit");
+  await press("Add: Daily cap");
+  await expect.poll(() => hasFocus(field(page, "Daily cap"))).toBe(true);
+  await page.keyboard.type("1,50");
+  await press("Remove: Weekly cap");
+  await expect.poll(() => hasFocus(button(page, "Add: Weekly cap"))).toBe(true);
+  await press("Add: Working days");
+  await press("Save rulebook");
+  const line = page.locator(".rulebook-line").filter({ hasText: "in any day" });
+  await line.getByRole("alert").getByText("Daily cap: must be a USD amount").waitFor();
+  expect(await hasFocus(field(page, "Daily cap"))).toBe(true);
+  await inspect(page, "agent-editor-fault");
+  await field(page, "Daily cap").fill("1.50");
+  await button(page, "Remove: Working hours").click();
+
+  await field(page, "Model").fill(model);
+  await field(page, "Worst case in USD").fill("2");
+  await button(page, "Try it").click();
+  await page.getByText("It would be refused.").waitFor();
+  await inspect(page, "agent-dry-run");
+  await tab(page, "Sessions");
+  await tab(page, "Rulebook");
+  await account.data("PUT", `${agent.path}/policy`, { caps: { per_week_usd: 8 } });
+  await page.getByText("changed since you began").waitFor();
+  await press("Save rulebook");
+  await page.getByText("It may spend $1.50 in any day.").waitFor();
+  await expect.poll(() => hasFocus(button(page, "Edit"))).toBe(true);
+  expect(await policyOf(account, agent)).toEqual({ caps: { per_day_usd: 1.5 } });
+
+  await tab(page, "Versions");
+  await page.getByRole("article").filter({ hasText: "$9.00" }).getByRole("button").click();
+  await page.getByRole("article").filter({ hasText: "Restored" }).getByText("In force").waitFor();
+  await inspect(page, "agent-versions");
+  expect(await policyOf(account, agent)).toEqual({ caps: { per_week_usd: 9 } });
+});
+
+test("JSON that is wrong is named and kept, and JSON that is right is saved", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account);
+  const page = await openAt(account, `agents/${agent.hash}`);
+  await button(page, "Edit").click();
+  await tab(page, "JSON");
+  const json = field(page, "Rulebook as JSON");
+  await json.fill("{");
+  await button(page, "Save rulebook").click();
+  await page.getByText("This is not JSON").waitFor();
+  await json.fill('{"caps": {"per_month_usd": 1}}');
+  await page.getByRole("radio", { name: "Sentences" }).click();
+  await page.getByText("caps.per_month_usd: is not a known field").waitFor();
+  expect(await json.inputValue()).toContain("per_month_usd");
+  expect(await page.getByRole("radio", { name: "JSON" }).isChecked()).toBe(true);
+  await json.fill('\uFEFF{"actions": {"ask": ["pay.*"]}}\r\n');
+  await button(page, "Save rulebook").click();
+  await page.getByText("It must ask before the actions pay.*.").waitFor();
+  await tab(page, "An action");
+  await field(page, "Action").fill("pay.bank");
+  await button(page, "Try it").click();
+  await page.getByText("It would need an approval.").waitFor();
+});
+
+test("a playbook is made, followed, edited, restored and deleted", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, {}, { name: HOSTILE });
+  const page = await openScreen(browser, account.key, "Playbooks");
+  await button(page, "New playbook").click();
+  await field(page, "Name").fill(HOSTILE);
+  await field(page, "Start from").waitFor();
+  await submit(page, "Create playbook");
+  await page.getByText("Version 1, with 0 followers.").waitFor();
+
+  await page.goto(`/console#/agents/${agent.hash}`);
+  await button(page, "Follow a playbook").click();
+  await submit(page, "Save");
+  await button(page, "Change playbook").waitFor();
+  expect(await button(page, "Edit").count()).toBe(0);
+  await page.getByRole("link", { name: HOSTILE }).click();
+  await button(page, "Edit").click();
+  await field(page, "Denial breaker").fill("501");
+  await button(page, "Save playbook").click();
+  await page
+    .locator(".rulebook-line")
+    .getByText(/^Denial breaker: .*500/)
+    .waitFor();
+  await field(page, "Denial breaker").fill("5");
+  await button(page, "Save playbook").click();
+  await page.getByText("Version 2, with 1 follower.").waitFor();
+  await page.getByRole("list", { name: "Followers" }).getByText(HOSTILE).waitFor();
+  expect((await policyOf(account, agent)).breakers.denials_per_10_minutes).toBe(5);
+  await inspect(page, "playbook");
+  await page.getByRole("button", { name: /^Restore/ }).click();
+  await page.getByText("Version 3").waitFor();
+
+  await goTo(page, "Playbooks");
+  await inspect(page, "playbooks");
+  await page.getByRole("link", { name: HOSTILE }).click();
+  await button(page, "Delete").click();
+  await submit(page, "Delete playbook");
+  await page.getByText("No playbooks yet").waitFor();
+  expect(await account.data("GET", agent.path)).toMatchObject({
+    policy: TEMPLATES[0].rulebook,
+    playbook_id: null,
+  });
+});
+
+test("requests arrive in the inbox by themselves, and are approved, denied and allowed", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, ASKS, { name: HOSTILE });
+  const page = await openScreen(browser, account.key, "Approvals");
+  await page.getByText("Nothing is waiting").waitFor();
+  const first = await askFor(agent, model);
+  const action = { name: "pay.bank", target: "<img/src=/planted>", amount_usd: 120, digest: "ab".repeat(32) };
+  const second = (await agent.data("POST", DECISIONS, action)).approval_id;
+  await askFor(agent, model, { seed: 1 });
+  await page.getByRole("link", { name: "Approvals 3 waiting" }).waitFor();
+  const cards = page.getByRole("article");
+  for (const words of [model, "$0.01", "over the amount", "of a cap of $2", /1[45] minutes left/])
+    expect(await cards.first().innerText()).toMatch(words);
+  expect(await cards.nth(1).innerText()).toContain("asks to take the action pay.bank on <img/src=/planted>");
+  expect(await button(cards.nth(1), "Approve and allow").count()).toBe(0);
+  await inspect(page, "approvals");
+
+  const places = () => cards.evaluateAll((all) => all.map(({ offsetTop }) => offsetTop));
+  const before = await places();
+  await tabTo(page, button(cards.first(), "Approve"));
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "Approvals 2 waiting" }).waitFor();
+  expect([await hasFocus(cards.first()), await places()]).toEqual([true, before]);
+  expect((await agent.chat(model, {}, approved(first))).status).toBe(200);
+  await button(cards.nth(1), "Deny").click();
+  await cards.nth(1).getByText("Denied").waitFor();
+  expect((await agent.data("GET", `${APPROVALS}/${second}`)).status).toBe("denied");
+  await button(cards.nth(2), "Approve and allow").click();
+  await submit(page, "Approve and allow");
+  expect((await agent.chat(model, { seed: 2 })).status).toBe(200);
+
+  await page.reload();
+  await rowOf(page, "Approved and used").waitFor();
+  await inspect(page, "approvals-earlier");
+});
+
+test("approvers, the quiet alert and sessions are managed from an agent's page", async () => {
+  const account = await gateway.account();
+  const team = await addTeam(account);
+  const viewer = await addMember(gateway, account, team, "viewer", HOSTILE);
+  const agent = await addAgent(account, ASKS, { team_id: team.id });
+  const session = await openSession(agent, { name: HOSTILE, budget_usd: 0.5, metadata: { run: HOSTILE } });
+  const page = await openAt(account, `agents/${agent.hash}?tab=oversight`);
+  await button(page, "Change the approvers").click();
+  await page.getByLabel(`${HOSTILE} (Viewer)`).check();
+  await inspect(page, "agent-approvers");
+  await submit(page, "Save");
+  await button(page, "Change the quiet alert").click();
+  await field(page, "Hours of silence").fill("6");
+  await submit(page, "Save");
+  await page.getByText("nothing for 6 hours").waitFor();
+  await inspect(page, "agent-oversight");
+  expect(await account.data("GET", agent.path)).toMatchObject({
+    approvers: [viewer.id],
+    quiet_after_hours: 6,
+  });
+
+  await askFor(session, model);
+  await tab(page, "Sessions");
+  await page.getByRole("table").getByText("$0.00 of $0.50").waitFor();
+  await inspect(page, "agent-sessions");
+  await button(page, `End ${HOSTILE}`).click();
+  await submit(page, "End session");
+  await page.getByText("Ended", { exact: true }).waitFor();
+  expect((await session.chat(model)).error.type).toBe("key_disabled");
+
+  await page.goto("/console#/approvals");
+  await page.getByText("You are not one of this agent's approvers.").waitFor();
+  expect(await buttonsIn(page)()).toEqual([]);
+  await expect.poll(buttonsIn(await openAt(viewer, "approvals"))).toEqual(["Approve", "Deny"]);
+});
+
+test("each role has only the controls that it can use", async () => {
+  const account = await gateway.account();
+  const team = await addTeam(account);
+  const [admin, dev, viewer] = await Promise.all(
+    ["admin", "dev", "viewer"].map((role) => addMember(gateway, account, team, role)),
+  );
+  const agent = await addAgent(account, {}, { name: "theirs", team_id: team.id });
+  const own = await dev.newKey({ name: "mine" });
+  await account.data("PUT", `/api/v1/agents/${own.hash}/policy`, {});
+  const { id } = await account.data("POST", "/api/v1/playbooks", { name: "house", policy: {} });
+
+  const ruling = ["Duplicate", "Stop theirs", "Edit", "Follow a playbook", "Remove the rulebook", "Try it"];
+  for (const [member, inList, onPage] of [
+    [admin, ["Stop all", "New agent", "Stop theirs", "Stop mine"], ruling],
+    [dev, ["Stop all", "Stop mine"], ["Try it"]],
+    [viewer, [], ["Try it"]],
+  ]) {
+    const page = await openAt(member, "agents");
+    await page.getByRole("link", { name: "theirs" }).waitFor();
+    await expect.poll(buttonsIn(page)).toEqual(inList);
+    await page.goto(`/console#/agents/${agent.hash}`);
+    await expect.poll(buttonsIn(page)).toEqual(onPage);
+    await page.goto(`/console#/playbooks/${id}`);
+    await page.getByText("In force").waitFor();
+    expect([await buttonsIn(page)(), page.refused]).toEqual([[], []]);
+  }
+});
+
+test("a key with a rulebook manages nothing, a session sees its agent, and neither is refused anything", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, { caps: { per_day_usd: 3 } }, { name: "scout", scope: "account" });
+  const session = await openSession(agent, { name: "run 41", budget_usd: 0.5 });
+  async function visitAll(page) {
+    const titles = await page.locator(".app-nav a").allInnerTexts();
+    for (const title of titles) {
+      await goTo(page, title.trim());
+      await page.waitForFunction(
+        () => document.querySelector("main h1") && !document.querySelector(".loading"),
+      );
+    }
+    expect(page.refused).toEqual([]);
+    return titles.join();
+  }
+
+  const leashed = await openAt(agent, "overview");
+  await leashed.getByRole("link", { name: "Its rules" }).click();
+  await leashed.getByText("It may spend $3.00 in any day.").waitFor();
+  expect(await buttonsIn(leashed)()).toEqual(["Try it"]);
+  await goTo(leashed, "Keys");
+  await leashed.getByText("Signed in", { exact: true }).nth(1).waitFor();
+  expect(await buttonsIn(leashed)()).toEqual([]);
+  await leashed.goto("/console#/webhooks");
+  await leashed.getByText("This key can manage nothing").waitFor();
+  expect(await visitAll(leashed)).not.toMatch(/Provider keys|Schedules|Webhooks/);
+
+  const page = await openAt(session, "overview");
+  await inspect(page, "overview-session");
+  await page.getByRole("link", { name: "The session's own budget" }).click();
+  await page.getByRole("heading", { name: "scout" }).waitFor();
+  await rowOf(page, "run 41").getByText("$0.00 of $0.50").waitFor();
+  expect(await buttonsIn(page)()).toEqual(["End run 41"]);
+  await tab(page, "Versions");
+  await page.getByText("In force").waitFor();
+  expect(await visitAll(page)).not.toMatch(/Keys|Approvals|Playbooks/);
+});
+
+test("the export has agents and playbooks with their versions, and sessions without their keys", async () => {
+  const account = await gateway.account();
+  const agent = await addAgent(account, { on_breach: "kill" });
+  await account.data("PUT", `${agent.path}/policy`, FULL);
+  await account.data("POST", "/api/v1/playbooks", { name: HOSTILE, policy: ASKS });
+  const session = await openSession(agent, { name: "run 41" });
+  const page = await openScreen(browser, account.key, "Export");
+  const { text } = await saved(page, button(page, "Download the export"));
+  const lines = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines.filter(({ type }) => ["agent", "playbook", "session"].includes(type))).toMatchObject([
+    {
+      data: {
+        key_hash: agent.hash,
+        policy: FULL,
+        versions: [{ policy: FULL }, { policy: { on_breach: "kill" } }],
+      },
+    },
+    { data: { name: HOSTILE, versions: [{ policy: ASKS }] } },
+    { data: { id: session.hash, name: "run 41" } },
+  ]);
+  for (const { key } of [agent, session]) expect(text).not.toContain(key);
+});
