@@ -19,7 +19,7 @@ import { addMember, addTeam } from "../support/passkey.ts";
 const gateway = useGateway();
 const browser = useBrowser(gateway);
 
-let model;
+let model = "";
 beforeAll(async () => {
   ({ model } = await gateway.offer({ spec: A_CENT }));
 });
@@ -27,7 +27,7 @@ beforeAll(async () => {
 const FULL = {
   models: { allow: ["anthropic/*", "<b>,x</b>"], deny: [] },
   lanes: ["attested", "public"],
-  tools: { allow: [], deny: ["shell*"] },
+  tools: { allow: [], deny: ["shell*", "w".repeat(200)] },
   caps: {
     per_request_usd: 1e-7,
     per_hour_usd: 10,
@@ -201,6 +201,9 @@ test("the list shows each state, and stops and resumes one agent or all", async 
   await page.getByRole("listitem").filter({ hasText: "by its rulebook" }).getByRole("link").click();
   await page.getByRole("heading", { name: HOSTILE }).waitFor();
   await inspect(page, "agent-stopped");
+  await button(page, `Resume ${HOSTILE}`).click();
+  await submit(page, "Resume it");
+  expect((await account.data("GET", rogue.path)).killed).toBe(false);
   await goTo(page, "Inbox");
   await page.getByRole("link", { name: "Approval wanted" }).click();
   await page.getByRole("heading", { name: "Approvals" }).waitFor();
@@ -208,7 +211,7 @@ test("the list shows each state, and stops and resumes one agent or all", async 
 
 test("a full rulebook reads as sentences, and keeps its hash through the editor and its JSON view", async () => {
   const account = await gateway.account();
-  const agent = await addAgent(account, FULL, { name: "scout" });
+  const agent = await addAgent(account, FULL, { name: "W".repeat(100) });
   const { sha256 } = await account.data("GET", agent.path);
   const page = await openAt(account, `agents/${agent.hash}`);
   for (const sentence of [

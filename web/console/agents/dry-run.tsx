@@ -64,7 +64,7 @@ export function DryRun({ keyHash, draft }: { keyHash: string; draft?: Policy }) 
         <Form key={kind} submit="Try it" onSubmit={run}>
           {kind === "call" ? <CallFields /> : <ActionFields />}
         </Form>
-        <div role="status">
+        <div class="agents-verdict" role="status">
           {verdict && (
             <div class={`note ${VERDICTS[verdict.decision][1]}`}>
               <strong>{VERDICTS[verdict.decision][0]}</strong>

@@ -90,7 +90,7 @@ export function Rules({ agent, keys, mayRule, onChanged }: RulesProps) {
           <Empty title="No rulebook">Only the key's own budget and limits bind it.</Empty>
         )}
       </Section>
-      {policy && <DryRun keyHash={keyHash} />}
+      {policy && <DryRun key={agent.sha256} keyHash={keyHash} />}
       {open === "leash" && (
         <Leash keys={keys.filter(({ hash }) => hash === keyHash)} onSaved={onChanged} onClose={close} />
       )}

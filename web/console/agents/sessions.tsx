@@ -5,9 +5,9 @@ import { Badge, Empty, Section, type Tone } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { ActionButton } from "../../ui/form.tsx";
 import { moment, usd } from "../../ui/format.ts";
-import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
+import { Loaded, Pager, usePaged, useRefresh } from "../../ui/load.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
-import type { Agent } from "./agent.ts";
+import { type Agent, REFRESH_MS } from "./agent.ts";
 
 type Session = ItemOf<"GET /api/v1/sessions">;
 
@@ -26,6 +26,7 @@ export function Sessions(props: { agent: Agent; mayStop: boolean; onChanged(): v
       api("GET /api/v1/sessions", { query: { key_hash: agent.key_hash, cursor, limit: 50 }, signal }),
     [agent.open_sessions],
   );
+  useRefresh(sessions, REFRESH_MS, !document.hidden);
   const [doomed, setDoomed] = useState<Session | null>(null);
   const mayEnd = ({ id, parent, status }: Session) =>
     (status === "open" || status === "spent") &&

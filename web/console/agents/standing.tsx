@@ -50,15 +50,15 @@ export function Spend({ of, window }: { of: Agent; window: Window }) {
   const spent = picoOf(spend.spent_usd);
   if (spend.cap_usd === null)
     return (
-      <div class="agents-spend">
+      <p class="agents-spend">
         {usd(spent)}
         <small>No cap</small>
-      </div>
+      </p>
     );
   const cap = picoOf(spend.cap_usd);
   const percent = spent >= cap ? 100 : Number((100n * spent) / cap);
   return (
-    <div class="agents-spend">
+    <p class="agents-spend">
       <span>
         {usd(spent)} of {usd(cap)}
       </span>
@@ -68,6 +68,6 @@ export function Spend({ of, window }: { of: Agent; window: Window }) {
         max={100}
         value={percent}
       />
-    </div>
+    </p>
   );
 }

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
-import { Dialog } from "../../ui/dialog.tsx";
+import { Confirm, Dialog } from "../../ui/dialog.tsx";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
 import { numberOf } from "../../ui/settings-form.tsx";
 import type { Agent, Powers } from "./agent.ts";
+import { stopInWords } from "./standing.tsx";
 
 const SPANS = [
   ["", "Until it is resumed"],
@@ -13,7 +14,6 @@ const SPANS = [
   ["480", "8 hours"],
   ["1440", "24 hours"],
   ["10080", "7 days"],
-  ["43200", "30 days"],
 ];
 
 interface StopDialogProps {
@@ -61,29 +61,42 @@ interface SwitchProps {
 /** One button that stops or resumes, so that the keyboard keeps its place. */
 export function StopSwitch({ of: agent, powers, class: look, onChanged }: SwitchProps) {
   const { api } = useSession();
-  const [isAsking, setAsking] = useState(false);
+  const [asking, setAsking] = useState<"stop" | "resume" | null>(null);
   const { name, stop } = agent;
   const params = { key_hash: agent.key_hash };
   const verb = stop ? "Resume" : "Stop";
   const resume = () => api("POST /api/v1/agents/{key_hash}/resume", { params }).then(onChanged);
+  // A breaker can trip, and turn Stop into Resume, just as the owner reaches for it.
+  const press = () => (stop?.cause === "owner" ? resume() : setAsking(stop ? "resume" : "stop"));
   return (
     <>
       {stop?.until && powers.mayStop && (
-        <ActionButton class={look} label={`Lengthen the stop of ${name}`} onClick={() => setAsking(true)}>
+        <ActionButton class={look} label={`Lengthen the stop of ${name}`} onClick={() => setAsking("stop")}>
           Lengthen
         </ActionButton>
       )}
       {(stop ? powers.mayRule : powers.mayStop) && (
-        <ActionButton class={look} label={`${verb} ${name}`} onClick={stop ? resume : () => setAsking(true)}>
+        <ActionButton class={look} label={`${verb} ${name}`} onClick={press}>
           {verb}
         </ActionButton>
       )}
-      {isAsking && (
+      {asking === "resume" && stop && (
+        <Confirm
+          title={`Resume ${name}?`}
+          action="Resume it"
+          onConfirm={resume}
+          onClose={() => setAsking(null)}
+        >
+          {stopInWords(stop)} Its rulebook did that, so see that the cause has gone. Its breakers will count
+          afresh.
+        </Confirm>
+      )}
+      {asking === "stop" && (
         <StopDialog
           title={`Stop ${name}`}
           submit="Stop it"
           onStop={(body) => api("POST /api/v1/agents/{key_hash}/kill", { params, body }).then(onChanged)}
-          onClose={() => setAsking(false)}
+          onClose={() => setAsking(null)}
         >
           Its calls and its sessions' are refused from the next one, and their streams end within five
           seconds.

@@ -47,7 +47,7 @@ export function Blank({ slot: { kind, options = {} }, label, text, faultId, onIn
         </>
       );
     case "patterns":
-      return <textarea {...typed} rows={1} placeholder="none at all" autocapitalize="off" />;
+      return <textarea {...typed} rows={1} placeholder="(none)" autocapitalize="off" />;
     case "one":
       return (
         <select {...control}>

@@ -4,7 +4,7 @@ import { type Slot, slotsOf, TOPICS } from "./sentences.ts";
 import { namesIn } from "./slots.ts";
 import "./rulebook.css";
 
-const EITHER = new Intl.ListFormat("en", { type: "disjunction" });
+const LIST = new Intl.ListFormat("en-GB");
 
 /** A rulebook in the editor's sentences, to be read. */
 export function RulebookProse({ policy }: { policy: Policy }) {
@@ -47,7 +47,7 @@ function Said({ line: { sentence, texts } }: { line: Line }) {
 }
 
 function inWords({ kind, options }: Slot, text: string): string {
-  if (options) return EITHER.format(namesIn(text).map((name) => options[name] ?? name));
+  if (options) return LIST.format(namesIn(text).map((name) => options[name] ?? name));
   if (kind === "usd") return exactUsd(text);
   return kind === "number" ? count(Number(text)) : text;
 }
