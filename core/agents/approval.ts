@@ -36,6 +36,6 @@ export function statusOf({ status, expiresAt }: Approval, now: number): Approval
 /** One line for whoever decides. */
 export function spendContext({ intent, daySpentPico, dayCapPico }: Approval): string {
   const done = intent.kind === "call" ? "It has spent" : "Its actions have come to";
-  const cap = dayCapPico === null ? "and has no daily cap" : `of a cap of $${formatUsd(dayCapPico)}`;
+  const cap = dayCapPico === null ? "with no daily cap" : `of a cap of $${formatUsd(dayCapPico)}`;
   return `${done} $${formatUsd(daySpentPico)} in the last 24 hours, ${cap}.`;
 }

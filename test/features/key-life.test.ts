@@ -1,7 +1,9 @@
 // Rotation, address lists, top-ups, projects and sign-up.
+
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
+import { A_CENT } from "../support/agents.ts";
 import { chatLines, outcomeOf } from "../support/batches.ts";
 import { clientOf } from "../support/client.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
@@ -17,7 +19,6 @@ import { issuerOf, orderOf } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: { SIGN_UPS_A_DAY: "2" } });
 
-const A_CENT = { pricing: { prompt: "0", completion: "0", request: "0.01" } };
 const refusal = ({ status, error }) => `${status} ${error?.type}`;
 const from = (address) => ({ headers: { "cf-connecting-ip": address } });
 

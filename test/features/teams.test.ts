@@ -6,6 +6,7 @@ import { auditEventOf } from "../../core/audit/journal-events.ts";
 import { HOUR_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
 import { connect } from "../../db/client.ts";
 import { appendAudit } from "../../db/queries/audit.ts";
+import { A_CENT } from "../support/agents.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { startGateway, useGateway } from "../support/gateway.ts";
@@ -15,7 +16,6 @@ import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 
-const A_CENT = { pricing: { prompt: "0", completion: "0", request: "0.01" } };
 const FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 
 async function openTeam(more) {
