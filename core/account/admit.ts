@@ -37,8 +37,8 @@ export type Admission =
   | { kind: "ruled_out"; problem: Problem }
   /** The call needs an approval. Nothing was held or counted: apply again with a plea. */
   | { kind: "plea_wanted" }
-  /** Nothing was held or counted. Plan again under this version, and this line if one is given. */
-  | { kind: "stale"; settingsVersion: number; line?: string };
+  /** Nothing was held or counted. Plan again under this version, and this line and parent if they are given. */
+  | { kind: "stale"; settingsVersion: number; line?: string; parent?: string | null };
 
 /** Key, scope, settings, models, rates, rulebook, caps and the hold, as one step. */
 export function admit(book: Book, application: Application, now: number): Decision<Admission> {
@@ -53,7 +53,7 @@ export function admit(book: Book, application: Application, now: number): Decisi
   const settingsVersion = versionForCalls(book);
   const line = lineOf(key.settings);
   if (settingsVersion > 0 && line !== (application.line ?? keyHash))
-    return decided({ kind: "stale", settingsVersion, line });
+    return decided({ kind: "stale", settingsVersion, line, parent: key.settings.parent });
   if (application.settingsVersion < settingsVersion) return decided({ kind: "stale", settingsVersion });
 
   const barred = models.find((model) => !allowsModel(key.settings, model));

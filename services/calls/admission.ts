@@ -64,6 +64,7 @@ export async function planAndAdmit(ctx: Context, applicant: Applicant): Promise<
 async function propose(ctx: Context, applicant: Applicant, settings: AccountSettings, line: string) {
   const { id, payer, approach, startedAt, terms, discountBps } = applicant;
   const { accountId, callerId } = payer;
+  const ownKeys = ownKeysOf(settings.ownKeys, payer.parent?.() ?? callerId);
   const shaped = shapeRequest(applicant.request, settings, line);
   // A saved floor may have raised its lane.
   const request = shaped.shaping ? onLane(shaped, approach, payer, startedAt) : shaped;
@@ -76,7 +77,7 @@ async function propose(ctx: Context, applicant: Applicant, settings: AccountSett
   const now = Date.now();
   const plan = planCall(request, {
     catalogue: catalogueFor(known, accountId),
-    ownKeys: ownKeysOf(settings.ownKeys, callerId),
+    ownKeys,
     standing: (offer) => board.standing(offer, callerId, now),
     callerId,
     random: id,

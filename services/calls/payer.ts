@@ -17,6 +17,8 @@ export interface Payer extends Witness {
   ifUnconfirmed?: string;
   /** The key whose own settings shape its calls, as far as this isolate knows: see `lineOf`. ADMIT checks it. */
   line(): string;
+  /** The key that opened it, if it is a session. It is learnt with `line`. */
+  parent?(): string | null;
   admit(application: Omit<Application, keyof Pass | "project">): Promise<Admission>;
   /** What `admit` would check a plan against. Like `admit`, it refuses a payer that may not call. */
   settingsVersion(): Promise<number>;
@@ -31,13 +33,13 @@ export class Planned extends Error {}
 
 const MAX_REMEMBERED = 10_000;
 
-/** By hash, for the keys that replaced another. A key's line never changes. */
-const lines = new Map<string, string>();
+/** By hash, for sessions and the keys that replaced another. Neither field ever changes. */
+const lines = new Map<string, { line: string; parent: string | null }>();
 
-function noteLine(keyHash: string, line = keyHash): void {
+function noteLine(keyHash: string, line = keyHash, parent: string | null = null): void {
   if (line === keyHash) return;
   if (lines.size >= MAX_REMEMBERED) lines.clear();
-  lines.set(keyHash, line);
+  lines.set(keyHash, { line, parent });
 }
 
 /** Pays from the prepaid balance of an API key's account. Without a project, the call has its key's. */
@@ -49,7 +51,8 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
   return {
     accountId,
     callerId: keyHash,
-    line: () => lines.get(keyHash) ?? keyHash,
+    line: () => lines.get(keyHash)?.line ?? keyHash,
+    parent: () => lines.get(keyHash)?.parent ?? null,
     release,
     halt: async (id) => (await takeStep(ctx, accountId, { type: "watch", id })).result,
 
@@ -58,7 +61,7 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
         authorize(ctx, holder, "call"),
         askAccount(ctx, accountId, (account) => account.totals()),
       ]);
-      noteLine(keyHash, lineOf(key.settings));
+      noteLine(keyHash, lineOf(key.settings), key.settings.parent);
       return totals.settingsVersion;
     },
 
@@ -67,7 +70,7 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
         const { result } = await withPass(holder, (pass) =>
           takeStep(ctx, accountId, { type: "admit", application: { ...application, ...pass, project } }),
         );
-        if (result.kind === "stale") noteLine(keyHash, result.line);
+        if (result.kind === "stale") noteLine(keyHash, result.line, result.parent);
         return result;
       } catch (error) {
         // The hold may have been made and only its answer lost.

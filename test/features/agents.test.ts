@@ -469,6 +469,17 @@ describe("a session", () => {
     ).toContain("suggests a prompt");
   });
 
+  test("uses the provider keys that are kept for its parent, and no others", async () => {
+    const { account, provider } = await open();
+    const [listed, other] = [await rotate(account, await account.newKey()), await account.newKey()];
+    const own = { provider: provider.id, key: PROVIDER_KEY, allowed_api_key_hashes: [listed.hash] };
+    await account.data("POST", "/api/v1/byok", own);
+    const costs = [];
+    for (const key of [listed, other])
+      costs.push((await (await openSession(key)).chat(provider.model)).usage.cost);
+    expect(costs).toEqual([0, 0.01]);
+  });
+
   test("of the account's own key can only call", async () => {
     const session = await openSession(await gateway.account());
     for (const path of ["/api/v1/keys", "/api/v1/credits"])
