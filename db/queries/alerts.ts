@@ -14,7 +14,7 @@ export type ShownAlert = AlertRow & { keyHash: string | null };
 /** Oldest first, with the version of the account's settings as of just before. */
 export async function listAlerts(db: Database, accountId: string) {
   const keyHash = sql<string | null>`(
-    select hash from api_keys where account_id = ${accountId} and coalesce(line, hash) = key_line
+    select hash from api_keys where account_id = ${accountId} and coalesce(line, hash) = key_line and parent is null
     order by replaced_by is not null, seq desc limit 1)`;
   const [[account], alerts] = await db.batch([
     db.select({ version: accounts.settingsVersion }).from(accounts).where(eq(accounts.id, accountId)),

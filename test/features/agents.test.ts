@@ -6,7 +6,7 @@ import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { clientOf, HELLO, readReply } from "../support/client.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
-import { dataOf, noticesOf } from "../support/notices.ts";
+import { addAlert, dataOf, noticesOf } from "../support/notices.ts";
 import { addMember, addTeam } from "../support/passkey.ts";
 import { probeOf } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
@@ -478,6 +478,15 @@ describe("a session", () => {
     for (const key of [listed, other])
       costs.push((await (await openSession(key)).chat(provider.model)).usage.cost);
     expect(costs).toEqual([0, 0.01]);
+  });
+
+  test("does not take its parent's place in an alert", async () => {
+    const account = await gateway.account();
+    const key = await account.newKey({ limit: 1 });
+    await addAlert(account, { kind: "budget_pct", pct: 80, key_hash: key.hash });
+    await openSession(key);
+    await gateway.expectReconciled();
+    expect(await account.data("GET", "/api/v1/spend/alerts")).toMatchObject([{ key_hash: key.hash }]);
   });
 
   test("of the account's own key can only call", async () => {
