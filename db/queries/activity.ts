@@ -7,6 +7,7 @@ import { dailyUsage } from "../schema/activity.ts";
 import { generations } from "../schema/calls.ts";
 import { apiKeys } from "../schema/keys.ts";
 import type { GenerationRow } from "./calls.ts";
+import { isKeys } from "./keys.ts";
 
 export interface Filters {
   keyHash?: string;
@@ -56,10 +57,14 @@ export function searchCalls(db: Database, search: Search): Promise<GenerationRow
 }
 
 /** A condition on the daily sums, unless nothing is filtered. */
-export function matching({ teamId, ...filters }: Filters, columns: Columns = dailyUsage): SQL | undefined {
+export function matching(
+  { keyHash, teamId, ...filters }: Filters,
+  columns: Columns = dailyUsage,
+): SQL | undefined {
   const names = Object.keys(filters) as (keyof typeof filters)[];
   return and(
     ...names.map((name) => (filters[name] ? sql`${columns[name]} = ${filters[name]}` : undefined)),
+    keyHash ? isKeys(columns.keyHash, keyHash) : undefined,
     teamId ? sql`${columns.keyHash} in (select hash from api_keys where team_id = ${teamId})` : undefined,
   );
 }
@@ -124,7 +129,8 @@ export async function nameKeys(db: Database, hashes: string[]): Promise<Map<stri
   return new Map(rows.map(({ hash, name, label }) => [hash, name || label]));
 }
 
-export async function teamOfKey(db: Database, hash: string): Promise<string | null> {
-  const [row] = await db.select({ teamId: apiKeys.teamId }).from(apiKeys).where(eq(apiKeys.hash, hash));
-  return row?.teamId ?? null;
+export async function ownersOfKey(db: Database, hash: string) {
+  const { teamId, parent } = apiKeys;
+  const [row] = await db.select({ teamId, parent }).from(apiKeys).where(eq(apiKeys.hash, hash));
+  return row ?? { teamId: null, parent: null };
 }

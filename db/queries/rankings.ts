@@ -4,6 +4,7 @@ import { boundsOf, type Period } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import type { Filters } from "./activity.ts";
+import { isKeys } from "./keys.ts";
 
 export const MAX_RANKED = 100;
 
@@ -29,7 +30,7 @@ export function inScope({ accountId, filters: { keyHash, teamId }, ...period }: 
   return and(
     sql`account_id = ${accountId}`,
     onDays(period),
-    keyHash ? sql`key_hash = ${keyHash}` : undefined,
+    keyHash ? isKeys(sql`key_hash`, keyHash) : undefined,
     teamId ? sql`key_hash in (select hash from api_keys where team_id = ${teamId})` : undefined,
   );
 }

@@ -3,7 +3,7 @@ import { fail } from "../../core/errors.ts";
 import { allows } from "../../core/keys/permissions.ts";
 import type { KeySettings } from "../../core/keys/settings.ts";
 import { formatDuration } from "../../core/time.ts";
-import { teamOfKey } from "../../db/queries/activity.ts";
+import { ownersOfKey } from "../../db/queries/activity.ts";
 import { findGeneration, type GenerationRow } from "../../db/queries/calls.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
@@ -13,7 +13,7 @@ export async function readReceipt(...call: Parameters<typeof readGeneration>): P
   return receipt ?? fail("not_found", "That call was not served, so it has no receipt. Nothing was charged.");
 }
 
-/** An inference key sees its own calls; the other scopes see their team's, or the whole account's. */
+/** An inference key sees its own calls and its sessions'; the other scopes see their team's, or the whole account's. */
 export async function readGeneration(
   ctx: Context,
   accountId: string,
@@ -35,5 +35,6 @@ export async function readGeneration(
 
 async function seesCall(ctx: Context, reader: KeySettings, { keyHash }: GenerationRow): Promise<boolean> {
   if (keyHash === reader.hash || allows(reader, "read_account")) return true;
-  return allows(reader, "read_team") && (await teamOfKey(ctx.db, keyHash)) === reader.teamId;
+  const { teamId, parent } = await ownersOfKey(ctx.db, keyHash);
+  return parent === reader.hash || (allows(reader, "read_team") && teamId === reader.teamId);
 }

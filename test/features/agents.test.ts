@@ -489,6 +489,23 @@ describe("a session", () => {
     expect(await account.data("GET", "/api/v1/spend/alerts")).toMatchObject([{ key_hash: key.hash }]);
   });
 
+  test("cannot hide its calls from its parent's activity, and sees only its own", async () => {
+    const { account, provider } = await open();
+    const agent = await rotate(account, await account.newKey());
+    const [session, sibling] = [await openSession(agent), await openSession(agent)];
+    const ids = [];
+    for (const client of [agent, session, sibling, account]) ids.push((await client.chat(provider.model)).id);
+    const seen = async (client, query = "") =>
+      (await client.data("GET", `/api/v1/activity${query}`)).map(({ id }) => ids.indexOf(id)).sort();
+    expect(await seen(account, `?key=${agent.hash}`)).toEqual([0, 1, 2]);
+    expect([await seen(agent), await seen(session)]).toEqual([[0, 1, 2], [1]]);
+    const receipt = async (client) => (await client.request("GET", `/api/v1/receipts/${ids[1]}`)).status;
+    expect([await receipt(agent), await receipt(sibling)]).toEqual([200, 404]);
+    const month = isoTime(await skip(0)).slice(0, 7);
+    for (const path of ["rankings", `statements/${month}`])
+      expect((await agent.request("GET", `/api/v1/${path}`)).text).toContain('"0.03"');
+  });
+
   test("of the account's own key can only call", async () => {
     const session = await openSession(await gateway.account());
     for (const path of ["/api/v1/keys", "/api/v1/credits"])
