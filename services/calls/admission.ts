@@ -32,7 +32,7 @@ export interface Applicant extends Pick<PlanInput, "discountBps"> {
   lookUp?(request: ModelRequest): Promise<Lookup> | null;
   onShaped?(request: ModelRequest): void;
   onPlanned?(planned: Admitted): void;
-  /** Replaces what the plan would reserve, for work that is free. */
+  /** Replaces what the plan would reserve, for work that is free and writes nothing. */
   terms?: Pick<Plan, "stake" | "lesser" | "holdLifetimeMs" | "expectedTokens">;
 }
 
@@ -88,7 +88,7 @@ async function propose(ctx: Context, applicant: Applicant, settings: AccountSett
 }
 
 async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountSettings): Promise<Outcome> {
-  const { id, payer, waiting } = applicant;
+  const { id, payer, waiting, terms } = applicant;
   const line = payer.line();
   let admitted: Admitted;
   try {
@@ -113,7 +113,7 @@ async function applyUnder(ctx: Context, applicant: Applicant, settings: AccountS
       lesserStake: plan.lesser?.stake ?? null,
       tokens: plan.expectedTokens,
       lifetimeMs: plan.holdLifetimeMs,
-      particulars: { ...particularsOf(request, plan), plea },
+      particulars: { ...particularsOf(request, plan), ...(terms && { outputTokens: 0 }), plea },
     });
   const plead = async () => apply(waiting && (await pleaFor(ctx, request, plan, waiting)));
   const first = await (waiting?.approvalId ? plead() : apply(waiting && "on_request"));

@@ -127,6 +127,13 @@ describe("a rulebook", () => {
       );
   });
 
+  test("does not take a token count for a call that writes", async () => {
+    const { account, provider } = await open();
+    const agent = await addAgent(account, { caps: { max_output_tokens: 100 }, on_breach: "kill" });
+    const body = { model: provider.model, messages: HELLO };
+    expect(told(await agent.request("POST", "/v1/messages/count_tokens", body))).toBe("200");
+  });
+
   test("has versions, of which an earlier one can be restored, and outlives a rotation", async () => {
     const { account, provider } = await open();
     const agent = await addAgent(account, { caps: { per_day_usd: 0.02 } });
