@@ -95,6 +95,9 @@ export function signOut(book: Book, hash: string, actor: Actor, now: number): De
         'A key of scope "read" cannot sign anyone out. Use a key of scope "account".',
       );
     const reason = whyNotOver(manager, key.role);
-    return reason ? beyondGrant(reason) : decided(null, change);
+    // A role that allows it is not enough, since an agent can manage nothing.
+    return asActor(book, actor, "manage_team", now, () =>
+      reason ? beyondGrant(reason) : decided(null, change),
+    );
   });
 }

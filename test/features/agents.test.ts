@@ -134,6 +134,16 @@ describe("a rulebook", () => {
     expect(told(await agent.request("POST", "/v1/messages/count_tokens", body))).toBe("200");
   });
 
+  test("keeps its agent from signing out those who could stop it", async () => {
+    const account = await gateway.account();
+    const admin = await addMember(gateway, account, await addTeam(account), "admin");
+    const agent = await addAgent(account, {}, { scope: "account" });
+    expect(told(await agent.request("DELETE", `/api/v1/sign-ins/${admin.hash}`))).toBe(
+      "403 insufficient_scope",
+    );
+    expect(told(await admin.request("GET", "/api/v1/key"))).toBe("200");
+  });
+
   test("has versions, of which an earlier one can be restored, and outlives a rotation", async () => {
     const { account, provider } = await open();
     const agent = await addAgent(account, { caps: { per_day_usd: 0.02 } });
