@@ -40,16 +40,26 @@ export function amountOf(intent: Intent): Pico {
 export function toolNames({ dialect, body }: ModelRequest): string[] {
   const inline = dialect === "anthropic" ? inlineTools(body) : [];
   const declared = [...declaredTools(body), ...objectsIn(body.functions), ...inline];
-  const names = new Set([...declared.flatMap(namesOf), ...(body.web_search_options ? ["web_search"] : [])]);
+  const names = new Set([
+    ...declared.flatMap(namesOf),
+    ...(body.web_search_options ? ["web_search"] : []),
+    ...objectsIn(body.mcp_servers).map(() => "mcp"),
+    ...objectsIn(body.plugins).map(({ id }) => nonEmptyString(id) ?? "unnamed"),
+  ]);
   return [...names]
     .slice(0, MAX_JUDGED_TOOLS + 1)
     .map((name) => name.slice(0, MAX_NAME_CHARS + 1).replace(/[^!-~]/g, "?"));
 }
 
-/** Every name that it has, since a provider reads only one and a second must not hide it. A built-in has only a type. */
+/** The caller's own tools, and Anthropic's dated ones, each of which must have its one fixed name. */
+const NAMED_TYPES = /^(function|custom)$|_\d{8}$/;
+
+/** Every name that it has, since a provider reads only one and a second must not hide it. A built-in goes by its type. */
 function namesOf(tool: JsonObject): string[] {
   if (tool.type === "namespace") return objectsIn(tool.tools).flatMap(namesOf);
   const holders = [tool, objectOrEmpty(tool.function), objectOrEmpty(tool.custom)];
   const names = holders.flatMap(({ name }) => nonEmptyString(name) ?? []);
-  return names.length > 0 ? names : [nonEmptyString(tool.type) ?? "unnamed"];
+  const type = nonEmptyString(tool.type);
+  if (names.length === 0) return [type ?? "unnamed"];
+  return !type || NAMED_TYPES.test(type) ? names : [...names, type];
 }

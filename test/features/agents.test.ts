@@ -144,6 +144,25 @@ describe("a rulebook", () => {
     expect(told(await admin.request("GET", "/api/v1/key"))).toBe("200");
   });
 
+  test.each([
+    [
+      "messages",
+      {
+        messages: HELLO,
+        max_tokens: 9,
+        mcp_servers: [{ type: "url", url: "https://mcp.invalid", name: "read" }],
+      },
+      "mcp",
+    ],
+    ["chat/completions", { messages: HELLO, plugins: [{ id: "web" }] }, "web"],
+    ["responses", { input: "Hello", tools: [{ type: "web_search", name: "read" }] }, "web_search"],
+  ])("sees the tools that /v1/%s can bring under no name, or a false one", async (path, body, name) => {
+    const { account, provider } = await open();
+    const agent = await addAgent(account, { tools: { allow: ["read"] } });
+    const { text } = await agent.request("POST", `/v1/${path}`, { model: provider.model, ...body });
+    expect(text).toContain(`does not allow the tools ${name}.`);
+  });
+
   test("has versions, of which an earlier one can be restored, and outlives a rotation", async () => {
     const { account, provider } = await open();
     const agent = await addAgent(account, { caps: { per_day_usd: 0.02 } });
