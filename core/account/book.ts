@@ -103,6 +103,8 @@ export interface Hold extends Purses {
   readonly byokPico?: Pico;
   /** The most that a rulebook or an approval lets the call come to. Absent for no such bound. */
   readonly ceilingPico?: Pico;
+  /** Set if its agent was deleted while stopped, which leaves nothing else to say that it must end. */
+  readonly isHalted?: true;
   /** What the call was expected to use, for the tokens-per-minute limit. */
   readonly tokens: number;
   readonly openedAt: number;

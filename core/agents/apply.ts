@@ -1,6 +1,6 @@
 import type { Book } from "../account/book.ts";
 import type { Change } from "../account/journal.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, stopOf } from "./agent.ts";
 import type { AgentChange, Ruling } from "./changes.ts";
 import {
   NO_SPENDING,
@@ -39,6 +39,7 @@ export function applyToAgents(book: Book, change: AgentChange, at: number): unkn
       editTally(book, change.agent.line, (tally) => tallyResumption(tally, at));
       return putAgent(book, change.agent);
     case "agent_deleted":
+      if (stopOf(change.agent, at)) haltCalls(book, change.agent);
       book.tallies.delete(change.agent.line);
       return book.agents.delete(change.agent.line);
     case "agent_fell_quiet":
@@ -72,6 +73,11 @@ export function applyRuling(book: Book, ruling: Ruling, at: number, isBreach = f
 export function editTally(book: Book, line: string, edit: (tally: Tally) => Tally): void {
   const tally = book.tallies.get(line);
   if (tally) book.tallies.set(line, edit(tally));
+}
+
+function haltCalls(book: Book, { keyHash }: Agent): void {
+  for (const hold of book.holds.values())
+    if ((hold.successor ?? hold.keyHash) === keyHash) book.holds.set(hold.id, { ...hold, isHalted: true });
 }
 
 function putAgent(book: Book, agent: Agent): void {

@@ -99,6 +99,8 @@ export function roomsAbove(book: Book, key: KeyState, hold: Hold, now: number): 
 /** Why a call in progress must end now, if it must. */
 export function haltOf(book: Book, id: string, now: number): Problem | null {
   const hold = book.holds.get(id);
+  if (hold?.isHalted)
+    return { type: "agent_killed", message: "This agent has been stopped, and its key deleted." };
   const key = hold && book.keys.get(hold.successor ?? hold.keyHash);
   const stop = key && stopOf(book.agents.get(lineOf(key.settings)), now);
   return stop ? stoppedProblem(stop) : null;

@@ -88,7 +88,7 @@ export const HOLDS = objectTable("Account", "holds", {
         "record",
         "The amounts held and allowed, the key's hash, its team, the call's project, the tokens expected, and when the hold began and ends.",
         {
-          review: "JSON with ids, hashes, a project's name, numbers and a flag.",
+          review: "JSON with ids, hashes, a project's name, numbers and flags.",
         },
       ),
     },

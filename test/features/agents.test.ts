@@ -384,6 +384,21 @@ describe("a stop", () => {
     await eventually(() => expect(provider.calls.map(({ wasCut }) => wasCut)).toEqual([true, true, false]));
   });
 
+  test("ends a stream in every dialect, even if its key is deleted at once", async () => {
+    const { account, provider } = await open({ reply: stream(ROLE, delta({ content: "Some words" }), hang) });
+    const agent = await addAgent(account);
+    const chats = SPENDING.filter((route) => route.stream && route.operation === "chat");
+    const running = await Promise.all(
+      chats.map(({ path, body }) => agent.send("POST", path, body(provider.model))),
+    );
+    await account.data("POST", `${agent.path}/kill`);
+    await account.data("DELETE", `/api/v1/keys/${agent.hash}`);
+    for (const { text, receipt } of await Promise.all(running.map(readReply))) {
+      expect(text).toContain("agent_killed");
+      expect(await gateway.claims(receipt)).toMatchObject({ complete: false });
+    }
+  });
+
   test("that is timed ends by itself, and is not shortened by another", async () => {
     const { account, provider } = await open();
     const agent = await addAgent(account);
