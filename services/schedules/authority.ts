@@ -8,7 +8,8 @@ const FAULTS: Partial<Record<ErrorType, string>> = {
   invalid_api_key: "is not one of this account's",
   key_disabled: "is disabled",
   key_expired: "has expired",
-  insufficient_scope: "has a scope that does not allow this",
+  agent_killed: "is stopped",
+  insufficient_scope: "has a scope or a rulebook that does not allow this",
 };
 
 /** Why a key other than the caller's lacks a permission, or null. Its own error would read as the caller's. */

@@ -6,6 +6,7 @@ import { chatLines, outcomeOf, submitFile } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { clientOf, HELLO, readReply } from "../support/client.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+import { addSchedule } from "../support/kept.ts";
 import { addAlert, dataOf, noticesOf } from "../support/notices.ts";
 import { addMember, addTeam } from "../support/passkey.ts";
 import { probeOf } from "../support/probe.ts";
@@ -397,6 +398,15 @@ describe("a stop", () => {
       expect(text).toContain("agent_killed");
       expect(await gateway.claims(receipt)).toMatchObject({ complete: false });
     }
+  });
+
+  test("of a schedule's payer does not read as the caller's", async () => {
+    const { account, provider } = await open();
+    const agent = await addAgent(account);
+    await account.data("POST", `${agent.path}/kill`);
+    await expect(addSchedule(account, provider.model, { key_hash: agent.hash })).rejects.toThrow(
+      /400.*is stopped/,
+    );
   });
 
   test("that is timed ends by itself, and is not shortened by another", async () => {
