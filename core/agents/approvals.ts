@@ -27,7 +27,8 @@ export interface ShownApproval extends Approval {
   allowableUnder: string | null;
 }
 
-function isSeen({ line, teamId }: Approval, reader: KeySettings | null): boolean {
+function isSeen({ line, keyHash, teamId }: Approval, reader: KeySettings | null): boolean {
+  if (reader?.parent) return reader.hash === keyHash;
   return !reader || lineOf(reader) === line || (allows(reader, "read_team") && reachesTeam(reader, teamId));
 }
 

@@ -108,6 +108,14 @@ describe("an approval", () => {
     expect(told(await agent.chat(model, {}, approved("yes")))).toBe("400 invalid_request");
   });
 
+  test("of a session is seen by its parent, and not by its siblings", async () => {
+    const { agent, model } = await open();
+    const [asker, sibling] = [await openSession(agent), await openSession(agent)];
+    const id = await askFor(asker, model);
+    const read = async (client) => (await client.request("GET", `${APPROVALS}/${id}`)).status;
+    expect(await Promise.all([agent, asker, sibling].map(read))).toEqual([200, 200, 404]);
+  });
+
   test("covers whichever provider the second try draws", async () => {
     const { agent, model, decide } = await open();
     await gateway.offer({ model, spec: { pricing: { ...A_CENT.pricing, request: "0.011" } } });
