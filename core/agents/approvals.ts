@@ -130,7 +130,9 @@ export function decideApproval(
 
     const decidedBy = (decider?.browser && decider.memberId) || actor;
     const status = statusOf(was, now);
-    if (status === answer.status && was.decidedBy === decidedBy) return decided(shown);
+    // One that was approved and allowed has left another rulebook.
+    const isRepeat = was.decidedBy === decidedBy && answer.allowUnder !== (agent.rules?.sha256 ?? null);
+    if (status === answer.status && isRepeat) return decided(shown);
     if (status !== "pending")
       return refused(
         "conflict",

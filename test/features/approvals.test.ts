@@ -116,6 +116,14 @@ describe("an approval", () => {
     expect(await Promise.all([agent, asker, sibling].map(read))).toEqual([200, 200, 404]);
   });
 
+  test("that was given once cannot be said to have raised the amount", async () => {
+    const { agent, account, model, decide } = await open();
+    const id = await askFor(agent, model);
+    const { allow_sha256: sha256 } = await account.data("GET", `${APPROVALS}/${id}`);
+    await decide(id);
+    expect(told(await decide(id, "approve-and-allow", account, { sha256 }))).toBe("409 conflict");
+  });
+
   test("covers whichever provider the second try draws", async () => {
     const { agent, model, decide } = await open();
     await gateway.offer({ model, spec: { pricing: { ...A_CENT.pricing, request: "0.011" } } });
