@@ -10,7 +10,13 @@ import { picoOf, rollingCaps } from "./caps.ts";
 import type { Ruling } from "./changes.ts";
 import type { Situation } from "./evaluate.ts";
 import { amountOf, type Intent } from "./intent.ts";
-import { APPROVAL_MS, MAX_PENDING_APPROVALS, MAX_RECORDED_DENIALS, MAX_RECORDED_TOOLS } from "./limits.ts";
+import {
+  APPROVAL_MS,
+  MAX_APPROVALS_AN_ACCOUNT,
+  MAX_PENDING_APPROVALS,
+  MAX_RECORDED_DENIALS,
+  MAX_RECORDED_TOOLS,
+} from "./limits.ts";
 import { isBreaker, type Reason, type Verdict } from "./reasons.ts";
 import type { Rules } from "./rulebook.ts";
 import { spentInWindow } from "./tally.ts";
@@ -67,13 +73,16 @@ export function enforce(book: Book, ruled: Ruled, at: Case, now: number): Enforc
   }
   if (plea.approvalId !== null) return present(ruled, at, book.approvals.get(plea.approvalId), now);
 
-  const own = [...book.approvals.values()].filter(
-    (approval) => approval.line === ruled.agent.line && approval.expiresAt > now,
-  );
+  const all = [...book.approvals.values()];
+  const own = all.filter((approval) => approval.line === ruled.agent.line && approval.expiresAt > now);
   const same = own.find((approval) => approval.status !== "used" && covers(approval, ruled, at));
   if (same) return same.status === "denied" ? present(ruled, at, same, now) : awaiting(at, same);
-  if (own.filter(({ status }) => status === "pending").length >= MAX_PENDING_APPROVALS) {
-    const message = `An agent can wait for ${MAX_PENDING_APPROVALS} approvals at once. Wait for those first.`;
+  const surplus = all
+    .filter(({ status, expiresAt }) => status === "used" || expiresAt <= now)
+    .slice(0, all.length < MAX_APPROVALS_AN_ACCOUNT ? 0 : 1);
+  const isFull = all.length - surplus.length >= MAX_APPROVALS_AN_ACCOUNT;
+  if (isFull || own.filter(({ status }) => status === "pending").length >= MAX_PENDING_APPROVALS) {
+    const message = `An agent can wait for ${MAX_PENDING_APPROVALS} approvals at once, and an account for ${MAX_APPROVALS_AN_ACCOUNT}. Wait for those first.`;
     const reasons = [...verdict.reasons, { code: "cannot_wait", message } as const];
     return turnAway(ruled, at, "agent_policy_denied", reasons, now);
   }
@@ -82,6 +91,7 @@ export function enforce(book: Book, ruled: Ruled, at: Case, now: number): Enforc
   return awaiting(
     at,
     approval,
+    ...surplus.map(({ id }): Change => ({ type: "approval_forgotten", approvalId: id })),
     { type: "agent_ruled", ruling, isBreach: false },
     { type: "approval_requested", approval },
   );

@@ -16,6 +16,8 @@ export const REMINDER_MS = 10 * MINUTE_MS;
 /** How long after its expiry an approval can still be read. */
 export const APPROVAL_AFTERLIFE_MS = HOUR_MS;
 export const MAX_PENDING_APPROVALS = 20;
+/** Each can have 26 KB of tools' names, and all are in the memory of the account's object. */
+export const MAX_APPROVALS_AN_ACCOUNT = 1000;
 
 // Denials and actions cost an agent nothing, so these bound what it can have us write.
 export const MAX_RECORDED_DENIALS = 1000;

@@ -235,6 +235,26 @@ describe("an approval", () => {
     expect(new Set([...first.data, ...rest].map(({ id }) => id)).size).toBe(20);
   });
 
+  test("is not made past 1,000 that are open in an account, and those that are over make room", async () => {
+    const account = await gateway.account();
+    const ask = (agent, at) => agent.data("POST", DECISIONS, { name: `mail.${at}` });
+    const rulebook = { actions: { ask: ["*"] } };
+    const ids = [];
+    while (ids.length < 1000) {
+      const agent = await addAgent(account, rulebook);
+      const answers = await Promise.all(Array.from({ length: 20 }, (_, at) => ask(agent, at)));
+      ids.push(...answers.map(({ approval_id }) => approval_id));
+    }
+    const last = await addAgent(account, rulebook);
+    expect((await ask(last, 0)).reasons.at(-1).code).toBe("cannot_wait");
+    await skip(15 * MINUTE_MS);
+    expect((await ask(last, 0)).decision).toBe("ask");
+    const read = async (id) => (await account.request("GET", `${APPROVALS}/${id}`)).status;
+    expect((await Promise.all(ids.slice(0, 20).map(read))).filter((status) => status === 404)).toHaveLength(
+      1,
+    );
+  });
+
   test("can raise the amount above which its agent asks, under the rulebook that was read", async () => {
     const { account, agent, model, decide } = await open();
     const id = await askFor(agent, model);
