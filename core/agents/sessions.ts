@@ -19,7 +19,6 @@ import {
   MAX_LIVE_SESSIONS,
   MAX_SESSIONS_A_MINUTE,
   MAX_SESSIONS_AN_ACCOUNT,
-  SESSION_AFTERLIFE_MS,
 } from "./limits.ts";
 import { isSameLine, SELF } from "./reach.ts";
 
@@ -126,15 +125,4 @@ export function closeSession(book: Book, hash: string, actor: Actor, now: number
       : decided({ ...session, settings: key }, { type: "session_closed", key });
   const closer = book.keys.get(actor)?.settings;
   return closer && isSameLine(closer, key) ? close() : asManagerOf(book, key.parent ?? "", actor, now, close);
-}
-
-/** When a session's key is dropped. It waits for its calls, whose charges it must still bound. */
-export function forgetSessions(book: Book, now: number): Decision<null> {
-  const ended = [...book.keys.values()].filter(
-    ({ settings: key, heldPico }) =>
-      key.parent !== null &&
-      heldPico === 0n &&
-      (endOf(key) + SESSION_AFTERLIFE_MS <= now || !book.keys.has(key.parent)),
-  );
-  return { kind: "decided", value: null, changes: ended.map(({ settings }) => forgetting(settings)) };
 }

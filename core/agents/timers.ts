@@ -1,9 +1,10 @@
-import type { Book } from "../account/book.ts";
+import type { Book, KeyState } from "../account/book.ts";
 import type { Change, Decision } from "../account/journal.ts";
 import { HOUR_MS } from "../time.ts";
 import { type Agent, RULEBOOK } from "./agent.ts";
 import type { Approval } from "./approval.ts";
-import { APPROVAL_AFTERLIFE_MS, REMINDER_MS } from "./limits.ts";
+import { APPROVAL_AFTERLIFE_MS, REMINDER_MS, SESSION_AFTERLIFE_MS } from "./limits.ts";
+import { endOf } from "./sessions.ts";
 
 /** Something that falls due with no request. */
 interface Timer {
@@ -34,14 +35,22 @@ function agentTimer(book: Book, agent: Agent): Timer[] {
   return isExpired ? [] : [{ at, change: { type: "agent_fell_quiet", line, keyHash, teamId, activeAt } }];
 }
 
+/** A session waits for its calls, whose charges it must still bound. */
+function sessionTimer(book: Book, { settings: key, heldPico }: KeyState): Timer[] {
+  if (key.parent === null || heldPico > 0n) return [];
+  const at = book.keys.has(key.parent) ? endOf(key) + SESSION_AFTERLIFE_MS : key.createdAt;
+  return [{ at, change: { type: "session_forgotten", key } }];
+}
+
 function timersOf(book: Book, now: number): Timer[] {
   return [
     ...[...book.approvals.values()].map((approval) => approvalTimer(approval, now)),
     ...[...book.agents.values()].flatMap((agent) => agentTimer(book, agent)),
+    ...[...book.keys.values()].flatMap((key) => sessionTimer(book, key)),
   ];
 }
 
-/** Reminds approvers, ends timed stops, tells of silence, and drops old approvals. No refusal waits on this. */
+/** Reminds approvers, ends timed stops, tells of silence, and drops old approvals and sessions. No refusal waits on this. */
 export function ringTimers(book: Book, now: number): Decision<null> {
   const due = timersOf(book, now).filter(({ at }) => at <= now);
   return { kind: "decided", value: null, changes: due.map(({ change }) => change) };

@@ -3,7 +3,6 @@ import type { Book } from "../../core/account/book.ts";
 import type { Decision, Entry } from "../../core/account/journal.ts";
 import { forgetProjects } from "../../core/account/projects.ts";
 import { expireHolds, forgetHolds, nextExpiry } from "../../core/account/settle.ts";
-import { forgetSessions } from "../../core/agents/sessions.ts";
 import { nextTimer, ringTimers } from "../../core/agents/timers.ts";
 import { forgetExpired } from "../../core/teams/invites.ts";
 import { SECOND_MS } from "../../core/time.ts";
@@ -64,8 +63,7 @@ export class Bookkeeper {
 
   /** Expires the holds of dead calls, rings agents' timers, and drops what nothing would be decided by any more. */
   tidy(): void {
-    for (const rule of [expireHolds, ringTimers, forgetProjects, forgetExpired, forgetSessions])
-      this.decide<unknown>(rule);
+    for (const rule of [expireHolds, ringTimers, forgetProjects, forgetExpired]) this.decide<unknown>(rule);
     this.checkpoint();
     this.decide((_book, now) => forgetHolds(this.#store.expireRows(now).holds));
     this.#flush();

@@ -57,7 +57,7 @@ const KEYS = objectTable("Account", "keys", {
   grain: "summed",
   retention: {
     kind: "keep",
-    until: "its owner deletes the key, or the account next changes an hour after a session's end",
+    until: "its owner deletes the key, or an hour after a session's end",
   },
   columns: {
     id: { sql: "text", ...field("hash", "The SHA-256 of the key.", { grain: "unrelated" }) },

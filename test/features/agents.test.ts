@@ -567,6 +567,16 @@ describe("a session", () => {
       expect((await agent.request("GET", `/api/v1/${path}`)).text).toContain('"0.03"');
   });
 
+  test("is dropped an hour after its end, though nothing else happens", async () => {
+    const account = await gateway.account();
+    const { ends_at } = await account.data("POST", "/api/v1/sessions", { minutes: 5 });
+    await ring(account);
+    expect(await probeOf(gateway).object("ACCOUNTS", account.id).alarm()).toBe(Date.parse(ends_at) + HOUR_MS);
+    await skip(65 * MINUTE_MS);
+    await ring(account);
+    expect(await account.data("GET", "/api/v1/sessions")).toEqual([]);
+  });
+
   test("of the account's own key can only call", async () => {
     const session = await openSession(await gateway.account());
     for (const path of ["/api/v1/keys", "/api/v1/credits"])
