@@ -7,7 +7,6 @@ import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
-import { isKeys } from "./keys.ts";
 
 /** Some of an account's charges. The ledger is append-only, so they are the same at every reading. */
 export interface Selection extends Period {
@@ -110,6 +109,6 @@ function selected({ accountId, keyHash, throughSeq, ...period }: Selection): SQL
     lt(ledger.createdAt, end),
     lte(ledger.seq, throughSeq),
     eq(ledger.kind, "charge"),
-    keyHash === null ? undefined : isKeys(ledger.keyHash, keyHash),
+    keyHash === null ? undefined : eq(ledger.keyHash, keyHash),
   );
 }

@@ -557,14 +557,13 @@ describe("a session", () => {
     const ids = [];
     for (const client of [agent, session, sibling, account]) ids.push((await client.chat(provider.model)).id);
     const seen = async (client, query = "") =>
-      (await client.data("GET", `/api/v1/activity${query}`)).map(({ id }) => ids.indexOf(id)).sort();
-    expect(await seen(account, `?key=${agent.hash}`)).toEqual([0, 1, 2]);
+      (await client.data("GET", `/api/v1/activity?limit=9${query}`)).map(({ id }) => ids.indexOf(id)).sort();
+    expect(await seen(account, `&key=${agent.hash}`)).toEqual([0, 1, 2]);
     expect([await seen(agent), await seen(session)]).toEqual([[0, 1, 2], [1]]);
     const receipt = async (client) => (await client.request("GET", `/api/v1/receipts/${ids[1]}`)).status;
     expect([await receipt(agent), await receipt(sibling)]).toEqual([200, 404]);
-    const month = isoTime(await skip(0)).slice(0, 7);
-    for (const path of ["rankings", `statements/${month}`])
-      expect((await agent.request("GET", `/api/v1/${path}`)).text).toContain('"0.03"');
+    for (const path of ["insights", "rankings"])
+      expect((await agent.request("GET", `/api/v1/${path}`)).text).toContain('"30000000000"');
   });
 
   test("is dropped an hour after its end, though nothing else happens", async () => {
