@@ -3,6 +3,7 @@ import { field } from "../core/inventory/declarations.ts";
 import { type DeclaredTable, declareTable } from "./declare.ts";
 import { accountsDeclaration, ledgerDeclaration } from "./schema/accounts.ts";
 import { dailyUsageDeclaration } from "./schema/activity.ts";
+import { AGENT_RECORD_TABLES } from "./schema/agent-record.ts";
 import { AGENT_TABLES } from "./schema/agents.ts";
 import { ANCHOR_TABLES } from "./schema/anchors.ts";
 import { APP_TABLES } from "./schema/apps.ts";
@@ -68,6 +69,7 @@ export const TABLES: DeclaredTable[] = [
   ...TEAM_TABLES,
   projectBudgetsDeclaration,
   ...AGENT_TABLES,
+  ...AGENT_RECORD_TABLES,
   byokKeysDeclaration,
   ...SHAPING_TABLES,
   ...BATCH_TABLES,

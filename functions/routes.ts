@@ -7,6 +7,7 @@ import { moveBalance } from "./accounts/move-balance.ts";
 import { reconcile } from "./accounts/reconcile.ts";
 import { signUpRoutes } from "./accounts/sign-up.ts";
 import { activityRoutes } from "./activity/routes.ts";
+import { agentRecordRoutes } from "./agent-record/routes.ts";
 import { agentRoutes } from "./agents/routes.ts";
 import { appRoutes } from "./apps/routes.ts";
 import { attestationRoutes } from "./attestation/routes.ts";
@@ -102,6 +103,8 @@ export const ROUTES: Route[] = [
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),
   ...area("Agents", [...agentRoutes, mcp]),
+  ...area("Agents", agentRoutes),
+  ...area("Agents' records", agentRecordRoutes),
   ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),

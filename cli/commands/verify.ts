@@ -12,6 +12,7 @@ const AUDIT_OPTIONS = {
   ...TRUST_OPTIONS,
   operator: { type: "boolean" },
   team: { type: "string" },
+  agent: { type: "string" },
   expect: { type: "string" },
   "was-purged": { type: "boolean" },
 } as const;
@@ -22,10 +23,11 @@ export const verify: Command = {
 
 Or: waybill verify audit [FILE...]
 
-  FILE           saved replies of /api/v1/audit, in order; with none, the chain is fetched
+  FILE           saved replies of /api/v1/audit or an agent's /events, in order; with none, the chain is fetched
   --expect HASH  the last hash of an earlier check, which must still be in the chain
   --was-purged   accept a purge, although AUDIT_RETENTION is no longer set
   --team ID      fetch a team's chain
+  --agent HASH   fetch an agent's record, by its key's hash
   --operator     fetch the operator's chain with ADMIN_TOKEN, not an account's with WAYBILL_API_KEY
 ${DEPLOYMENT_USAGE}
 

@@ -28,12 +28,24 @@ export function readAuditFiles(paths: string[]): Promise<AuditPage[]> {
   return Promise.all(paths.map(async (path) => asPage(await readJsonFile(path), path)));
 }
 
-export async function fetchAudit({ url, token }: Deployment, of: { operator?: boolean; team?: string }) {
-  const owner = of.operator ? "/admin" : `/api/v1${of.team ? `/teams/${encodeURIComponent(of.team)}` : ""}`;
+interface Whose {
+  operator?: boolean;
+  team?: string;
+  agent?: string;
+}
+
+function pathOf({ operator, team, agent }: Whose): string {
+  if (agent && (operator || team)) throw new UserError("--agent goes with neither --operator nor --team.");
+  if (operator) return "/admin/audit";
+  if (agent) return `/api/v1/agents/${encodeURIComponent(agent)}/events`;
+  return team ? `/api/v1/teams/${encodeURIComponent(team)}/audit` : "/api/v1/audit";
+}
+
+export async function fetchAudit({ url, token }: Deployment, of: Whose) {
   const gateway = new Operator(url, token);
   const pages: AuditPage[] = [];
   for (let cursor: string | null = ""; cursor !== null; ) {
-    const path = `${owner}/audit?cursor=${encodeURIComponent(cursor)}`;
+    const path = `${pathOf(of)}?cursor=${encodeURIComponent(cursor)}`;
     const page = asPage(await gateway.request("GET", path), "the reply");
     pages.push(page);
     cursor = page.next_cursor;

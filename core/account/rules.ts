@@ -1,3 +1,4 @@
+import { readRecordOf, speakFor } from "../agent-record/reach.ts";
 import { decideApproval, listApprovals, readApproval } from "../agents/approvals.ts";
 import { duplicateAgent } from "../agents/duplicate.ts";
 import { guardAction, reportOutcome } from "../agents/guard.ts";
@@ -38,6 +39,7 @@ export const RULES = {
   ...{ stopAgent, resumeAgent, stopAll, resumeAll },
   ...{ listApprovals, readApproval, decideApproval, guardAction, reportOutcome },
   ...{ openSession, listSessions, readSession, closeSession },
+  ...{ readRecordOf, speakFor },
   noteAlertVersion,
 };
 

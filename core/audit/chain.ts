@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 
-// docs/audit.md specifies this format. The SQL function `audit_append` makes the same hashes.
+// docs/audit.md specifies this format. The SQL function `chain_extend` makes the same hashes.
 
 export const AUDIT_VERSION = 1;
 export const AUDIT_SEAL_TYPE = "waybill-audit+jwt";
@@ -28,7 +28,10 @@ export const ChainEnds = z.object({
   chain: z.string(),
   checkpoint: Link.describe("The last entry that was purged, or place 0."),
   head: Link.describe("The newest entry."),
-  retention_seconds: z.int().nullable().describe("AUDIT_RETENTION. Null: nothing is purged."),
+  retention_seconds: z
+    .int()
+    .nullable()
+    .describe("AUDIT_RETENTION, or 90 days for an agent. Null: nothing is purged."),
 });
 export type ChainEnds = z.infer<typeof ChainEnds>;
 

@@ -3,7 +3,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { createLocalJWKSet, type JSONWebKeySet, jwtVerify } from "jose";
 import { refute } from "../proofs/report.ts";
 import { AUDIT_SEAL_TYPE, type AuditEntry, type AuditPage, ChainEnds, firstBreak } from "./chain.ts";
-import { OPERATOR_CHAIN } from "./events.ts";
+import { isAgentChain, OPERATOR_CHAIN } from "./events.ts";
 
 export interface Expectations {
   /** The last hash of an earlier export. */
@@ -36,7 +36,7 @@ export function checkChain(pages: AuditPage[], known: Expectations = {}) {
 /** The database's owner can take entries from either end and leave hashes that agree. */
 function unexplainedLoss(ends: ChainEnds, entries: AuditEntry[], known: Expectations): string | null {
   const { chain, checkpoint, head } = ends;
-  if (chain !== OPERATOR_CHAIN && head.seq === 0)
+  if (chain !== OPERATOR_CHAIN && !isAgentChain(chain) && head.seq === 0)
     return "it is empty, and an account's begins with its opening";
   if (checkpoint.seq > 0 && ends.retention_seconds === null && !known.wasPurged) {
     return `entries up to ${checkpoint.seq} are gone, and this gateway purges none. If it once did, give --was-purged to waybill verify audit`;

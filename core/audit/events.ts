@@ -3,6 +3,11 @@ import type { Actor } from "../account/journal.ts";
 /** The chain of the changes that belong to no account. */
 export const OPERATOR_CHAIN = "operator";
 
+/** An agent's record is a chain too, in a table of its own. */
+export const AGENT_CHAIN_PREFIX = "agent:";
+
+export const isAgentChain = (chain: string) => chain.startsWith(AGENT_CHAIN_PREFIX);
+
 export const AUDIT_ACTIONS = [
   "account.opened",
   "balance.credited",
@@ -29,6 +34,9 @@ export const AUDIT_ACTIONS = [
   "agent.edited",
   "agent.stopped",
   "agent.resumed",
+  "agent.track_record_issued",
+  "agent.profile_published",
+  "agent.profile_withdrawn",
   "approval.approved",
   "approval.denied",
   "playbook.saved",

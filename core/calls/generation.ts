@@ -47,6 +47,8 @@ export interface Generation {
   app?: App;
   /** Absent unless it is one of several calls for one request. A repair is a part of the call that it repairs. */
   leg?: { role: LegRole; partOf: string };
+  /** As its receipt has it. */
+  decisionTag?: string;
   /** Absent unless the caller asked for its answer to be checked. */
   jsonCheck?: (typeof CHECK_RESULTS)[number];
 }

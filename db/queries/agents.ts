@@ -13,6 +13,7 @@ import type { Database } from "../client.ts";
 import { ledger } from "../schema/accounts.ts";
 import { agents, playbooks, rulebookVersions } from "../schema/agents.ts";
 import { apiKeys } from "../schema/keys.ts";
+import { type ActionRows, restoredActions, selectActions } from "./agent-actions.ts";
 
 export type VersionRow = typeof rulebookVersions.$inferSelect;
 
@@ -76,10 +77,10 @@ export function listVersions(db: Database, query: VersionQuery): Promise<Version
     .limit(limit);
 }
 
-const LINE = sql<string>`coalesce(${apiKeys.line}, ${ledger.keyHash})`;
+export const LINE = sql<string>`coalesce(${apiKeys.line}, ${ledger.keyHash})`;
 
 /** The week's spending of some lines, by the finest grain that any window has for its age. Oldest first. */
-function selectSpending(db: Database, accountId: string, which: SQL | undefined, now: number) {
+export function selectSpending(db: Database, accountId: string, which: SQL | undefined, now: number) {
   const ms = sql`floor(extract(epoch from ${ledger.createdAt}) * 1000)`;
   const { hour, day, week } = WINDOWS;
   const isWithin = ({ lengthMs }: typeof week) => gt(ledger.createdAt, now - lengthMs - week.grainMs);
@@ -108,7 +109,7 @@ function selectSpending(db: Database, accountId: string, which: SQL | undefined,
 
 type SpendingRows = Awaited<ReturnType<typeof selectSpending>>;
 
-function spendingOf(rows: SpendingRows = []): Spending {
+export function spendingOf(rows: SpendingRows = []): Spending {
   return rows.reduce((spending, { at, sumPico }) => addSpending(spending, sumPico, at), NO_SPENDING);
 }
 
@@ -131,12 +132,20 @@ export function selectAgents(db: Database, accountId: string, now: number) {
       .from(playbooks)
       .where(and(eq(playbooks.accountId, accountId), isNull(playbooks.deletedAt))),
     selectSpending(db, accountId, inArray(LINE, ruled), now),
+    ...selectActions(db, and(isLive, isNotNull(agents.sha256)), now),
   ] as const;
 }
 
-type AgentRows = [(typeof agents.$inferSelect)[], (typeof playbooks.$inferSelect)[], SpendingRows];
+type AgentRows = [
+  (typeof agents.$inferSelect)[],
+  (typeof playbooks.$inferSelect)[],
+  SpendingRows,
+  ...ActionRows,
+];
 
-export function rebuildAgents(keys: Book["keys"], [agentRows, playbookRows, spent]: AgentRows, now: number) {
+export function rebuildAgents(keys: Book["keys"], rows: AgentRows, now: number) {
+  const [agentRows, playbookRows, spent, ...actions] = rows;
+  const actionsOf = restoredActions(actions);
   const heads = [...keys.values()].filter(({ settings }) => !settings.replacedBy && !settings.parent);
   const newest = new Map(heads.map(({ settings }) => [lineOf(settings), settings.hash]));
   const spentBy = groupBy(spent, ({ line }) => line);
@@ -149,7 +158,8 @@ export function rebuildAgents(keys: Book["keys"], [agentRows, playbookRows, spen
     const rules = rulebook && sha256 ? { rulebook, sha256 } : null;
     const keyHash = newest.get(line) ?? line;
     rebuilt.agents.set(line, { line, keyHash, teamId, rules, playbookId, stop, approvers, quietAfterHours });
-    if (rules) rebuilt.tallies.set(line, newTally(spendingOf(spentBy.get(line)), now));
+    if (rules)
+      rebuilt.tallies.set(line, { ...newTally(spendingOf(spentBy.get(line)), now), ...actionsOf(line) });
   }
   for (const { id, name, teamId, rulebook, sha256, version, createdAt, updatedAt } of playbookRows)
     rebuilt.playbooks.set(id, {

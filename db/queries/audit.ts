@@ -1,11 +1,20 @@
-import { and, eq, gt, type SQL, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, gt, type SQL, sql } from "drizzle-orm";
 import { entryBody } from "../../core/audit/chain.ts";
-import type { AuditEvent } from "../../core/audit/events.ts";
+import { type AuditEvent, isAgentChain } from "../../core/audit/events.ts";
 import type { ChainHead } from "../../core/audit/heads.ts";
 import { groupBy } from "../../core/group.ts";
 import type { Database } from "../client.ts";
+import { agentEvents } from "../schema/agent-record.ts";
 import { audit, auditChains } from "../schema/audit.ts";
 import { noticesOfAudit } from "./notices.ts";
+
+/** An agent's event can name many tools, and Neon answers with 10 MB at most. */
+const [PAGE_CHARS, ROW_CHARS, MAX_ENTRY_CHARS] = [8_000_000, 250, 200_000];
+
+/** An event as the SQL function `chain_extend` takes it. */
+export function toAppend(event: Omit<AuditEvent, "action"> & { action: string }) {
+  return { at: event.at, journal_seq: event.journalSeq, body: entryBody(event) };
+}
 
 /** A statement for the batch that makes the change, so that the two commit together or not at all. */
 export function appendAudit(db: Database, chain: string, events: AuditEvent[], onlyIf: SQL = sql`true`) {
@@ -14,11 +23,7 @@ export function appendAudit(db: Database, chain: string, events: AuditEvent[], o
   const teams = [...ofTeams.keys()].filter((teamId) => teamId !== null).sort();
   const chains = [chain, ...teams].map((name) => ({
     name,
-    events: (ofTeams.get(name) ?? events).map((event) => ({
-      at: event.at,
-      journal_seq: event.journalSeq,
-      body: entryBody(event),
-    })),
+    events: (ofTeams.get(name) ?? events).map(toAppend),
   }));
   // They are rows, since a select list takes only 1,664 entries and a shipment may have more teams.
   const appends = sql`(select count(audit_append(name, events))
@@ -30,15 +35,29 @@ export function appendAudit(db: Database, chain: string, events: AuditEvent[], o
 
 /** A page of a chain and its two ends, from one statement, so that they agree. */
 export async function readAudit(db: Database, chain: string, afterSeq: number, limit: number) {
+  const table = isAgentChain(chain) ? agentEvents : audit;
+  // The page is cut before the join, which would otherwise sort all the rest of the chain.
+  const size = sql`(length(${table.details}::text) + ${ROW_CHARS})`;
+  const startsAt = sql<number>`(sum(${size}) over (order by ${table.seq} rows unbounded preceding) - ${size})::int`;
+  const page = db
+    .select({ ...getTableColumns(table), startsAt: startsAt.as("starts_at") })
+    .from(table)
+    .where(and(eq(table.chain, chain), gt(table.seq, afterSeq)))
+    .orderBy(table.seq)
+    .limit(limit + 1)
+    .as("page");
   const rows = await db
-    .select({ ends: auditChains, entry: audit })
+    .select()
     .from(auditChains)
-    .leftJoin(audit, and(eq(audit.chain, auditChains.chain), gt(audit.seq, afterSeq)))
+    .leftJoin(page, sql`${page.startsAt} < ${PAGE_CHARS}`)
     .where(eq(auditChains.chain, chain))
-    .orderBy(audit.seq)
-    .limit(limit + 1);
-  const entries = rows.flatMap(({ entry }) => entry ?? []);
-  return { ends: rows[0]?.ends ?? null, entries: entries.slice(0, limit), hasMore: entries.length > limit };
+    .orderBy(page.seq);
+  const found = rows.flatMap(({ page: entry }) => entry ?? []);
+  // A page that is near its size leaves its last entry to the next, so that one shows that more may follow.
+  const isFull = (found.at(-1)?.startsAt ?? 0) > PAGE_CHARS - MAX_ENTRY_CHARS;
+  const entries = found.slice(0, isFull ? Math.min(limit, found.length - 1) : limit);
+  const ends = rows[0]?.audit_chains ?? null;
+  return { ends, entries, hasMore: found.length > entries.length };
 }
 
 /** Those that have waited longest come first. */

@@ -9,6 +9,7 @@ import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
+import { shipAgentRecord } from "./agent-events.ts";
 import { shipApps } from "./apps.ts";
 import { appendAudit } from "./audit.ts";
 import { shipSettings } from "./setting-journal.ts";
@@ -58,6 +59,7 @@ export async function shipEntries(
     ...shipApps(db, accountId, entries),
     saveGenerations,
     ...audited,
+    ...shipAgentRecord(db, entries),
     ...tokens,
     ...notices,
   ]);
@@ -135,6 +137,7 @@ function generationRow(
     leg: leg?.role ?? null,
     partOf: leg?.partOf ?? null,
     jsonCheck: generation.jsonCheck ?? null,
+    decisionTag: generation.decisionTag ?? null,
     listPico: generation.listPico ?? null,
     promptCachePico: generation.promptCachePico ?? null,
     promptTokens: usage.prompt,

@@ -77,7 +77,7 @@ export async function applyBatch(db: Database, rule: TimedRule, cutoff: number) 
 function action(rule: TimedRule, cutoff: number): SQL {
   const { table, from } = rule;
   if (rule.kind === "purge_chain")
-    return sql`select * from audit_purge(${isoTime(cutoff)}, ${BATCH_ROWS}) as at`;
+    return sql`select * from chain_purge(${getTableName(table)}, ${isoTime(cutoff)}, ${BATCH_ROWS}) as at`;
   const batch = sql`ctid = any(array(
     select ctid from ${table} where ${isDue(rule, cutoff)} order by ${from} limit ${batchSizeOf(rule)} for update skip locked))`;
   if (rule.kind === "delete") return sql`delete from ${table} where ${batch} returning ${from} as at`;

@@ -68,11 +68,14 @@ export const auditChains = pgTable(
 );
 
 export const auditChainsDeclaration = declareTable(auditChains, {
-  holds: "The two ends of each audit chain.",
+  holds: "The two ends of each audit chain, and of each agent's record.",
   grain: "unrelated",
   retention: [{ kind: "keep" }],
   columns: {
-    chain: field("identifier", "The id of the account or the team, or the word operator."),
+    chain: field(
+      "identifier",
+      "The id of the account or the team, the word operator, or the hash of an agent's first key.",
+    ),
     headSeq: field("count", "The place of the newest entry."),
     headHash: field("hash", "The hash of the newest entry."),
     headAt: field("time", "The time of the newest entry."),

@@ -53,6 +53,7 @@ export const generations = pgTable(
     jsonCheck: text("json_check", { enum: CHECK_RESULTS }),
     listPico: pico("list_pico"),
     promptCachePico: pico("prompt_cache_pico"),
+    decisionTag: text("decision_tag"),
   },
   (table) => [
     index("generations_by_account").on(table.accountId, table.createdAt),
@@ -62,6 +63,9 @@ export const generations = pgTable(
     index("generations_failed_repairs")
       .on(table.createdAt)
       .where(sql`${table.leg} = 'repair' and ${table.jsonCheck} = 'invalid'`),
+    index("generations_by_tag")
+      .on(table.accountId, table.decisionTag, table.createdAt)
+      .where(sql`${table.decisionTag} is not null`),
     index("generations_by_age").on(table.createdAt),
     // One index for every mix of filters: db/queries/activity.ts says how.
     index("generations_by_group").on(
@@ -135,5 +139,6 @@ export const generationsDeclaration = declareTable(generations, {
     promptCachePico: field("amount", "How much lower that was for the provider's prompt cache.", {
       review: "A numeric column, so it can hold an amount and no text.",
     }),
+    decisionTag: field("hash", "The decision tag in its receipt, if the caller sent one."),
   },
 });

@@ -7,7 +7,7 @@ import { AccountParam } from "../accounts/shapes.ts";
 import { route } from "../route.ts";
 import { TeamParam } from "../teams/shapes.ts";
 
-const AuditPaging = z.object({
+export const AuditPaging = z.object({
   cursor: z
     .string()
     .regex(/^\d{0,15}$/, "must be a next_cursor from an earlier page")

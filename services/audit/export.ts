@@ -1,3 +1,4 @@
+import { RECORD_MS } from "../../core/agent-record/events.ts";
 import {
   AUDIT_SEAL_TYPE,
   AUDIT_VERSION,
@@ -5,7 +6,7 @@ import {
   type ChainEnds,
   GENESIS,
 } from "../../core/audit/chain.ts";
-import { OPERATOR_CHAIN } from "../../core/audit/events.ts";
+import { isAgentChain, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import { isoTime, SECOND_MS, unixSeconds } from "../../core/time.ts";
 import { readAudit } from "../../db/queries/audit.ts";
 import { shipJournal } from "../accounts/client.ts";
@@ -13,7 +14,6 @@ import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
 
-/** One page of a chain. Its ends are signed, or whoever edited a saved copy could just hash it again. */
 export async function exportAudit(
   ctx: Context,
   { chain, accountId = chain }: { chain: string; accountId?: string },
@@ -22,8 +22,18 @@ export async function exportAudit(
 ): Promise<AuditPage> {
   // The account's last change may still be in its journal.
   if (chain !== OPERATOR_CHAIN) await shipJournal(ctx, accountId);
+  return sealedPage(ctx, chain, afterSeq, limit);
+}
+
+/** One page of a chain. Its ends are signed, or whoever edited a saved copy could just hash it again. */
+export async function sealedPage(
+  ctx: Context,
+  chain: string,
+  afterSeq: number,
+  limit: number,
+): Promise<AuditPage> {
   const { ends: row, entries, hasMore } = await readAudit(ctx.db, chain, afterSeq, limit);
-  const retentionMs = ctx.config.AUDIT_RETENTION;
+  const retentionMs = isAgentChain(chain) ? RECORD_MS : ctx.config.AUDIT_RETENTION;
   const ends: ChainEnds = {
     v: AUDIT_VERSION,
     chain,
@@ -34,7 +44,10 @@ export async function exportAudit(
   const { signer } = await keyring.get(ctx);
   return {
     ...ends,
-    data: entries.map(({ chain: _chain, at, ...entry }) => ({ ...entry, at: isoTime(at) })),
+    data: entries.map(({ chain: _chain, startsAt: _offset, at, ...entry }) => ({
+      ...entry,
+      at: isoTime(at),
+    })),
     next_cursor: hasMore ? String(entries.at(-1)?.seq) : null,
     seal: await signJws(signer, AUDIT_SEAL_TYPE, { ...ends, iat: unixSeconds(Date.now()) }),
   };

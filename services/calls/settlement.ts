@@ -39,7 +39,7 @@ export async function settleCall(
   writeEnding: (bill: Bill) => Ending,
 ): Promise<SignedReply> {
   try {
-    const priced = servedGeneration(call, exchange, cut);
+    const priced = { ...servedGeneration(call, exchange, cut), decisionTag: call.decisionTag };
     const particulars = {
       route: routeOf(call),
       attestation: evidenceOf(call, exchange),

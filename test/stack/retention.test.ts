@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { getTableColumns, sql } from "drizzle-orm";
+import { getTableColumns, getTableName, sql } from "drizzle-orm";
 import { pgTable, text } from "drizzle-orm/pg-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
@@ -27,8 +27,9 @@ const count = async (rows) => Number((await gateway.db.sql(`select count(*) from
 async function rowAged(rule, ageMs) {
   if (rule.kind !== "purge_chain")
     return insertSample(gateway.db, rule.table, { [rule.from.name]: isoTime(Date.now() - ageMs) });
-  await appendAged(gateway.db, `aged-${ageMs}`, [ageMs]);
-  return async () => (await gateway.db.sql("select * from audit where chain = $1", `aged-${ageMs}`))[0];
+  const table = getTableName(rule.table);
+  await appendAged(gateway.db, `aged-${ageMs}`, [ageMs], table);
+  return async () => (await gateway.db.sql(`select * from ${table} where chain = $1`, `aged-${ageMs}`))[0];
 }
 
 const RULES = timedRules(TABLES).map(({ rule }) => rule);

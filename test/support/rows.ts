@@ -29,9 +29,13 @@ export async function insertSample(db, table, given = {}) {
   return async () => (await db.sql(`select * from ${name} where ${key} = $1`, row[key]))[0];
 }
 
-/** Adds entries of the given ages to an audit chain, as the gateway would have then. */
-export function appendAged(db, chain, agesMs) {
+/** Adds entries of the given ages to a chain, as the gateway would have then. */
+export function appendAged(db, chain, agesMs, table = "audit") {
   const body = '{"action":"settings.saved","actor":"operator","details":{},"subject":"settings"}';
   const events = agesMs.map((age) => ({ at: Date.now() - age, body }));
-  return db.sql("select audit_append($1, $2::jsonb)", chain, JSON.stringify(events));
+  return db.sql(
+    `insert into ${table} select * from chain_extend($1, $2::jsonb)`,
+    chain,
+    JSON.stringify(events),
+  );
 }

@@ -142,6 +142,25 @@ export const KINDS = {
     reaches: () => false,
     isUnlisted: true,
   },
+  decision: {
+    makers: ofTeams(async (_, account, team) =>
+      byId(
+        await (await addAgent(account, {}, { team_id: team.id })).data("POST", DECISIONS, { name: "mail" }),
+      ),
+    ),
+    reaches: isReadable,
+  },
+  "track record": {
+    makers: ofTeams(async ({ model }, account, team) => {
+      const agent = await addAgent(account, {}, { team_id: team.id });
+      const call = (await agent.chat(model)).id;
+      // An admin of its own, since a key can issue only five a minute.
+      const admin = await account.newKey({ scope: "account" });
+      const { id } = await admin.data("POST", `${agent.path}/track-records`, {});
+      return { params: { key_hash: agent.hash, id, call }, mark: id };
+    }),
+    reaches: isReadable,
+  },
   team: {
     makers: ofTeams((_world, _account, { id }) => ({ params: { team: id }, mark: id })),
     reaches: isInReach,
