@@ -103,7 +103,6 @@ export const ROUTES: Route[] = [
   ...area("Teams", [...teamRoutes, teamAudit]),
   ...area("Projects", projectRoutes),
   ...area("Agents", [...agentRoutes, mcp]),
-  ...area("Agents", agentRoutes),
   ...area("Agents' records", agentRecordRoutes),
   ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),

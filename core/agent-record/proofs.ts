@@ -77,9 +77,10 @@ export function untrueClaims(claims: AtLeast, standing: Standing): string[] {
 }
 
 /** Refutes all but a certificate or a track record that one of these keys signed, and that has not expired. */
-export async function verifySigned(jws: string, keys: JSONWebKeySet): Promise<Verified> {
+export async function verifySigned(jws: string, keys: JSONWebKeySet, now: number): Promise<Verified> {
   const { payload, protectedHeader } = await jwtVerify(jws, createLocalJWKSet(keys), {
     algorithms: ["EdDSA"],
+    currentDate: new Date(now),
   }).catch((error) =>
     refute(error instanceof errors.JWTExpired ? "It has expired." : "It is not signed by this gateway."),
   );

@@ -73,7 +73,7 @@ const verify = route({
   async handle({ ctx, body: { signed, inclusion } }) {
     const keys = { keys: (await keyring.get(ctx)).publicKeys };
     try {
-      const verified = await verifySigned(signed, keys);
+      const verified = await verifySigned(signed, keys, Date.now());
       if (inclusion) checkInclusion(verified, inclusion);
       return { data: { valid: true, reason: null, ...verified } };
     } catch (error) {

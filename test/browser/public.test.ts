@@ -10,7 +10,18 @@ import { error } from "../support/replies.ts";
 const gateway = useGateway();
 const browser = useBrowser(gateway);
 
-const PAGES = ["/", "/models", "/verify", "/status", "/keep", "/docs", "/console", "/operator", "/chat"];
+const PAGES = [
+  "/",
+  "/models",
+  "/verify",
+  "/status",
+  "/profile",
+  "/keep",
+  "/docs",
+  "/console",
+  "/operator",
+  "/chat",
+];
 const namesIn = (page) => page.getByRole("rowheader").getByRole("button").allTextContents();
 
 describe("a gateway with no provider", () => {

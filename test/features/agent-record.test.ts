@@ -4,9 +4,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createLocalJWKSet, jwtVerify } from "jose";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
 import { checkAudit } from "../../cli/verify/audit.ts";
 import { entryBody } from "../../core/audit/chain.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
+import { connect } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
 import {
   A_CENT,
@@ -149,7 +151,10 @@ describe("an agent's chain", () => {
       teamId: null,
       activeAt: 0,
     };
-    await shipEntries(gateway.stack.db, account.id, [{ seq: Number(journal_seq), at: Date.now(), change }]);
+    const bridge = await startNeonBridge(gateway.db);
+    onTestFinished(() => bridge.close());
+    const db = connect(bridge.connectionString, `${bridge.url}/sql`);
+    await shipEntries(db, account.id, [{ seq: Number(journal_seq), at: Date.now(), change }]);
     expect((await exportOf(account, agent)).data).toEqual(before.data);
   });
 

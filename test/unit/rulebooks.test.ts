@@ -7,11 +7,16 @@ import { moveBalance } from "../../core/account/credit.ts";
 import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import { runRule } from "../../core/account/rules.ts";
 import { release, settle } from "../../core/account/settle.ts";
+import { agentEventOf } from "../../core/agent-record/events.ts";
+import { affordableFrom, stepsOf } from "../../core/agent-record/history.ts";
+import { replay } from "../../core/agent-record/replay.ts";
+import { rulingIn } from "../../core/agent-record/rulings.ts";
 import { nextWorkTime, WEEKDAYS } from "../../core/agents/hours.ts";
 import { toolNames } from "../../core/agents/intent.ts";
 import { matchesAny } from "../../core/agents/patterns.ts";
 import { REASON_CODES } from "../../core/agents/reasons.ts";
 import { Rulebook, rulesOf } from "../../core/agents/rulebook.ts";
+import { NO_SPENDING, newTally } from "../../core/agents/tally.ts";
 import { TEMPLATES } from "../../core/agents/templates.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/time.ts";
@@ -373,4 +378,60 @@ test("a tool is named in each way that a dialect can declare it", () => {
     { role: "system", content: [{ type: "tool_addition", tool: { definition: { name: "b" } } }] },
   ];
   expect(names("anthropic", { tools: [{ name: "a" }], messages })).toEqual(["a", "b"]);
+});
+
+describe("a replay", () => {
+  /** The record does not order what falls in one millisecond, so here each step has its own. */
+  function live(rulebook, start, steps) {
+    const world = openWorld(rulebook, start);
+    for (const taken of [...steps, ...[0, 1, 2].map((slot) => ["release", slot])]) {
+      world.take(taken);
+      world.now++;
+    }
+    const events = world.journal.flatMap((entry) => agentEventOf(entry) ?? []);
+    const calls = world.journal.flatMap(({ at: endedAt, change }) => {
+      if (change.type === "hold_released") return { id: change.id, costPico: null, endedAt };
+      return change.type === "hold_settled" ? { ...change.generation, endedAt } : [];
+    });
+    const told = events.flatMap((event) => rulingIn(event) ?? []);
+    const decisions = told.map(({ id, decision, reasons }) =>
+      reasons.includes("cannot_wait") ? [id, "ask", reasons.slice(0, -1)] : [id, decision, reasons],
+    );
+    const stops = events.filter(({ action }) => action === "agent.stopped").map(({ at }) => at);
+    return { steps: stepsOf(events, calls), said: { decisions, stops } };
+  }
+
+  function replayed(draft, start, steps) {
+    const { results, stops } = replay(draft, newTally(NO_SPENDING, start), steps);
+    // What a stopped agent asks is not recorded.
+    const judged = results.filter(({ reasons }) => !reasons.includes("stopped"));
+    const decisions = judged.map(({ request, decision, reasons }) => [request.id, decision, reasons]);
+    return { decisions, stops: stops.map(({ at }) => at) };
+  }
+
+  test("of the rulebook that was in force says just what that said", () => {
+    forAll([scenario], ({ rulebook, start, steps }) => {
+      const record = live(rulebook, start, steps);
+      expect(replayed(rulebook, start, record.steps)).toEqual(record.said);
+    });
+  });
+
+  test("of a draft says what the draft would have said live", () => {
+    const met = new Set();
+    forAll([scenario], ({ rulebook, start, steps }) => {
+      // The other steps depend on what was allowed before. A rule on tools has their names recorded.
+      const blind = steps.filter(([name]) => ["serve", "act", "wait"].includes(name));
+      const { said } = live(rulebook, start, blind);
+      expect(replayed(rulebook, start, live({ tools: {} }, start, blind).steps)).toEqual(said);
+      for (const [, , reasons] of said.decisions) for (const code of reasons) met.add(code);
+    });
+    expect(met.size).toBeGreaterThan(15);
+  });
+
+  test("begins later when names times patterns would be too many", () => {
+    const intent = { kind: "call", models: ["a"], tools: Array(100).fill("t") };
+    const steps = Array.from({ length: 1000 }, (_, at) => ({ kind: "request", at, intent }));
+    const draft = (patterns) => ({ tools: { deny: Array(patterns).fill("*x") } });
+    expect([affordableFrom(steps, draft(50)), affordableFrom(steps, draft(200))]).toEqual([0, 750]);
+  });
 });

@@ -28,6 +28,11 @@ export const PAGES: Record<string, PageFile> = {
     title: "Status · Waybill",
     description: "This gateway's availability, latency and incidents.",
   },
+  profile: {
+    file: "profile.html",
+    title: "An agent's profile · Waybill",
+    description: "What an agent's owner has published, and what this gateway has signed of it.",
+  },
   docs: { file: "docs.html", title: "API reference · Waybill", description: "Every route of this gateway." },
   console: { file: "console.html", title: "Console · Waybill", description: "Your balance, calls and keys." },
   operator: { file: "operator.html", title: "Operator · Waybill", description: "Run this gateway." },

@@ -6,6 +6,8 @@ import { count, moment, plural, usd } from "../../ui/format.ts";
 import { Loaded } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
+import { AgentActivity } from "../agent-record/activity.tsx";
+import { AgentProofs } from "../agent-record/proofs.tsx";
 import type { Key } from "../keys/key.ts";
 import { type Agent, powersOver, useKeys, useLive } from "./agent.ts";
 import { Duplicate } from "./making.tsx";
@@ -15,7 +17,14 @@ import { Sessions } from "./sessions.tsx";
 import { rungInWords, Spend, State, stopInWords, WINDOWS, type Window } from "./standing.tsx";
 import { StopSwitch } from "./stops.tsx";
 
-const TABS = { rulebook: "Rulebook", versions: "Versions", sessions: "Sessions", oversight: "Oversight" };
+const TABS = {
+  rulebook: "Rulebook",
+  activity: "Activity",
+  versions: "Versions",
+  sessions: "Sessions",
+  oversight: "Oversight",
+  record: "Record",
+};
 type Tab = keyof typeof TABS;
 
 /** `hash` may be `me`. */
@@ -104,9 +113,11 @@ function Tabs(props: { agent: Agent; keys: Key[]; mayStop: boolean; mayRule: boo
       <div class="stack" hidden={tab !== "rulebook"}>
         <Rules {...props} />
       </div>
+      {tab === "activity" && <AgentActivity keyHash={props.agent.key_hash} />}
       {tab === "versions" && <RuleVersions {...props} />}
       {tab === "sessions" && <Sessions {...props} />}
       {tab === "oversight" && <Oversight {...props} />}
+      {tab === "record" && <AgentProofs keyHash={props.agent.key_hash} />}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { Confirm, Dialog } from "../../ui/dialog.tsx";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { Options } from "../../ui/settings-form.tsx";
+import { Replay } from "../agent-record/replay.tsx";
 import type { Key } from "../keys/key.ts";
 import { type Agent, type Playbook, usePlaybooks } from "./agent.ts";
 import { DryRun } from "./dry-run.tsx";
@@ -45,7 +46,14 @@ export function Rules({ agent, keys, mayRule, onChanged }: RulesProps) {
           submit="Save rulebook"
           onSave={save}
           onCancel={editing.end}
-          beside={(draft) => draft && <DryRun keyHash={keyHash} draft={draft} />}
+          beside={(draft) =>
+            draft && (
+              <>
+                <DryRun keyHash={keyHash} draft={draft} />
+                <Replay keyHash={keyHash} policy={draft} />
+              </>
+            )
+          }
         />
       </Section>
     );

@@ -2,6 +2,7 @@ import type { Permission } from "../../../core/keys/permissions.ts";
 import { isoTime } from "../../../core/time.ts";
 import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
+import { RECORD_PARTS } from "../agent-record/export.ts";
 import { AGENT_PARTS } from "../agents/export.ts";
 import { NOTICE_PARTS } from "../notices/export.ts";
 import { SHAPING_PARTS } from "../shaping/export.ts";
@@ -57,6 +58,7 @@ export const PARTS: Part[] = [
   },
   ...SHAPING_PARTS,
   ...AGENT_PARTS,
+  ...RECORD_PARTS,
   {
     type: "team",
     title: "Teams",
