@@ -22,7 +22,7 @@ function ProfilePage() {
   );
   return (
     <Page>
-      <div class="profile">
+      <div class="profile stack">
         <Heading title={profile.value?.name ?? "An agent's profile"} lead={profile.value?.description} />
         <Loaded from={profile}>
           {(value) =>
