@@ -34,7 +34,7 @@ export const agentEvents = pgTable(
   ],
 );
 
-const LINE = field("hash", "The SHA-256 of the agent's first key. It is never shown in public.");
+const LINE = field("hash", "The SHA-256 of the agent's first key, which is never shown in public.");
 
 const eventsDeclaration = declareTable(agentEvents, {
   holds: "What each agent asked for and was told, and each change to its rules, as a hash chain.",
