@@ -6,8 +6,16 @@ import { type DecisionRow, MAX_LINKED_CALLS } from "../../db/queries/guard-decis
 import { readDecisions } from "../../services/agent-record/decisions.ts";
 import { AgentParam, Sha256 } from "../agents/shapes.ts";
 import { route } from "../route.ts";
-import { GenerationId, pageOf } from "../shapes.ts";
-import { presentOutcome, presentRuling, RecordId, ShortPaging, ShownOutcome, ShownRuling } from "./shapes.ts";
+import { pageOf } from "../shapes.ts";
+import {
+  CallId,
+  DecisionId,
+  IdPaging,
+  presentOutcome,
+  presentRuling,
+  ShownOutcome,
+  ShownRuling,
+} from "./shapes.ts";
 
 const Decision = ShownRuling.extend({
   id: z.string(),
@@ -41,12 +49,12 @@ const list = route({
   path: "/api/v1/guard/decisions",
   summary: "List the guard's decisions, newest first, with their outcomes and calls",
   access: "read_own",
-  query: ShortPaging.extend({
+  query: IdPaging.extend({
     key_hash: AgentParam.shape.key_hash
       .optional()
       .describe("One agent's. Default: all that this key can see."),
     digest: Sha256.optional(),
-    receipt_id: GenerationId.optional().describe("Those that this call is linked to."),
+    receipt_id: CallId.optional().describe("Those that this call is linked to."),
   }),
   reply: pageOf(Decision),
   async handle({ ctx, caller, query: { key_hash, digest, receipt_id, cursor, limit } }) {
@@ -62,7 +70,7 @@ const read = route({
   path: "/api/v1/guard/decisions/{id}",
   summary: "Read one of the guard's decisions",
   access: "read_own",
-  params: z.object({ id: RecordId }),
+  params: z.object({ id: DecisionId }),
   reply: z.object({ data: Decision }),
   async handle({ ctx, caller, params: { id } }) {
     const [data] = presentDecisions(await readDecisions(ctx, caller, { id, limit: 1 }));

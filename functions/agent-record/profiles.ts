@@ -15,7 +15,7 @@ import { auditOf, openRecord } from "../../services/agent-record/reach.ts";
 import { AGENT, AgentParam } from "../agents/shapes.ts";
 import { route } from "../route.ts";
 import { Deleted } from "../shapes.ts";
-import { RecordId } from "./shapes.ts";
+import { TrackRecordId } from "./shapes.ts";
 
 const PROFILE = `${AGENT}/profile`;
 
@@ -71,7 +71,7 @@ const publish = route({
   },
   body: Card.extend({
     at_least: AtLeast.nullable().default(null).describe("Claims to certify now, and show for seven days."),
-    track_record_id: RecordId.nullable().default(null),
+    track_record_id: TrackRecordId.nullable().default(null),
   }),
   reply: z.object({ data: Profile }),
   async handle({ ctx, caller, params, origin, body: { at_least: atLeast, track_record_id, ...card } }) {
@@ -107,7 +107,9 @@ const show = route({
   path: "/api/v1/agent-profiles/{slug}",
   summary: "Read an agent's public profile",
   access: "public",
-  params: z.object({ slug: RecordId }),
+  params: z.object({
+    slug: z.string().regex(/^[0-9a-f]{36}$/, "must be the 36 hex digits of a profile's address"),
+  }),
   reply: z.object({
     data: Words.extend({
       rules: z

@@ -3,15 +3,25 @@ import type { Ruling } from "../../core/agents/changes.ts";
 import { amountOf } from "../../core/agents/intent.ts";
 import { DECISIONS, REASON_CODES } from "../../core/agents/reasons.ts";
 import { OUTCOMES, type Outcome } from "../../core/agents/tally.ts";
+import { GENERATION_ID } from "../../core/calls/generation.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { presentIntent, ShownIntent } from "../agents/shapes.ts";
-import { Paging } from "../shapes.ts";
 
 type Recorded = Omit<Ruling, "line">;
 
-export const RecordId = z.string().regex(/^[\w-]{1,100}$/, "must be an id that the gateway gave");
+// Only what has the form of one of our ids is put into a query, which a database may log.
 
-export const ShortPaging = Paging.extend({ limit: z.coerce.number().int().min(1).max(100).default(50) });
+export const CallId = z.string().regex(GENERATION_ID, "must be the id of a call");
+export const DecisionId = z.string().regex(/^dec_[0-9a-f]{32}$/, "must be the id of a decision");
+export const TrackRecordId = z.string().regex(/^trk_[0-9a-f]{32}$/, "must be the id of a track record");
+
+export const IdPaging = z.object({
+  cursor: z
+    .string()
+    .regex(/^((dec|trk)_[0-9a-f]{32})?$/, "must be a next_cursor from an earlier page")
+    .default(""),
+  limit: z.coerce.number().int().min(1).max(100).default(50),
+});
 
 export const ShownRuling = z.object({
   decision: z.enum(DECISIONS),

@@ -5,8 +5,8 @@ import { openRecord } from "../../services/agent-record/reach.ts";
 import { claimsIn, issueTrackRecord, proveInclusion } from "../../services/agent-record/track-records.ts";
 import { AGENT, AgentParam } from "../agents/shapes.ts";
 import { route } from "../route.ts";
-import { GenerationId, pageOf } from "../shapes.ts";
-import { RecordId, ShortPaging } from "./shapes.ts";
+import { pageOf } from "../shapes.ts";
+import { CallId, IdPaging, TrackRecordId } from "./shapes.ts";
 
 const TRACK_RECORDS = `${AGENT}/track-records`;
 
@@ -51,7 +51,7 @@ const list = route({
   summary: "List an agent's track records that have not expired, newest first",
   access: "read_own",
   params: AgentParam,
-  query: ShortPaging,
+  query: IdPaging,
   reply: pageOf(Shown),
   async handle({ ctx, caller, params, query: { cursor, limit } }) {
     const { line } = await openRecord(ctx, caller, { hash: params.key_hash, as: "readRecordOf" });
@@ -66,8 +66,8 @@ const prove = route({
   path: `${TRACK_RECORDS}/{id}/proof`,
   summary: "Prove that a receipt is in a track record",
   access: "read_own",
-  params: AgentParam.extend({ id: RecordId }),
-  query: z.object({ receipt_id: GenerationId }),
+  params: AgentParam.extend({ id: TrackRecordId }),
+  query: z.object({ receipt_id: CallId }),
   reply: z.object({ data: Inclusion }),
   async handle({ ctx, caller, params, query }) {
     const agent = await openRecord(ctx, caller, {

@@ -6,6 +6,7 @@ import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { SCHEDULE } from "../../cron/schedule.ts";
 import { ROUTES } from "../../functions/routes.ts";
+import { addAgent } from "../support/agents.ts";
 import { CHAT, jsonl, linesOf, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf, readReply } from "../support/client.ts";
@@ -272,6 +273,15 @@ test.each(["model", "provider", "key", "lane", "outcome", "from", "to", "api_key
     expect((await world.account.request("GET", path)).status).toBe(400);
   },
 );
+
+test("an agent's record gets the markers of calls that are allowed and denied", async () => {
+  const agent = await addAgent(world.account, { caps: { max_output_tokens: 50 } });
+  const tools = [{ type: "function", function: { name: marker("tool"), description: marker("use") } }];
+  const request = { messages: [{ role: "user", content: marker("agent") }], tools };
+  for (const max_tokens of [50, 51]) await agent.chat(world.model, { ...request, max_tokens });
+  const events = await agent.data("GET", `${agent.path}/events`);
+  expect(events.map(({ action }) => action).slice(1)).toEqual(["call.allowed", "call.denied"]);
+});
 
 test("a path that is no route, and a database that is down, get markers", async () => {
   expect((await ask(world.account, "POST", `/${marker("path")}`, marker("body"))).status).toBe(404);
