@@ -3,6 +3,7 @@ import { z } from "zod";
 import { WaybillError } from "./errors.ts";
 import type { Lifetimes } from "./inventory/declarations.ts";
 import { firstFault } from "./json/validate.ts";
+import { MAX_ANSWER_S } from "./telegram/limits.ts";
 import { DAY_MS, parseDuration } from "./time.ts";
 import { KEY_NAME } from "./tlog/note.ts";
 import { MAX_WITNESSES, parseWitnesses } from "./tlog/witnesses.ts";
@@ -106,6 +107,13 @@ export const Variables = z.object({
   PUBLIC_RANKINGS: z.stringbool().default(false),
   OTEL_EXPORTER_OTLP_ENDPOINT: Endpoint.optional(),
   OTEL_EXPORTER_OTLP_HEADERS: HeaderList.optional(),
+  TELEGRAM_BOT_TOKEN: z
+    .string()
+    .trim()
+    .regex(/^\d+:[\w-]+$/, "must be as BotFather gave it: digits, a colon, and the secret")
+    .optional(),
+  TELEGRAM_API_URL: z.url({ protocol: /^https?$/ }).default("https://api.telegram.org"),
+  TELEGRAM_ANSWER_S: z.coerce.number().int().min(1).max(MAX_ANSWER_S).default(MAX_ANSWER_S),
   SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),

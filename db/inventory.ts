@@ -35,6 +35,7 @@ import { SHAPING_TABLES } from "./schema/shaping.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
 import { STATUS_TABLES } from "./schema/status.ts";
 import { TEAM_TABLES } from "./schema/teams.ts";
+import { TELEGRAM_TABLES } from "./schema/telegram.ts";
 import { TLOG_TABLES } from "./schema/tlog.ts";
 import { TOKEN_TABLES } from "./schema/tokens.ts";
 import { WITNESS_TABLES } from "./schema/witnesses.ts";
@@ -75,6 +76,7 @@ export const TABLES: DeclaredTable[] = [
   ...BATCH_TABLES,
   ...SCHEDULE_TABLES,
   ...NOTICE_TABLES,
+  ...TELEGRAM_TABLES,
   dataKeysDeclaration,
   auditDeclaration,
   auditChainsDeclaration,

@@ -76,6 +76,7 @@ import { openApi } from "./status/openapi.ts";
 import { ready } from "./status/ready.ts";
 import { status } from "./status/status.ts";
 import { teamRoutes } from "./teams/routes.ts";
+import { telegramRoutes } from "./telegram/routes.ts";
 import { tlogRoutes } from "./tlog/routes.ts";
 import { tokenRoutes } from "./tokens/routes.ts";
 
@@ -112,6 +113,7 @@ export const ROUTES: Route[] = [
   ...area("Batches", batchRoutes),
   ...area("Schedules", scheduleRoutes),
   ...area("Notices", noticeRoutes),
+  ...area("Telegram", telegramRoutes),
   ...area("Private lanes", [
     listLaneCounts,
     ...ohttpRoutes(() => ROUTES),

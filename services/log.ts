@@ -71,6 +71,10 @@ export const LOG_EVENTS = {
     status: field("code", "Its HTTP status."),
     spans: field("count", "How many."),
   }),
+  telegram_failed: event("per_call", "Telegram's Bot API did not take a request.", {
+    method: field("code", "The Bot API's method."),
+    status: field("code", "Its HTTP status, if it answered."),
+  }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
   checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {

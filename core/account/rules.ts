@@ -18,6 +18,7 @@ import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../
 import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
 import { createTeam, deleteTeam, editTeam, listTeams, readTeam } from "../teams/teams.ts";
+import { linkStanding, readBalance } from "../telegram/standing.ts";
 import { noteAlertVersion } from "./alert-versions.ts";
 import type { Book } from "./book.ts";
 import { capsAtRest } from "./caps.ts";
@@ -40,6 +41,7 @@ export const RULES = {
   ...{ listApprovals, readApproval, decideApproval, guardAction, reportOutcome },
   ...{ openSession, listSessions, readSession, closeSession },
   ...{ readRecordOf, speakFor },
+  ...{ linkStanding, readBalance },
   noteAlertVersion,
 };
 

@@ -12,7 +12,16 @@ const KEPT_ATTEMPTS = 10;
 export const DELIVERY_STATUSES = ["pending", "held", "delivered", "failed", "cancelled"] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
-export const OUTCOMES = ["delivered", "refused", "gone", "timeout", "unreachable", "blocked"] as const;
+/** `withheld` is a notice that its destination may not see, or no longer needs. */
+export const OUTCOMES = [
+  "delivered",
+  "refused",
+  "gone",
+  "timeout",
+  "unreachable",
+  "blocked",
+  "withheld",
+] as const;
 
 /** All that is kept of an attempt. */
 export interface Attempt {
@@ -37,6 +46,7 @@ export function afterAttempt(
 ): Progress {
   const made = { attempts: before.attempts + 1, history: [...before.history, attempt].slice(-KEPT_ATTEMPTS) };
   if (attempt.outcome === "delivered") return { ...made, status: "delivered", dueAt: null };
+  if (attempt.outcome === "withheld") return { ...made, status: "cancelled", dueAt: null };
   const waitMs = RETRY_MS[before.attempts];
   if (waitMs === undefined || attempt.outcome === "gone") return { ...made, status: "failed", dueAt: null };
   const dueAt = attempt.at + Math.max(waitMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));

@@ -29,6 +29,8 @@ export function draft<Type extends NoticeType>(
 export interface Notice {
   id: string;
   accountId: string;
+  /** The team that may read it too. */
+  teamId?: string | null;
   type: NoticeType | typeof TEST_TYPE;
   at: number;
   data: Record<string, unknown>;

@@ -2,7 +2,7 @@ import type { QuietHours } from "./quiet-hours.ts";
 import { kindOf, type NoticeType } from "./types.ts";
 
 /** The channels that send to a destination. Each has its file in services/notices/channels. */
-export const OUTWARD_CHANNELS = ["webhook"] as const;
+export const OUTWARD_CHANNELS = ["webhook", "telegram"] as const;
 export type OutwardChannel = (typeof OUTWARD_CHANNELS)[number];
 
 export const CHANNELS = ["inbox", ...OUTWARD_CHANNELS] as const;

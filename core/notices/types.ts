@@ -72,6 +72,8 @@ function deedInWords(deed: string): string {
   return `${/_(set|\w+ed)$/.test(deed) ? "had its" : "was"} ${words(deed)}`;
 }
 
+const THINGS: Record<string, string> = { byok: "provider key", telegram: "Telegram chat" };
+
 const SKIPS: Record<string, string> = {
   weekly_maximum: "it would pass its weekly maximum",
   balance: "the balance does not cover it",
@@ -148,7 +150,7 @@ export const NOTICE_KINDS = {
   }),
   security: kind({
     title: "Security change",
-    when: "A key, a rulebook, a team, a member, an invite, a provider key, a webhook or these settings change, or someone signs in.",
+    when: "A key, a rulebook, a team, a member, an invite, a provider key, a webhook, a Telegram link or these settings change, or someone signs in.",
     data: z.object({
       action: z.string().describe("As in the audit log, such as key.created."),
       actor: z.string(),
@@ -158,8 +160,7 @@ export const NOTICE_KINDS = {
     }),
     say({ action, actor, subject, changed }, nameOf) {
       const [thing = "", deed = ""] = action.split(".");
-      const what =
-        thing === "notices" ? "account" : `${thing.replace("byok", "provider key")} ${nameOf(subject)}`;
+      const what = thing === "notices" ? "account" : `${THINGS[thing] ?? thing} ${nameOf(subject)}`;
       const fields = changed.length > 0 ? ` (${changed.map(words).join(", ")})` : "";
       const who = actor === subject ? "" : ` by ${actor === "operator" ? "the operator" : nameOf(actor)}`;
       return `The ${what} ${deedInWords(deed)}${who}${fields}.`;
@@ -280,11 +281,11 @@ export const NOTICE_KINDS = {
   }),
   delivery_failure: kind({
     title: "Failing webhook",
-    when: "A webhook fails a notice's last attempt, or answers 410.",
+    when: "A webhook or a Telegram chat fails a notice's last attempt, or answers 410 or blocks the bot.",
     isInboxOnly: true,
     data: z.object({ channel: z.string(), destination_id: z.string(), disabled: z.boolean() }),
     say: ({ channel, destination_id, disabled }, nameOf) =>
-      `The ${channel} ${nameOf(destination_id)} ${disabled ? "said that it is gone, and is now switched off" : "failed every attempt at a notice"}.`,
+      `The ${THINGS[channel] ?? channel} ${nameOf(destination_id)} ${disabled ? "said that it is gone, and is now switched off" : "failed every attempt at a notice"}.`,
   }),
 };
 

@@ -13,22 +13,23 @@ export type Destination = typeof noticeDestinations.$inferSelect;
 const exists = (condition: SQL | undefined) =>
   sql`exists (select from ${noticeDestinations} where ${condition})`;
 
+export function isOnChannel(accountId: string, channel: OutwardChannel): SQL | undefined {
+  return and(eq(noticeDestinations.accountId, accountId), eq(noticeDestinations.channel, channel));
+}
+
 /** Oldest first. */
 export function listDestinations(db: Database, accountId: string, channel: OutwardChannel) {
   return db
     .select()
     .from(noticeDestinations)
-    .where(and(eq(noticeDestinations.accountId, accountId), eq(noticeDestinations.channel, channel)))
+    .where(isOnChannel(accountId, channel))
     .orderBy(noticeDestinations.id);
 }
 
 /** False, with nothing written, if the account has all that it may. */
 export async function insertDestination(db: Database, row: Destination, event: AuditEvent): Promise<boolean> {
   const { accountId, channel, types } = row;
-  const hasRoom = lt(
-    db.$count(noticeDestinations, eq(noticeDestinations.accountId, accountId)),
-    MAX_DESTINATIONS,
-  );
+  const hasRoom = lt(db.$count(noticeDestinations, isOnChannel(accountId, channel)), MAX_DESTINATIONS);
   const [, , , inserted] = await db.batch([
     lockAccount(db, accountId),
     // This goes before the insert, so that a destination's first notice is not of its own making.
@@ -72,7 +73,11 @@ export async function updateDestination(
   return updated ?? null;
 }
 
-export async function deleteDestination(db: Database, { id, accountId }: Destination, event: AuditEvent) {
+export async function deleteDestination(
+  db: Database,
+  { id, accountId }: Pick<Destination, "id" | "accountId">,
+  event: AuditEvent,
+) {
   await db.batch([
     lockAccount(db, accountId),
     appendAudit(db, accountId, [event], exists(eq(noticeDestinations.id, id))),

@@ -8,6 +8,7 @@ import { serviceKeys, signingKeys } from "../schema/keyring.ts";
 import { NOTICE_SEALED } from "../schema/notices.ts";
 import { OHTTP_SEALED } from "../schema/ohttp.ts";
 import { SHAPING_SEALED } from "../schema/shaping.ts";
+import { TELEGRAM_SEALED } from "../schema/telegram.ts";
 import { tlogIdentity } from "../schema/tlog.ts";
 import { TOKEN_SEALED } from "../schema/tokens.ts";
 import { appendAudit } from "./audit.ts";
@@ -60,6 +61,7 @@ const SEALED = {
   ...TOKEN_SEALED,
   ...NOTICE_SEALED,
   ...SHAPING_SEALED,
+  ...TELEGRAM_SEALED,
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -120,7 +120,7 @@ export const noticeDestinations = pgTable(
 );
 
 const destinationsDeclaration = declareTable(noticeDestinations, {
-  holds: "The webhooks to which accounts have their notices sent.",
+  holds: "The webhooks and Telegram chats to which accounts have their notices sent.",
   grain: "unrelated",
   retention: [
     { kind: "keep", until: "its owner deletes it" },
@@ -140,8 +140,11 @@ const destinationsDeclaration = declareTable(noticeDestinations, {
       review: "Names from a fixed list.",
     }),
     enabled: field("code", "Whether it is switched on."),
-    sealedTarget: field("sealed_secret", "Its URL, under APP_SECRET."),
-    sealedSecret: field("sealed_secret", "Its signing secret, under APP_SECRET."),
+    sealedTarget: field(
+      "sealed_secret",
+      "Its URL, or a Telegram user's id, which is personal data, under APP_SECRET.",
+    ),
+    sealedSecret: field("sealed_secret", "Its signing secret, under APP_SECRET. A chat's is empty."),
     sealedOldSecret: field("sealed_secret", "The secret before that, during a rotation."),
     oldSecretUntil: field("time", "When the old secret stops signing."),
     busyUntil: field("time", "Until when one sender has it, or when the last one let it go."),
@@ -188,18 +191,18 @@ export const noticeDeliveries = pgTable(
 );
 
 const deliveriesDeclaration = declareTable(noticeDeliveries, {
-  holds: "How the sending of each notice to each webhook has gone. Deleting the webhook deletes these.",
+  holds: "How the sending of each notice to each webhook or chat has gone. Deleting that deletes these.",
   grain: "summed",
   retention: [{ kind: "delete", from: noticeDeliveries.createdAt, after: NOTICE_LIFE_MS }],
   columns: {
-    destinationId: field("identifier", "The webhook."),
+    destinationId: field("identifier", "The webhook or the chat's link."),
     noticeId: field("hash", "The notice."),
     place: field("count", "The notice's place in the order of writing."),
     status: field("code", "Pending, held, delivered, failed or cancelled."),
     attempts: field("count", "How many attempts have been made."),
     history: field("record", "The last ten attempts.", {
       review:
-        "Each has a time, an outcome from a fixed list, an HTTP status and a duration. The receiver's body is never read.",
+        "Each has a time, an outcome from a fixed list, an HTTP status and a duration. Nothing of the receiver's body is kept.",
     }),
     dueAt: field("time", "When it is next to be tried."),
     createdAt: field("time", "When its notice was written."),

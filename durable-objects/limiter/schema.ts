@@ -9,14 +9,21 @@ export const STORAGE_FORMAT = 1;
 export const CLOCK_MARGIN_MS = MINUTE_MS;
 
 const CLAIMS = objectTable("Limiter", "claims", {
-  holds: "The Oblivious HTTP requests that have been seen, so that a copy of one is refused.",
+  holds:
+    "The Oblivious HTTP requests and Telegram updates that have been seen, so that a copy of one is refused.",
   grain: "per_call",
   retention: { kind: "delete", from: "expires_at", after: CLOCK_MARGIN_MS },
   columns: {
-    id: { sql: "text", ...field("hash", "A keyed digest of the request's one-time public key.") },
+    id: {
+      sql: "text",
+      ...field("hash", "A keyed digest of the request's one-time public key, or of the update's number."),
+    },
     expires_at: {
       sql: "integer not null",
-      ...field("time", "The minute from which its Date, or else its key, is too old."),
+      ...field(
+        "time",
+        "The minute from which its Date, or else its key, is too old; for an update, 25 hours on.",
+      ),
     },
   },
 });

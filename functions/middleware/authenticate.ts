@@ -4,6 +4,7 @@ import { isSameSecret } from "../../core/secrets.ts";
 import { readAuthorization } from "../../core/tokens/headers.ts";
 import { identify, isAdminToken } from "../../services/keys/api-keys.ts";
 import { authorize } from "../../services/keys/pass.ts";
+import { checkWebhookSecret, SECRET_HEADER } from "../../services/telegram/webhook.ts";
 import { offerTokens } from "../../services/tokens/keys.ts";
 import { bearerOf } from "../../services/tokens/sets.ts";
 import type { Access, CallerFor } from "../route.ts";
@@ -22,6 +23,7 @@ export async function authenticate(
   access: Access,
 ): Promise<CallerFor<Access>> {
   if (access === "public") return null;
+  if (access === "telegram") return checkWebhookSecret(ctx, headers.get(SECRET_HEADER));
   const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
   if (access === "monitor") {
     const { METRICS_TOKEN } = ctx.config;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { openAiErrors } from "../../core/dialects/openai/errors.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { SECRET_HEADER } from "../../services/telegram/webhook.ts";
 import { type Route, route } from "../route.ts";
 
 const header = (description: string) => ({ description, schema: { type: "string" } });
@@ -54,6 +55,7 @@ function describe(routes: Route[]): JsonObject {
         apiKey: bearer("A Waybill API key."),
         adminToken: bearer("The operator's ADMIN_TOKEN."),
         metricsToken: bearer("The operator's METRICS_TOKEN."),
+        telegramSecret: { type: "apiKey", in: "header", name: SECRET_HEADER },
         blindTokens: { type: "http", scheme: "PrivateToken", description: "Privacy Pass tokens of type 2." },
       },
     },
@@ -103,6 +105,7 @@ function securityOf(route: Route): JsonObject[] {
   const { access } = route;
   if (access === "public") return [];
   if (access === "operator") return [{ adminToken: [] }];
+  if (access === "telegram") return [{ telegramSecret: [] }];
   if (access === "monitor") return [{ metricsToken: [] }, { adminToken: [] }];
   return [{ apiKey: [access] }, ...(callsModel(route) ? [{ blindTokens: [] }] : [])];
 }

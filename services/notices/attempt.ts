@@ -5,18 +5,22 @@ import { SECOND_MS } from "../../core/time.ts";
 import type { Destination } from "../../db/queries/destinations.ts";
 import type { Context } from "../context.ts";
 import type { SendOn } from "./channel.ts";
+import { sendTelegram } from "./channels/telegram.ts";
 import { sendWebhook } from "./channels/webhook.ts";
 
-const SENDERS: Record<OutwardChannel, SendOn> = { webhook: sendWebhook };
+const SENDERS: Record<OutwardChannel, SendOn> = {
+  webhook: ({ config }, to, notice, signal) => sendWebhook(config, to, notice, signal),
+  telegram: sendTelegram,
+};
 
 const TIMEOUT_MS = 15 * SECOND_MS;
 
-export async function attemptDelivery({ config }: Context, to: Destination, notice: Notice) {
+export async function attemptDelivery(ctx: Context, to: Destination, notice: Notice) {
   const at = Date.now();
   // A timer that was left to run out would keep an Account object awake.
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
-  const sending = SENDERS[to.channel](config, to, notice, deadline.signal);
+  const sending = SENDERS[to.channel](ctx, to, notice, deadline.signal);
   const { retryAfterMs, ...sent } = await sending.finally(() => clearTimeout(timer));
   const attempt: Attempt = { ...sent, at, latencyMs: Date.now() - at };
   return { attempt, retryAfterMs };

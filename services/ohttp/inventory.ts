@@ -34,7 +34,10 @@ export const OHTTP_STORES: Store[] = [
     fields: {
       caller: {
         type: "string",
-        ...field("hash", "A keyed digest of the day and of a relay's id, an IPv4 address or an IPv6 /64."),
+        ...field(
+          "hash",
+          "A keyed digest of the day and of a relay's id, a Telegram user's id, an IPv4 address or an IPv6 /64.",
+        ),
       },
       count: { type: "number", ...field("count", "Its requests in this minute.") },
       ends_at: { type: "number", ...field("time", "The end of that minute.") },

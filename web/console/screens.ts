@@ -20,6 +20,7 @@ import { Saved } from "./shaping/saved-screen.tsx";
 import { Statements } from "./statements/screen.tsx";
 import { Browsers } from "./teams/browsers.tsx";
 import { Teams } from "./teams/screen.tsx";
+import { Telegram } from "./telegram/screen.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
@@ -46,6 +47,7 @@ export const SCREENS: Screen[] = [
   { path: "batches", title: "Batches", group: "Work", needs: "read_own", View: Batches },
   { path: "schedules", title: "Schedules", group: "Work", needs: "manage_account", View: Schedules },
   ...NOTICE_SCREENS,
+  { path: "telegram", title: "Telegram", group: "Notices", needs: "read_team", View: Telegram },
   { path: "statements", title: "Statements", group: "Records", needs: "read_account", View: Statements },
   { path: "proof-packs", title: "Proof packs", group: "Records", needs: "read_own", View: ProofPacks },
   { path: "audit", title: "Audit log", group: "Records", needs: "read_account", View: AccountAudit },

@@ -7,6 +7,7 @@ import { Jobs } from "./jobs.tsx";
 import { Providers } from "./providers/providers.tsx";
 import { Reconciliation } from "./reconciliation.tsx";
 import { Relays } from "./relays.tsx";
+import { TelegramBot } from "./telegram.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
@@ -15,6 +16,7 @@ export const SCREENS: Screen[] = [
   { path: "incidents", title: "Incidents", group: "Supply", View: Incidents },
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
+  { path: "telegram", title: "Telegram", group: "Customers", View: TelegramBot },
   { path: "jobs", title: "Jobs", group: "Records", View: Jobs },
   { path: "reconciliation", title: "Reconciliation", group: "Records", View: Reconciliation },
   { path: "audit", title: "Audit log", group: "Records", View: OperatorAudit },

@@ -12,7 +12,7 @@ type Edit = BodyOf<"PUT /api/v1/notifications/preferences">;
 type Hours = DataOf<"GET /api/v1/notifications/preferences">["quiet_hours"];
 type Channel = Kind["channels"][number];
 
-const CHANNELS: Record<Channel, string> = { inbox: "Inbox", webhook: "Webhooks" };
+const CHANNELS: Record<Channel, string> = { inbox: "Inbox", webhook: "Webhooks", telegram: "Telegram" };
 
 export function Preferences() {
   const { api } = useSession();
@@ -102,10 +102,11 @@ export function Preferences() {
 }
 
 function hoursInWords(hours: Hours, among: Kind[]): string {
-  if (!hours) return "None are set. During quiet hours, webhooks wait and the inbox goes on filling.";
+  if (!hours)
+    return "None are set. During quiet hours, webhooks and Telegram wait and the inbox goes on filling.";
   const urgent = among.filter(({ type }) => hours.except.includes(type)).map(({ title }) => title);
   const but = urgent.length > 0 ? ` These do not: ${urgent.join(", ")}.` : "";
-  return `From ${hours.from} to ${hours.to}, ${hours.time_zone}, webhooks wait.${but}`;
+  return `From ${hours.from} to ${hours.to}, ${hours.time_zone}, webhooks and Telegram wait.${but}`;
 }
 
 function HoursDialog(props: {

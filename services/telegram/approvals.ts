@@ -1,0 +1,58 @@
+import { statusOf } from "../../core/agents/approval.ts";
+import type { ShownApproval } from "../../core/agents/approvals.ts";
+import { button } from "../../core/telegram/buttons.ts";
+import { approvalInWords } from "../../core/telegram/words.ts";
+import { namesOf } from "../../db/queries/inbox.ts";
+import { type Link, noteApprovalMessage } from "../../db/queries/telegram.ts";
+import type { Failure } from "./bot.ts";
+import type { Visit } from "./visit.ts";
+
+type Chat = Pick<Visit, "ctx" | "bot" | "chatId">;
+
+export function isWaitingForReader(approval: ShownApproval): boolean {
+  return approval.canDecide && statusOf(approval, Date.now()) === "pending";
+}
+
+/** Sends an approval with its buttons. Null once it is sent. */
+export async function askApprover(
+  { ctx, bot, chatId }: Chat,
+  link: Link,
+  approval: ShownApproval,
+  lead = "",
+) {
+  const buttons = [
+    [button(link.id, "Approve", "approve", approval.id), button(link.id, "Deny", "deny", approval.id)],
+  ];
+  const sent = await bot.say(chatId, {
+    text: lead + approvalInWords(approval, undefined, Date.now()),
+    buttons,
+  });
+  if (!sent.ok) return sent;
+  const messageId = sent.result.message_id;
+  await noteApprovalMessage(ctx.db, {
+    linkId: link.id,
+    approvalId: approval.id,
+    messageId,
+    sentAt: Date.now(),
+  });
+  return null;
+}
+
+/** Puts an approval's end in the place of its buttons, in each of these messages. Gives a failure, if any. */
+export async function showEnd(
+  { ctx, bot, chatId }: Chat,
+  link: Link,
+  approval: ShownApproval,
+  messageIds: number[],
+) {
+  const decider = approval.decidedBy ?? "";
+  const names = await namesOf(ctx.db, link, [decider]);
+  const text = approvalInWords(approval, names.get(decider), Date.now());
+  let failure: Failure | null = null;
+  for (const messageId of messageIds) {
+    const fault = await bot.rewrite(chatId, messageId, text);
+    // 400 is a message that its reader has deleted.
+    if (fault && fault.status !== 400) failure = fault;
+  }
+  return failure;
+}

@@ -1,0 +1,13 @@
+import type { Context } from "../context.ts";
+import type { Bot } from "./bot.ts";
+
+/** One update from one person, in their private chat. */
+export interface Visit {
+  ctx: Context;
+  bot: Bot;
+  /** A private chat has its user's id. */
+  chatId: number;
+  /** A keyed digest of that id, by which their rows are found. */
+  person: string;
+  arrivedAt: number;
+}
