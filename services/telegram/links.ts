@@ -76,7 +76,7 @@ export async function linkChat({ ctx, chatId, person }: Visit, code: string): Pr
       createdAt,
     },
     sealedTarget: seal(ctx.config, { kind: "destination_target", id }, String(chatId)),
-    sealedSecret: seal(ctx.config, { kind: "destination_secret", id }, ""),
+    sealedSecret: seal(ctx.config, { kind: "destination_secret", id }, "none"),
     sealedOldSecret: null,
     oldSecretUntil: null,
   };

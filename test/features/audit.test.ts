@@ -11,12 +11,15 @@ import { APPROVALS, askFor } from "../support/agents.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { scratchDir } from "../support/database.ts";
-import { eventually, useGateway } from "../support/gateway.ts";
+import { eventually } from "../support/gateway.ts";
 import { personAt } from "../support/passkey.ts";
 import { PROVIDER_KEY, startProvider } from "../support/provider.ts";
 import { appendAged, insertSample } from "../support/rows.ts";
+import { useGatewayWithBot } from "../support/telegram.ts";
 
-const gateway = useGateway({ variables: { AUDIT_RETENTION: "48h", ALLOW_LOOPBACK: "true" } });
+const { gateway, telegram } = await useGatewayWithBot({
+  variables: { AUDIT_RETENTION: "48h", ALLOW_LOOPBACK: "true" },
+});
 
 const exportOf = async (account, query = "") => (await account.request("GET", `/api/v1/audit${query}`)).json;
 const publicKeys = () => gateway.anonymous.data("GET", "/.well-known/jwks.json");
@@ -129,12 +132,19 @@ describe("every route that changes something", () => {
     (verb, model, body) =>
     async ({ account, agent }) =>
       account.request("POST", `${APPROVALS}/${await askFor(agent, model, { user: verb })}/${verb}`, body);
+  async function usingTheBot(made) {
+    await (await telegram.linked(made.account)).say(made.account.key);
+    const reply = await made.account.request("GET", "/api/v1/telegram/links");
+    made.links = reply.json.data[0].id;
+    return reply;
+  }
   const changes = ({ url, model }) => [
     ["post /admin/accounts", { credit_usd: "0" }, "account.opened"],
     ["post /admin/accounts/{id}/credits", MOVE, "balance.credited"],
     ["post /admin/accounts/{id}/adjustments", { ...MOVE, reference: "two" }, "balance.adjusted"],
     ["post /admin/accounts/{id}/keys", { name: "second" }, "key.created"],
     ["put /admin/settings", { margin_bps: 1 }, "settings.saved"],
+    ["put /admin/telegram/webhook", undefined, "bot.registered"],
     ["post /admin/relays", { name: "made" }, "relay.created"],
     ["delete /admin/relays/{id}", undefined, "relay.revoked"],
     [
@@ -163,6 +173,12 @@ describe("every route that changes something", () => {
     ["patch /api/v1/webhooks/{id}", { name: "edited" }, "webhook.edited"],
     ["post /api/v1/webhooks/{id}/rotate", undefined, "webhook.secret_rotated"],
     ["delete /api/v1/webhooks/{id}", undefined, "webhook.deleted"],
+    ["post /telegram/webhook", usingTheBot, ["telegram.linked", "key.given_to_telegram"]],
+    [
+      "delete /api/v1/telegram/links/{id}",
+      ({ account, links }) => account.request("DELETE", `/api/v1/telegram/links/${links}`),
+      "telegram.unlinked",
+    ],
     ["patch /api/v1/keys/{hash}", { name: "edited" }, "key.edited"],
     ["put /api/v1/routes/{slug}", { models: [model] }, "route.saved"],
     ["delete /api/v1/routes/{slug}", undefined, "route.deleted"],
@@ -262,6 +278,8 @@ describe("every route that changes something", () => {
     "delete /api/v1/sessions/{id}",
     "post /api/v1/guard/decisions",
     "post /api/v1/guard/decisions/{id}/outcome",
+    // A code changes nothing until it is used.
+    "post /api/v1/telegram/codes",
     // These only change what is shown or sent.
     "post /api/v1/inbox/read",
     "post /api/v1/keys/{hash}/tracing/test",
@@ -323,7 +341,7 @@ describe("every route that changes something", () => {
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|relay|incident)/.test(action);
+    const isOperators = (action) => /^(provider|settings|relay|bot|incident)/.test(action);
     const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),

@@ -12,16 +12,18 @@ import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf, readReply } from "../support/client.ts";
 import { behavioursOf, PROVIDER_BEHAVIOURS, startsAndStalls } from "../support/content.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
-import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+import { eventually, startGateway } from "../support/gateway.ts";
+import { taggedJpeg } from "../support/jpeg.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { directOhttp } from "../support/ohttp.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer } from "../support/replies.ts";
+import { BOT_TOKEN, useGatewayWithBot } from "../support/telegram.ts";
 import { buyTokens, issuerOf, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway({ wrapper: PROBE_WRAPPER, variables: SIMULATING });
+const { gateway, telegram } = await useGatewayWithBot({ wrapper: PROBE_WRAPPER, variables: SIMULATING });
 
 const nameOf = ({ method, path }) => `${method} ${path}`;
 const CASES = CONTENT_ROUTES.map((route) => ({
@@ -56,6 +58,7 @@ test("every route that reads content has a case here", () => {
     "post /api/v1/receipts/verify",
     // In test/features/compose.test.ts.
     ...["rag", "council", "dual"].map((name) => `post /api/v1/${name}`),
+    "post /telegram/webhook",
     // In test/features/mcp.test.ts.
     "post /mcp",
     "post /v1/files",
@@ -212,6 +215,25 @@ describe("private transport", () => {
   });
 });
 
+test("a Telegram chat carries markers, in its names, its commands, its text and its photos", async () => {
+  const account = await gateway.account();
+  const someone = telegram.person({ first_name: marker("name"), username: marker("username") });
+  const { code } = await account.data("POST", "/api/v1/telegram/codes");
+  expect(await someone.say(code)).toContain("is linked");
+  await telegram.talker(account, world.model, someone);
+  const photo = [telegram.file(taggedJpeg(marker("exif")))];
+  expect(await someone.say({ photo, caption: marker("caption") })).toContain(STEM);
+  for (const command of ["model", "models", "stop", "stopall", "link", "key"])
+    await someone.say(`/${command} ${marker(command)}`);
+  for (const { reply } of Object.values(PROVIDER_BEHAVIOURS)) {
+    const { model, calls } = await offer(reply);
+    await someone.say(`/model ${model}`);
+    await someone.say({ text: marker("text"), reply_to_message: { text: marker("quoted") } });
+    expect(calls[0].raw).toContain(STEM);
+  }
+  world.telegram = [account.key, code, String(someone.id), BOT_TOKEN, telegram.webhook.secret_token];
+});
+
 test("a receipt is checked with its marked bodies, and a forged one with marked claims", async () => {
   const { path, body } = CASES[0];
   const request = JSON.stringify({ ...body, model: world.model });
@@ -258,8 +280,9 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     // A marked path or query is refused before the body is read, so the bodies also go without.
     const plainPath = route.path.replace(/\{\w+\}/g, () => plainParameter(route.path));
     const replies = [];
+    const headers = { ...CALLER_HEADERS, ...(route.access === "telegram" && telegram.secretHeader()) };
     for (const body of bodies) {
-      replies.push(await client.request(method, plainPath, body, { headers: CALLER_HEADERS }));
+      replies.push(await client.request(method, plainPath, body, { headers }));
     }
     expect(replies[0].text).toMatch(/not valid JSON|multipart|Content-Type|TokenRequest/);
     expect(Math.max(...replies.map(({ status }) => status))).toBeLessThan(500);
@@ -334,6 +357,7 @@ describe("after all that", () => {
       PROVIDER_KEY,
       world.ciphertext,
       ...world.tokens,
+      ...world.telegram,
       ...salts,
     ];
     expect(placesWith(world.places, secrets)).toEqual([]);

@@ -7,13 +7,14 @@ import { A_CENT, addAgent, openSession } from "../support/agents.ts";
 import { chatLines, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
-import { eventually, useGateway } from "../support/gateway.ts";
+import { eventually } from "../support/gateway.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, gated, usage } from "../support/replies.ts";
+import { useGatewayWithBot } from "../support/telegram.ts";
 import { buyTokens, issuerOf, orderOf, tokenHeaders } from "../support/tokens.ts";
 
-const gateway = useGateway({ variables: SIMULATING });
+const { gateway, telegram } = await useGatewayWithBot({ variables: SIMULATING });
 
 /** The stand-in takes one key, so the account brings that same one. */
 const bringKey = (account, { id }, more = {}) =>
@@ -342,6 +343,24 @@ describe.each(Object.keys(CAPS))("on a %s that fits 3", (cap) => {
     expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
   });
 });
+
+test.each(Object.keys(CAPS))(
+  "40 racing Telegram messages on a %s for 3 reach the provider 3 times",
+  async (cap) => {
+    const gate = gated();
+    const provider = await gateway.offer({ spec: A_CENT, reply: gate.reply });
+    const { account, spender = account } = await CAPS[cap].open();
+    const someone = await telegram.talker(spender, provider.model);
+    const messages = Array.from({ length: 40 }, () => someone.say("Hello"));
+    await eventually(() => expect(someone.got.length - 2 + provider.calls.length).toBe(40));
+    gate.open();
+    await Promise.all(messages);
+    expect([provider.calls.length, someone.got.filter(({ text }) => text === "Hello there.").length]).toEqual(
+      [3, 3],
+    );
+    expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
+  },
+);
 
 describe("200 racing calls on the account's own provider key reach the provider 3 times", () => {
   test("on a balance that fits the margin of 3", () =>

@@ -1,7 +1,10 @@
+import { noticeDestinations } from "../../../db/schema/notices.ts";
+import { telegramLinks } from "../../../db/schema/telegram.ts";
 import { addAgent, askFor, DECISIONS, openSession } from "../agents.ts";
 import { chatLines, outcomeOf, submitFile } from "../batches.ts";
 import { addSchedule } from "../kept.ts";
 import { addMember, addTeam, invite } from "../passkey.ts";
+import { insertSample } from "../rows.ts";
 
 export const PLACES = ["its own", "its team's", "another team's", "another account's"];
 const [OWN, TEAMS, OTHER_TEAMS, STRANGERS] = PLACES;
@@ -53,6 +56,13 @@ const runBatch = ({ model }, client) => outcomeOf(client, submitFile(client, cha
 /** Its receiver is the gateway itself, which answers 405. */
 const addWebhook = ({ gateway }, account) =>
   account.data("POST", "/api/v1/webhooks", { url: `${gateway.url}/health`, events: ["model_status"] });
+/** Written as rows, since these gateways have no bot. */
+async function addLink({ gateway: { db } }, account, { id: memberId, hash }) {
+  const id = `tg_${++serial}_matrix`;
+  await insertSample(db, noticeDestinations, { id, account_id: account.id, channel: "telegram" });
+  await insertSample(db, telegramLinks, { id, actor: memberId ?? hash, team_id: null });
+  return byId({ id });
+}
 const described = (description, { model }) => ({ models: [model], description });
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
 const isReadable = (holder, place) =>
@@ -230,6 +240,17 @@ export const KINDS = {
     const [{ id: notice }] = await account.data("GET", `/api/v1/webhooks/${id}/deliveries`);
     return { params: { id, notice }, mark: notice };
   }),
+  "Telegram link": {
+    makers: {
+      [OWN]: (world, { client }) => addLink(world, world.account, client),
+      ...ofTeams(async (world, account, team) =>
+        addLink(world, account, await account.newKey({ team_id: team.id })),
+      ),
+    },
+    reaches: ({ can }, place, isWrite) =>
+      place === OWN || can.includes(`${isWrite ? "manage" : "read"} the account`),
+    isBarred: ({ can }, place) => place !== STRANGERS && can.includes("read the account"),
+  },
   route: namedBy((name) => `/api/v1/routes/${name}`, described),
   preset: namedBy((name) => `/api/v1/presets/${name}`, described),
   project: namedBy(

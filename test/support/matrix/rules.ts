@@ -89,6 +89,7 @@ const BY_NEED = {
     "get /api/v1/guard/decisions/{id}": { on: "decision" },
     "get /api/v1/agents/approvals": {},
     "get /api/v1/agents/approvals/{id}": { on: "approval" },
+    "get /api/v1/telegram": {},
     "get /api/v1/sessions": {},
     "post /mcp": {},
     "get /api/v1/sessions/{id}": { on: "session" },
@@ -104,6 +105,9 @@ const BY_NEED = {
     "delete /api/v1/sign-ins/{id}": { on: "sign-in" },
     "get /api/v1/inbox": {},
     "post /api/v1/inbox/read": {},
+    "post /api/v1/telegram/codes": {},
+    "get /api/v1/telegram/links": {},
+    "delete /api/v1/telegram/links/{id}": { on: "Telegram link" },
     "get /api/v1/agents": {},
     "post /api/v1/agents/approvals/{id}/approve": { on: "approval" },
     "post /api/v1/agents/approvals/{id}/deny": { on: "approval" },
@@ -226,6 +230,8 @@ const BY_NEED = {
   },
   operate: {
     "get /admin/tokens": {},
+    "get /admin/telegram": {},
+    "put /admin/telegram/webhook": {},
     "get /admin/relays": {},
     "post /admin/relays": {},
     "delete /admin/relays/{id}": {},
@@ -259,6 +265,9 @@ const BY_NEED = {
   },
   monitor: {
     "get /metrics": {},
+  },
+  "be Telegram": {
+    "post /telegram/webhook": {},
   },
   "have no key": {
     "get /.well-known/ohttp-gateway": {},

@@ -1,0 +1,405 @@
+import { describe, expect, test } from "vitest";
+import { MINUTE_MS } from "../../core/time.ts";
+import { A_CENT, APPROVALS, addAgent, approved, askFor, DECISIONS, told } from "../support/agents.ts";
+import { eventually } from "../support/gateway.ts";
+import { addWebhook, dataOf, prefer, runJob } from "../support/notices.ts";
+import { addMember, addTeam } from "../support/passkey.ts";
+import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { BOT_TOKEN, useGatewayWithBot } from "../support/telegram.ts";
+
+const { gateway, telegram } = await useGatewayWithBot({
+  wrapper: PROBE_WRAPPER,
+  variables: { ALLOW_LOOPBACK: "true" },
+});
+
+const [CODES, LINKS] = ["/api/v1/telegram/codes", "/api/v1/telegram/links"];
+const ASKS = { approval: { above_usd: 0 }, caps: { per_day_usd: 1 } };
+
+const skip = (ms) => probeOf(gateway).skip(ms);
+const statusOf = async (account, id) => (await account.data("GET", `${APPROVALS}/${id}`)).status;
+const texts = ({ got }) => got.map(({ text }) => text).join("\n");
+
+/** Returns once every notice so far has been sent, or withheld, but for those that wait for a retry. */
+async function settled(account) {
+  await account.data("GET", "/api/v1/inbox");
+  await eventually(async () => {
+    await runJob(gateway, "notice-deliveries");
+    const untried = `select from notice_deliveries join notice_destinations on id = destination_id
+      where account_id = $1 and status = 'pending' and attempts = 0`;
+    expect(await gateway.db.sql(untried, account.id)).toEqual([]);
+  });
+}
+
+/** An account with a team, and in it an agent that must ask. Security notices are off, to keep the chats short. */
+async function open() {
+  const [account, { model }] = [await gateway.account(), await gateway.offer({ spec: A_CENT })];
+  await prefer(account, { types: { security: { telegram: false } } });
+  const team = await addTeam(account);
+  const agent = await addAgent(account, ASKS, { name: "Night <b>shift</b>", team_id: team.id });
+  return {
+    account,
+    model,
+    team,
+    agent,
+    member: (role, name) => addMember(gateway, account, team, role, name),
+  };
+}
+
+describe("the webhook", () => {
+  test("is registered in one step, with the commands", async () => {
+    const url = `${gateway.url}/telegram/webhook`;
+    expect(await gateway.admin.data("GET", "/admin/telegram")).toEqual({
+      webhook: { bot: "stand_in_bot", url, pending_updates: 0, last_error: null },
+    });
+    expect(telegram.commands.map(({ command }) => command)).toEqual(
+      expect.arrayContaining(["stopall", "forget"]),
+    );
+  });
+
+  test.each([undefined, "", "wrong", BOT_TOKEN])(
+    "refuses the secret %j before it reads the body",
+    async (secret) => {
+      const headers = secret === undefined ? {} : { "x-telegram-bot-api-secret-token": secret };
+      const reply = await gateway.anonymous.request("POST", "/telegram/webhook", "{not json", { headers });
+      expect(told(reply)).toBe("401 invalid_webhook_secret");
+    },
+  );
+
+  test("passes over groups, bots and other kinds of update", async () => {
+    const someone = telegram.person();
+    const before = telegram.calls.length;
+    await someone.say({ text: "/help", chat: { id: -100, type: "supergroup" } });
+    await someone.say({ text: "/help", from: { id: someone.id, is_bot: true } });
+    await telegram.deliver({ update_id: 1, poll: {} });
+    expect(telegram.calls.slice(before)).toEqual([]);
+    expect(await someone.say("/start")).toContain("/stopall");
+  });
+
+  test("lets a chat send 60 updates a minute", async () => {
+    const someone = telegram.person();
+    for (let sent = 0; sent < 60; sent++) expect(await someone.say("/help")).toContain("/menu");
+    expect(await someone.say("/help")).toContain("limit of 60");
+  });
+
+  test("tells the operator of a Bot API that is down, and names the token nowhere", async () => {
+    telegram.isDown = true;
+    const reply = await gateway.admin.request("PUT", "/admin/telegram/webhook");
+    telegram.isDown = false;
+    expect(told(reply)).toBe("502 telegram_error");
+    await eventually(() => expect(gateway.logs.join()).toContain("telegram_failed"));
+    expect(reply.text + gateway.logs.join()).not.toContain(BOT_TOKEN.split(":")[1]);
+  });
+});
+
+describe("a code", () => {
+  test("links one of five chats that race with it, and that is audited and told", async () => {
+    const account = await gateway.account();
+    const { code, url } = await account.data("POST", CODES);
+    expect(url).toBe(`https://t.me/stand_in_bot?start=${code}`);
+    expect(code).toMatch(/^[\w-]{1,64}$/);
+    const replies = await Promise.all(
+      Array.from({ length: 5 }, () => telegram.person().say(`/link ${code}`)),
+    );
+    expect(replies.filter((reply) => reply.includes("is linked as the key"))).toHaveLength(1);
+    const [link, ...others] = await account.data("GET", LINKS);
+    expect([link, others]).toMatchObject([{ own: true, blocked: false }, []]);
+    expect((await account.data("GET", "/api/v1/audit")).at(-1)).toMatchObject({
+      action: "telegram.linked",
+      subject: link.id,
+    });
+    expect((await account.data("GET", "/api/v1/inbox"))[0].summary).toMatch(
+      /^The Telegram chat tg_\w+ was linked by/,
+    );
+  });
+
+  test("is no good once replaced, or after ten minutes", async () => {
+    const [account, someone] = [await gateway.account(), telegram.person()];
+    const [first, second] = [await account.data("POST", CODES), await account.data("POST", CODES)];
+    expect(await someone.say(first.code)).toContain("That code is wrong");
+    await skip(10 * MINUTE_MS);
+    expect(await someone.say(second.code)).toContain("That code is wrong");
+    expect(await someone.say(` ${(await account.data("POST", CODES)).code.toUpperCase()}\n`)).toContain(
+      "is linked",
+    );
+  });
+
+  test("cannot take the place of a chat's link, and is not used up by trying", async () => {
+    const [someone, stranger] = [
+      await telegram.linked(await gateway.account("1")),
+      await gateway.account("2"),
+    ];
+    const { code } = await stranger.data("POST", CODES);
+    expect(await someone.say(`/start ${code}`)).toContain("already linked");
+    expect(await someone.say("/balance")).toBe("The balance is $1.");
+    await someone.say("/unlink");
+    await someone.say(code);
+    expect(await someone.say("/balance")).toBe("The balance is $2.");
+  });
+
+  test("is made five times a minute, and dies with its key", async () => {
+    const account = await gateway.account();
+    const key = await account.newKey({ scope: "read" });
+    const replies = [];
+    for (let made = 0; made < 6; made++) replies.push(await key.request("POST", CODES));
+    expect(replies.map(({ status }) => status)).toEqual([201, 201, 201, 201, 201, 429]);
+    await account.data("DELETE", `/api/v1/keys/${key.hash}`);
+    expect(await telegram.person().say(replies[4].json.data.code)).toContain("not valid");
+    expect(await account.data("GET", LINKS)).toEqual([]);
+  });
+});
+
+describe("an approval", () => {
+  test("goes to its approvers alone, is decided by a press, and is then updated in every chat", async () => {
+    const { account, model, agent, member } = await open();
+    const outsider = await addMember(gateway, account, await addTeam(account), "admin");
+    const owner = await telegram.linked(account);
+    const admin = await telegram.linked(await member("admin", "On call"));
+    const others = [await telegram.linked(await member("dev")), await telegram.linked(outsider)];
+    const id = await askFor(agent, model);
+    const [asked, copy] = [await admin.told("asks to"), await owner.told("asks to")];
+    expect(asked.text).toContain(
+      `The agent "Night <b>shift</b>" asks to call "${model}", for up to $0.01.\nIt has spent $0 in the last 24 hours, of a cap of $1.`,
+    );
+
+    expect(await admin.press(asked, "Approve")).toBe("You approved it.");
+    expect(told(await agent.chat(model, {}, approved(id)))).toBe("200");
+    await settled(account);
+    for (const message of [asked, copy])
+      expect(message).toMatchObject({ text: expect.stringContaining('Approved by "On call".'), buttons: [] });
+    expect(others.map(({ got }) => got.length)).toEqual([1, 1]);
+    expect(await others[0].say("/approvals")).toBe("No approval is waiting for you.");
+    expect((await account.data("GET", `${APPROVALS}/${id}`)).decided_by).toMatch(/^member_/);
+  });
+
+  test("of an action is denied, and a later press changes nothing", async () => {
+    const { account } = await open();
+    const agent = await addAgent(account, { actions: { ask: ["pay"] } });
+    const owner = await telegram.linked(account);
+    const { approval_id } = await agent.data("POST", DECISIONS, {
+      name: "pay",
+      target: "shop",
+      amount_usd: 12,
+    });
+    const asked = { ...(await owner.told('take the action "pay" on "shop", for $12')) };
+    expect(await owner.press(asked, "Deny")).toBe("You denied it.");
+    expect(await owner.press(asked, "Approve")).toBe("It was already denied.");
+    expect(await statusOf(account, approval_id)).toBe("denied");
+  });
+
+  test("has one reminder, and loses its buttons when it is decided elsewhere or found expired", async () => {
+    const { account, model, agent } = await open();
+    const owner = await telegram.linked(account);
+    const [decided, ignored] = [await askFor(agent, model), await askFor(agent, model, { seed: 1 })];
+    await settled(account);
+    for (const minutes of [10, 1]) {
+      await skip(minutes * MINUTE_MS);
+      await probeOf(gateway).object("ACCOUNTS", account.id).ring();
+      await settled(account);
+    }
+    const about = (id) => owner.got.filter(({ buttons }) => buttons[0].callback_data.endsWith(id));
+    const [answered, [, reminder, ...more]] = [about(decided), about(ignored)];
+    expect([reminder.text, more]).toEqual([expect.stringMatching(/^Still waiting/), []]);
+    await account.data("POST", `${APPROVALS}/${decided}/deny`);
+    await settled(account);
+    expect(answered).toMatchObject(Array(2).fill({ text: expect.stringContaining("Denied"), buttons: [] }));
+    await skip(5 * MINUTE_MS);
+    expect(await owner.press(reminder, "Approve")).toBe("It was already expired.");
+    expect(reminder).toMatchObject({ text: expect.stringContaining("Expired."), buttons: [] });
+  });
+
+  const memberPath = ({ team }, { id }) => `/api/v1/teams/${team.id}/members/${id}`;
+  const keyPath = (_, { hash }) => `/api/v1/keys/${hash}`;
+  const agentPath = ({ agent }) => agent.path;
+  test.each([
+    ["a member who was removed", "member", "DELETE", memberPath, undefined, "has gone"],
+    ["a member who was demoted", "member", "PATCH", memberPath, { role: "dev" }, "Only those who can change"],
+    [
+      "a member who is not among newly chosen approvers",
+      "member",
+      "PATCH",
+      agentPath,
+      "chosen",
+      "not one of them",
+    ],
+    ["a key that was deleted", "key", "DELETE", keyPath, undefined, "has gone"],
+    ["a key that was disabled", "key", "PATCH", keyPath, { disabled: true }, "is disabled"],
+    [
+      "a key that was tied to addresses",
+      "key",
+      "PATCH",
+      keyPath,
+      { allowed_ips: ["192.0.2.0/24"] },
+      "allowed_ips",
+    ],
+    [
+      "a key that became an agent",
+      "key",
+      "PUT",
+      (_, { hash }) => `/api/v1/agents/${hash}/policy`,
+      {},
+      "An agent cannot",
+    ],
+  ])(
+    "cannot be decided by %s after its buttons were sent",
+    async (_, kind, method, pathOf, edit, refusal) => {
+      const world = await open();
+      const { account, agent, model, member } = world;
+      const approver = kind === "member" ? await member("admin") : await account.newKey({ scope: "account" });
+      const someone = await telegram.linked(approver);
+      const id = await askFor(agent, model);
+      const asked = await someone.told("asks to");
+      const body = edit === "chosen" ? { approvers: [(await member("viewer")).id] } : edit;
+      await account.data(method, pathOf(world, approver), body);
+      expect(await someone.press(asked, "Approve")).toContain(refusal);
+      expect(await statusOf(account, id)).toBe("pending");
+
+      await askFor(agent, model, { seed: 1 });
+      await settled(account);
+      expect(someone.got.at(-1)).toBe(asked);
+      expect(await account.data("GET", LINKS)).toHaveLength(method === "DELETE" ? 0 : 1);
+    },
+  );
+
+  test("is not decided from a message of an earlier link, or by another account's forged press", async () => {
+    const { account, model, agent } = await open();
+    const owner = await telegram.linked(account);
+    const id = await askFor(agent, model);
+    const old = await owner.told("asks to");
+    await owner.say("/unlink");
+    expect(await owner.press(old, "Approve")).toContain("not linked");
+    await telegram.linked(account, owner);
+    expect(await owner.press(old, "Approve")).toContain("earlier link");
+
+    const stranger = await telegram.linked(await gateway.account());
+    const [menu] = stranger.got;
+    const callback_data = menu.buttons[0].callback_data.replace(/:.*/, `:approve:${id}`);
+    expect(await stranger.press({ ...menu, buttons: [{ text: "x", callback_data }] }, "x")).toContain(
+      "no approval",
+    );
+    expect(await statusOf(account, id)).toBe("pending");
+    await owner.say("/approvals");
+    expect(await owner.press(owner.got.at(-1), "Approve")).toBe("You approved it.");
+  });
+});
+
+describe("a command", () => {
+  test("shows a team's member only the team's, and outlasts their sign-in", async () => {
+    const { account, model, team, member } = await open();
+    const [ours, theirs] = [
+      await account.newKey({ name: "ours", team_id: team.id }),
+      await addAgent(account, {}, { name: "theirs" }),
+    ];
+    for (const key of [ours, theirs, theirs]) await key.chat(model);
+    const person = await member("viewer");
+    const [owner, viewer] = [await telegram.linked(account), await telegram.linked(person)];
+    await account.data("DELETE", `/api/v1/sign-ins/${person.hash}`);
+
+    expect(await owner.say("/balance")).toBe("The balance is $4.97.");
+    expect(await owner.say("/spend")).toMatch(
+      /Today: \$0.03\nThis week: \$0.03\nThis month: \$0.03\n\nMost today:\n"theirs": \$0.02\n"ours": \$0.01$/,
+    );
+    expect(await owner.say("/agents")).toContain('"theirs": idle, $0.02 in 24 hours');
+    expect(await viewer.say("/spend")).toMatch(/Today: \$0.01\n.*Most today:\n"ours": \$0.01$/s);
+    expect(await viewer.say("/agents")).toBe('"Night <b>shift</b>": idle, $0 of $1 in 24 hours');
+    for (const command of ["/balance", "/stopall", "/stop night <b>shift</b>"])
+      expect(await viewer.say(command)).toBe("This chat's key or role does not allow that.");
+    expect(await viewer.say(`/stop ${theirs.hash}`)).toContain("There is no agent");
+  });
+
+  test("stops and resumes agents, by name, for a time, by a button and all at once", async () => {
+    const { account, model } = await open();
+    await prefer(account, { types: { agent_stopped: { telegram: false } } });
+    const [agent, twin] = [
+      await addAgent(account, {}, { name: "Crawler 2" }),
+      await addAgent(account, {}, { name: "twin" }),
+    ];
+    await addAgent(account, {}, { name: "twin" });
+    const owner = await telegram.linked(account);
+    const calls = async () => [(await agent.chat(model)).status, (await twin.chat(model)).status];
+
+    expect(await owner.say("/stop crawler 2 2h")).toMatch(/^"Crawler 2" is stopped until .* UTC\.$/);
+    expect(await owner.say("/stop twin")).toContain(twin.hash.slice(0, 8));
+    expect(await owner.say("/stopall soon")).toContain("Nothing was stopped");
+    expect(await calls()).toEqual([403, 200]);
+    await owner.say("/start");
+    await owner.press(owner.got.at(-1), "Resume Crawler 2");
+    await owner.say(`/stop ${twin.hash.slice(0, 8)}`);
+    expect(await calls()).toEqual([200, 403]);
+
+    await owner.say("/menu");
+    await owner.press(owner.got.at(-1), "Stop all");
+    expect(await calls()).toEqual([200, 403]);
+    await owner.press(owner.got.at(-1), "Stop them all");
+    expect([owner.got.at(-1).text, await calls()]).toEqual([
+      expect.stringContaining("Stopped 3 agents"),
+      [403, 403],
+    ]);
+    expect(await owner.say("/startall")).toContain("Resumed 4 agents");
+  });
+
+  test("that Telegram repeats does not undo what came after it", async () => {
+    const { account, agent } = await open();
+    const owner = await telegram.linked(account);
+    const update = owner.updateOf("/stopall");
+    await telegram.deliver(update);
+    await account.data("POST", `${agent.path}/resume`);
+    await telegram.deliver(update);
+    expect((await account.data("GET", agent.path)).state).toBe("idle");
+  });
+});
+
+describe("a notice", () => {
+  test("reaches only the chats that could read it in the inbox", async () => {
+    const { account, agent, member } = await open();
+    const outside = await addAgent(account, {}, { name: "outside" });
+    const [owner, admin] = [await telegram.linked(account), await telegram.linked(await member("admin"))];
+    for (const { path } of [agent, outside]) await account.data("POST", `${path}/kill`);
+    await settled(account);
+    expect(texts(owner)).toMatch(/Agent stopped\nThe agent “Night.*“outside” was stopped/s);
+    expect(admin.got.slice(1).map(({ text }) => text)).toEqual([
+      expect.stringContaining("“Night <b>shift</b>” was stopped"),
+    ]);
+  });
+
+  test("waits out a short 429 on the spot, and a long one for as long as it asks", async () => {
+    const { account, agent } = await open();
+    const owner = await telegram.linked(account);
+    owner.floodWaits.push(1);
+    expect(await owner.say("/balance")).toBe("The balance is $5.");
+    owner.floodWaits.push(300);
+    await account.data("POST", `${agent.path}/kill`);
+    await settled(account);
+    const sentAfter = async (minutes) => {
+      await skip(minutes * MINUTE_MS);
+      await runJob(gateway, "notice-deliveries");
+      return texts(owner).split("Agent stopped").length - 1;
+    };
+    expect([await sentAfter(4), await sentAfter(2), await sentAfter(40)]).toEqual([0, 1, 1]);
+  });
+
+  test("is no longer sent to a chat that has blocked the bot, until it comes back", async () => {
+    const { account, agent } = await open();
+    const owner = await telegram.linked(account);
+    owner.hasBlocked = true;
+    await account.data("POST", `${agent.path}/kill`);
+    await settled(account);
+    expect(await account.data("GET", LINKS)).toMatchObject([{ blocked: true }]);
+    expect(await dataOf(account, "delivery_failure")).toMatchObject([
+      { channel: "telegram", disabled: true },
+    ]);
+    owner.hasBlocked = false;
+    await owner.say("/start");
+    await owner.say("/startall");
+    await owner.say("/stopall");
+    await owner.told("Agent stopped");
+  });
+
+  test("has links and webhooks apart, so neither takes the other's room or routes", async () => {
+    const account = await gateway.account();
+    await telegram.linked(account);
+    for (let made = 0; made < 20; made++) await addWebhook(account, { enabled: false });
+    const [{ id }] = await account.data("GET", LINKS);
+    expect((await account.request("GET", `/api/v1/webhooks/${id}`)).status).toBe(404);
+    await telegram.linked(account);
+  });
+});
