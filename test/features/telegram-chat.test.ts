@@ -258,14 +258,15 @@ test("telegram-test-api, which others wrote, drives a link, an approval and a ch
       return found;
     });
   await say(`/start ${(await account.data("POST", "/api/v1/telegram/codes")).code}`);
+  await sent("is linked as");
   const id = await askFor(await addAgent(account, { approval: { above_usd: 0 } }), model);
   const { message, messageId } = await sent("asks to");
   const [[approve]] = message.reply_markup.inline_keyboard;
   await client.sendCallback(
     client.makeCallbackQuery(approve.callback_data, { message: { message_id: messageId } }),
   );
-  expect((await account.data("GET", `${APPROVALS}/${id}`)).status).toBe("approved");
   expect((await sent("Approved by")).messageId).toBe(messageId);
-  for (const text of [`/key ${account.key}`, `/model ${model}`, "Hello"]) await say(text);
-  await sent("Hello there.");
+  expect((await account.data("GET", `${APPROVALS}/${id}`)).status).toBe("approved");
+  const turns = { [`/key ${account.key}`]: "pays for", [`/model ${model}`]: "go to", Hello: "Hello there." };
+  for (const [text, reply] of Object.entries(turns)) await say(text).then(() => sent(reply));
 });

@@ -19,7 +19,7 @@ const skip = (ms) => probeOf(gateway).skip(ms);
 const statusOf = async (account, id) => (await account.data("GET", `${APPROVALS}/${id}`)).status;
 const texts = ({ got }) => got.map(({ text }) => text).join("\n");
 
-/** Returns once every notice so far has been sent, or withheld, but for those that wait for a retry. */
+/** Returns once every notice so far has been tried. With the clock ahead no alarm rings, so none would go by itself. */
 async function settled(account) {
   await account.data("GET", "/api/v1/inbox");
   await eventually(async () => {
@@ -156,6 +156,7 @@ describe("an approval", () => {
     const admin = await telegram.linked(await member("admin", "On call"));
     const others = [await telegram.linked(await member("dev")), await telegram.linked(outsider)];
     const id = await askFor(agent, model);
+    await settled(account);
     const [asked, copy] = [await admin.told("asks to"), await owner.told("asks to")];
     expect(asked.text).toContain(
       `The agent "Night <b>shift</b>" asks to call "${model}", for up to $0.01.\nIt has spent $0 in the last 24 hours, of a cap of $1.`,
@@ -180,6 +181,7 @@ describe("an approval", () => {
       target: "shop",
       amount_usd: 12,
     });
+    await settled(account);
     const asked = { ...(await owner.told('take the action "pay" on "shop", for $12')) };
     expect(await owner.press(asked, "Deny")).toBe("You denied it.");
     expect(await owner.press(asked, "Approve")).toBe("It was already denied.");
@@ -247,6 +249,7 @@ describe("an approval", () => {
       const approver = kind === "member" ? await member("admin") : await account.newKey({ scope: "account" });
       const someone = await telegram.linked(approver);
       const id = await askFor(agent, model);
+      await settled(account);
       const asked = await someone.told("asks to");
       const body = edit === "chosen" ? { approvers: [(await member("viewer")).id] } : edit;
       await account.data(method, pathOf(world, approver), body);
@@ -264,6 +267,7 @@ describe("an approval", () => {
     const { account, model, agent } = await open();
     const owner = await telegram.linked(account);
     const id = await askFor(agent, model);
+    await settled(account);
     const old = await owner.told("asks to");
     await owner.say("/unlink");
     expect(await owner.press(old, "Approve")).toContain("not linked");
@@ -391,6 +395,7 @@ describe("a notice", () => {
     await owner.say("/start");
     await owner.say("/startall");
     await owner.say("/stopall");
+    await settled(account);
     await owner.told("Agent stopped");
   });
 
