@@ -144,7 +144,7 @@ const destinationsDeclaration = declareTable(noticeDestinations, {
       "sealed_secret",
       "Its URL, or a Telegram user's id, which is personal data, under APP_SECRET.",
     ),
-    sealedSecret: field("sealed_secret", "Its signing secret, under APP_SECRET. A chat has none."),
+    sealedSecret: field("sealed_secret", "A webhook's signing secret, under APP_SECRET."),
     sealedOldSecret: field("sealed_secret", "The secret before that, during a rotation."),
     oldSecretUntil: field("time", "When the old secret stops signing."),
     busyUntil: field("time", "Until when one sender has it, or when the last one let it go."),

@@ -8,7 +8,7 @@ import { noticeDestinations } from "./notices.ts";
 
 const PERSON = field(
   "hash",
-  "A keyed digest of a Telegram user's id. It is personal data: the gateway can tell whose it is.",
+  "A keyed digest of a Telegram user's id, which is personal data, since the gateway can tell whose it is.",
 );
 const ACTOR = field("identifier", "The member's id, or the key's hash, that the link stands for.");
 
