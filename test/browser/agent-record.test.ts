@@ -26,18 +26,11 @@ async function busyAgent(rulebook = { caps: { per_day_usd: 0.01 } }) {
   return { account, agent, model, call };
 }
 
-/** The only place that knows where the console has these parts. */
 async function openTab({ account, agent }, name) {
   const page = await browser.open(`/console#key=${account.key}`);
   await page.locator(".app-nav").waitFor();
   await page.goto(`/console#/agents/${agent.hash}`);
-  const main = page.getByRole("main");
-  const named = { name, exact: true };
-  await main
-    .getByRole("link", named)
-    .or(main.getByRole("tab", named))
-    .or(main.getByRole("radio", named))
-    .click();
+  await page.getByRole("radio", { name, exact: true }).check();
   return page;
 }
 
@@ -117,6 +110,7 @@ test("a replay of the rules in the editor shows what they would have changed", a
     tools: { deny: ["shell"] },
   });
   const page = await openTab(world, "Rulebook");
+  await button(page, "Edit").click();
   await button(page, "Replay").click();
   await page.getByText("1 would have gone differently. Over the daily cap: 1.").waitFor();
   await page.getByText("The tools of 2 calls were not recorded").waitFor();
@@ -135,7 +129,8 @@ test("the account's export has its agents and their chains", async () => {
     .split("\n")
     .map((line) => JSON.parse(line));
   expect(lines.filter(({ type }) => type?.startsWith("agent")).map(({ data }) => data)).toMatchObject([
-    { key_hash: agent.hash, versions: [{ source: "save" }], profile: null },
+    { key_hash: agent.hash, versions: [{ source: "save" }] },
+    { key_hash: agent.hash, track_records: [], profile: null },
     { chain: `agent:${agent.hash}`, head: { seq: 5 } },
   ]);
 });
