@@ -47,25 +47,30 @@ export type Step =
 /** With these the rulebook asked, and it was the approval that failed. */
 const OF_APPROVALS: ReasonCode[] = ["cannot_wait", "approval_denied", "approval_invalid"];
 
-/** Oldest first, like `events`. */
-export function stepsOf(events: StoredEvent[], calls: EndedCall[]): Step[] {
+type Journalled<Row> = Row & { journalSeq?: number | null };
+
+/** Oldest first, like `events`. Racing calls share a millisecond, so within one the account's journal has the order. */
+export function stepsOf(events: Journalled<StoredEvent>[], calls: Journalled<EndedCall>[]): Step[] {
   const ended = new Set(calls.map(({ id }) => id));
-  const recorded = events.flatMap((event) => stepOf(event, ended) ?? []);
-  const starts = new Map(recorded.flatMap((step) => (step.kind === "request" ? [[step.id, step.at]] : [])));
-  const unruled = calls.filter(({ id }) => !starts.has(id)).map(unruledRequest);
-  // Within a millisecond the order is not recorded. An end goes first, as it does when calls follow one another.
-  const ends = calls.map(({ id, costPico, startedAt, endedAt: at }) => {
-    const isInstant = at <= (starts.get(id) ?? startedAt);
-    return { step: { kind: "end", at, id, costPico } as const, isInstant };
+  const recorded = events.flatMap((event) => {
+    const step = stepOf(event, ended);
+    return step ? { step, place: event.journalSeq ?? 0 } : [];
   });
-  const instant = new Map(ends.filter(({ isInstant }) => isInstant).map(({ step }) => [step.id, step]));
-  const later = ends.filter(({ isInstant }) => !isInstant).map(({ step }) => step);
-  return [...later, ...unruled, ...recorded]
-    .sort((a, b) => a.at - b.at)
-    .flatMap((step): Step[] => {
-      const end = step.kind === "request" && instant.get(step.id);
-      return end ? [step, { ...end, at: step.at }] : [step];
-    });
+  const ruled = new Set(recorded.flatMap(({ step }) => (step.kind === "request" ? step.id : [])));
+  const unruled = calls
+    .filter(({ id }) => !ruled.has(id))
+    .map((call) => ({ step: unruledRequest(call), place: 0 }));
+  const begun = [...unruled, ...recorded];
+  const starts = new Map(begun.flatMap((one) => (one.step.kind === "request" ? [[one.step.id, one]] : [])));
+  const ends = calls.map(({ id, costPico, endedAt: at, journalSeq }) => {
+    const start = starts.get(id);
+    // One without a charge has no place. It goes as early as it can, as it does when calls follow one another.
+    const place = journalSeq ?? (start?.step.at === at ? start.place : -1);
+    return { step: { kind: "end", at, id, costPico } as const, place };
+  });
+  return [...begun, ...ends]
+    .sort((a, b) => a.step.at - b.step.at || a.place - b.place)
+    .map(({ step }) => step);
 }
 
 function stepOf(event: StoredEvent, ended: Set<string>): Step | null {

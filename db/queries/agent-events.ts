@@ -43,10 +43,12 @@ export function shipAgentRecord(db: Database, entries: Entry[]): BatchItem<"pg">
   const chains = [...byLine.keys()]
     .sort()
     .map((line) => ({ name: chainOf(line), events: byLine.get(line)?.map(toAppend) }));
+  // What it passes over comes first, so an entry is as far from the head as its event is from the last.
   const append = () =>
-    db.execute(sql`insert into ${agentEvents} select entry.*
+    db.execute(sql`insert into ${agentEvents}
+      select chain, seq, at, actor, action, subject, details, hash, (events -> from_end ->> 'journal_seq')::bigint
       from jsonb_to_recordset(${JSON.stringify(chains)}::jsonb) as given(name text, events jsonb),
-        chain_extend(name, events) as entry`);
+        lateral (select *, (seq - max(seq) over () - 1)::int as from_end from chain_extend(name, events)) as entry`);
   const gone = entries.flatMap(({ change }) => (change.type === "agent_deleted" ? change.agent.line : []));
   const withdraw = () => db.delete(profiles).where(inArray(profiles.line, gone));
   return [...(chains.length > 0 ? [append()] : []), ...(gone.length > 0 ? [withdraw()] : [])];

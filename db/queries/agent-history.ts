@@ -12,10 +12,10 @@ import { isCallOf, isInChainSince, timeLimit } from "./agent-events.ts";
 import { LINE, selectSpending, spendingOf } from "./agents.ts";
 
 function selectEvents(db: Database, line: string, since: number) {
-  const { seq, at, actor, action, subject, details } = agentEvents;
+  const { seq, journalSeq, at, actor, action, subject, details } = agentEvents;
   const chars = sql<number>`(sum(length(${details}::text) + 200) over (order by ${seq} desc rows unbounded preceding))::int`;
   const newest = db
-    .select({ seq, at, actor, action, subject, details, chars: chars.as("chars") })
+    .select({ seq, journalSeq, at, actor, action, subject, details, chars: chars.as("chars") })
     .from(agentEvents)
     .where(isInChainSince(chainOf(line), since))
     .orderBy(desc(seq))
@@ -34,6 +34,8 @@ function selectCalls(db: Database, accountId: string, line: string, since: numbe
       ...{ id, model, lane, outputTokens: completionTokens, endedAt: createdAt, durationMs },
       costPico: sql`case when ${receipt} is not null then
         ${costPico} + case when ${byokId} is null then 0 else ${providerCostPico} end end`.mapWith(BigInt),
+      journalSeq: sql`(select charge.seq from ${ledger} as charge
+        where charge.generation_id = generations.id)`.mapWith(Number),
     })
     .from(generations)
     .where(and(isCallOf(accountId, line), gte(createdAt, since)))

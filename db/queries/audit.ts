@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, gt, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, type SQL, sql } from "drizzle-orm";
 import { entryBody } from "../../core/audit/chain.ts";
 import { type AuditEvent, isAgentChain } from "../../core/audit/events.ts";
 import type { ChainHead } from "../../core/audit/heads.ts";
@@ -39,8 +39,9 @@ export async function readAudit(db: Database, chain: string, afterSeq: number, l
   // The page is cut before the join, which would otherwise sort all the rest of the chain.
   const size = sql`(length(${table.details}::text) + ${ROW_CHARS})`;
   const startsAt = sql<number>`(sum(${size}) over (order by ${table.seq} rows unbounded preceding) - ${size})::int`;
+  const { seq, at, actor, action, subject, details, hash } = table;
   const page = db
-    .select({ ...getTableColumns(table), startsAt: startsAt.as("starts_at") })
+    .select({ seq, at, actor, action, subject, details, hash, startsAt: startsAt.as("starts_at") })
     .from(table)
     .where(and(eq(table.chain, chain), gt(table.seq, afterSeq)))
     .orderBy(table.seq)

@@ -20,6 +20,7 @@ export const agentEvents = pgTable(
     subject: text("subject").notNull(),
     details: jsonb("details").$type<Details>().notNull(),
     hash: text("hash").notNull(),
+    journalSeq: wholeNumber("journal_seq"),
   },
   (table) => [
     primaryKey({ columns: [table.chain, table.seq] }),
@@ -52,6 +53,7 @@ const eventsDeclaration = declareTable(agentEvents, {
         "Models' ids, a lane, amounts, counts and hashes. Of the caller's own text it has only the names of tools, if the rulebook has a rule on tools, and the name, target and digest of an action. It never has a prompt, a tool's arguments, a session's labels or the reason for a stop.",
     }),
     hash: field("hash", "The SHA-256 of this event and of the hash before it."),
+    journalSeq: field("count", "Its place in the account's journal, which orders it among the charges."),
   },
 });
 

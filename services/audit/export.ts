@@ -44,7 +44,7 @@ export async function sealedPage(
   const { signer } = await keyring.get(ctx);
   return {
     ...ends,
-    data: entries.map(({ chain: _chain, startsAt: _offset, at, ...entry }) => ({
+    data: entries.map(({ startsAt: _offset, at, ...entry }) => ({
       ...entry,
       at: isoTime(at),
     })),

@@ -156,6 +156,16 @@ describe("an agent's chain", () => {
     const db = connect(bridge.connectionString, `${bridge.url}/sql`);
     await shipEntries(db, account.id, [{ seq: Number(journal_seq), at: Date.now(), change }]);
     expect((await exportOf(account, agent)).data).toEqual(before.data);
+
+    // A page that is sent again may have grown.
+    const other = { ...change, line: "overlap" };
+    const entriesAt = (...places) => places.map((seq) => ({ seq, at: Date.now(), change: other }));
+    await shipEntries(db, account.id, entriesAt(1));
+    await shipEntries(db, account.id, entriesAt(1, 2, 4));
+    const rows = await gateway.db.sql(
+      "select * from agent_events where chain = 'agent:overlap' order by seq",
+    );
+    expect(rows.map((row) => Number(row.journal_seq))).toEqual([1, 2, 4]);
   });
 
   test("loses what is older than 90 days, and the rest verifies", async () => {
@@ -268,6 +278,21 @@ describe("a replay", () => {
     const stopping = await replay(account, agent, { breakers: { requests_per_minute: 2 } });
     expect(stopping).toMatchObject({ stops: [{ cause: "breaker:requests_per_minute" }], would: { deny: 4 } });
     expect((await exportOf(account, agent)).head).toEqual(before.head);
+  });
+
+  test("of the live rulebook changes nothing, although calls began and ended in one millisecond", async () => {
+    const spec = { pricing: { prompt: "0", completion: "0.00001" } };
+    const [account, { model }] = [await gateway.account(), await gateway.offer({ spec })];
+    // Room for three holds, each of which is far more than its charge.
+    const policy = { caps: { per_day_usd: 0.035 } };
+    const agent = await addAgent(account, policy);
+    const work = async () => {
+      for (let count = 0; count < 10; count++) await agent.chat(model);
+    };
+    await Promise.all(Array.from({ length: 8 }, work));
+    const report = await replay(account, agent, policy);
+    expect(report).toMatchObject({ requests: 80, changed: 0 });
+    expect(report.was.deny).toBeGreaterThan(0);
   });
 
   test("takes the newest of too long a history, and says from when", async () => {

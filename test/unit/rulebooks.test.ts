@@ -381,17 +381,17 @@ test("a tool is named in each way that a dialect can declare it", () => {
 });
 
 describe("a replay", () => {
-  /** The record does not order what falls in one millisecond, so here each step has its own. */
+  /** The record does not order a release within its millisecond, so here each begins a new one. */
   function live(rulebook, start, steps) {
     const world = openWorld(rulebook, start);
     for (const taken of [...steps, ...[0, 1, 2].map((slot) => ["release", slot])]) {
+      if (taken[0] === "release") world.now++;
       world.take(taken);
-      world.now++;
     }
     const events = world.journal.flatMap((entry) => agentEventOf(entry) ?? []);
-    const calls = world.journal.flatMap(({ at: endedAt, change }) => {
+    const calls = world.journal.flatMap(({ seq: journalSeq, at: endedAt, change }) => {
       if (change.type === "hold_released") return { id: change.id, costPico: null, endedAt };
-      return change.type === "hold_settled" ? { ...change.generation, endedAt } : [];
+      return change.type === "hold_settled" ? { ...change.generation, endedAt, journalSeq } : [];
     });
     const told = events.flatMap((event) => rulingIn(event) ?? []);
     const decisions = told.map(({ id, decision, reasons }) =>
