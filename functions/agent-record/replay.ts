@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Replayed } from "../../core/agent-record/replay.ts";
+import { MAX_RECORDED_TOOLS } from "../../core/agents/limits.ts";
 import { DECISIONS, REASON_CODES } from "../../core/agents/reasons.ts";
 import { Rulebook, rulesOf } from "../../core/agents/rulebook.ts";
 import { groupBy } from "../../core/group.ts";
@@ -45,7 +46,7 @@ const Report = z.object({
     .object({
       tools: z
         .int()
-        .describe("Calls that passed the draft's rule on tools because theirs were not recorded."),
+        .describe("Calls that may pass the draft's rule on tools because theirs were not all recorded."),
       worst_cases: z.int().describe("Calls from before it had a rulebook, judged by what they really used."),
       costs: z
         .int()
@@ -56,6 +57,9 @@ const Report = z.object({
 });
 
 const wasOf = ({ request }: Replayed) => request.was ?? "allow";
+
+const lacksTools = ({ request: { intent } }: Replayed) =>
+  intent.kind === "call" && (intent.tools?.length ?? Infinity) >= MAX_RECORDED_TOOLS;
 
 function present(draft: Rulebook, replayed: PeriodReplay): z.input<typeof Report> {
   const { results, stops, from, to } = replayed;
@@ -89,7 +93,7 @@ function present(draft: Rulebook, replayed: PeriodReplay): z.input<typeof Report
       return { id, at: isoTime(at), intent: presentIntent(intent), was: wasOf(result), would, reasons };
     }),
     unknown: {
-      tools: draft.tools ? count(({ request: { intent } }) => intent.kind === "call" && !intent.tools) : 0,
+      tools: draft.tools ? count(lacksTools) : 0,
       worst_cases: count(({ request }) => request.was === null),
       costs: count((one) => one.decision === "allow" && (wasOf(one) !== "allow" || isUnfinished(one))),
       autonomy: draft.autonomy !== undefined,

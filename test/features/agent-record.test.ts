@@ -295,6 +295,15 @@ describe("a replay", () => {
     expect(report.was.deny).toBeGreaterThan(0);
   });
 
+  test("counts a call among the unknown if only its first tools were recorded", async () => {
+    const policy = { tools: { deny: ["shell"] } };
+    const { account, model, agent } = await open(policy);
+    const others = Array.from({ length: 128 }, (_, n) => ({ type: "function", function: { name: `t${n}` } }));
+    await agent.chat(model, { tools: [...others, ...TOOLS] });
+    await agent.chat(model, { tools: TOOLS });
+    expect(await replay(account, agent, policy)).toMatchObject({ changed: 1, unknown: { tools: 1 } });
+  });
+
   test("takes the newest of too long a history, and says from when", async () => {
     const account = await gateway.account();
     const aged = (_, index) => ({
