@@ -18,7 +18,7 @@ export async function readMilestones(db: Database, accountId: string, line: stri
   const { chain, seq, at, action } = agentEvents;
   const last = (...actions: AgentAction[]) =>
     db
-      .select({ seq, at })
+      .select({ seq, at, action })
       .from(agentEvents)
       .where(and(eq(chain, chainOf(line)), IS_NOTABLE, inArray(action, actions)))
       .orderBy(desc(seq))
@@ -56,7 +56,9 @@ export async function readMilestones(db: Database, accountId: string, line: stri
   ]);
   return {
     ...{ calls: work?.calls ?? 0, activeDays: work?.days ?? 0 },
-    ...{ ruledAt: ruled?.at ?? null, deniedAt: denial?.at ?? null, stoppedAt: stop?.at ?? null },
+    ...{ ruledAt: ruled?.at ?? null, deniedAt: denial?.at ?? null },
+    // A timed stop ends a little before the alarm that records its end.
+    stoppedAt: stop?.action === "agent.stopped" ? now : (stop?.at ?? null),
   };
 }
 

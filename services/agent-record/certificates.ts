@@ -8,6 +8,7 @@ import {
   type Standing,
   untrueClaims,
 } from "../../core/agent-record/proofs.ts";
+import { WINDOWS } from "../../core/agents/windows.ts";
 import { fail } from "../../core/errors.ts";
 import { DAY_MS, unixSeconds } from "../../core/time.ts";
 import { readMilestones } from "../../db/queries/agent-proofs.ts";
@@ -36,12 +37,16 @@ export async function standingOf({ db }: Context, agent: Subject): Promise<Stand
   // An agent without a rulebook is never denied, so only the days under one count as clean.
   const start = Math.max(agent.hasRules ? (ruledAt ?? now) : now, now - RECORD_MS);
   const daysSince = (at: number | null) => Math.max(0, Math.floor((now - Math.max(start, at ?? 0)) / DAY_MS));
+  const unstopped = agent.isStopped ? 0 : daysSince(stoppedAt);
+  // Denials leave no event while an agent is stopped, or within a window of one that reached their limit.
+  const { lengthMs, grainMs } = WINDOWS.tenMinutes;
+  const undenied = Math.min(unstopped, daysSince(deniedAt && deniedAt + lengthMs + grainMs));
   return {
     calls,
     active_days: activeDays,
     days_under_rulebook: daysSince(null),
-    days_without_denial: daysSince(deniedAt),
-    days_without_stop: agent.isStopped ? 0 : daysSince(stoppedAt),
+    days_without_denial: undenied,
+    days_without_stop: unstopped,
   };
 }
 

@@ -377,6 +377,23 @@ describe("what is signed", () => {
     expect((await issue({ days_without_stop: 1 })).status).toBe(409);
   });
 
+  test("a certificate counts no day in which a stop or a denial may have left no event", async () => {
+    const account = await gateway.account();
+    const standingAfter = async (...events) => {
+      const agent = await withPast(account, [
+        { ageMs: 9 * DAY_MS, action: "agent.rulebook_saved" },
+        ...events,
+      ]);
+      const { days_without_denial, days_without_stop } = await account.data("GET", `${agent.path}/standing`);
+      return [days_without_denial, days_without_stop];
+    };
+    const stopped = { ageMs: 5 * DAY_MS, action: "agent.stopped", details: { until: Date.now() - 1 } };
+    // Its time is up, and the alarm that records its end has yet to ring.
+    expect(await standingAfter(stopped)).toEqual([0, 0]);
+    expect(await standingAfter(stopped, { ageMs: 2 * DAY_MS, action: "agent.resumed" })).toEqual([2, 2]);
+    expect(await standingAfter({ ageMs: 2 * DAY_MS, action: "call.denied", details: CALL })).toEqual([1, 9]);
+  });
+
   test("a track record has the root of the agent's receipts, and each can be proved", async () => {
     const { account, model, agent } = await open();
     const calls = [await agent.chat(model), await (await openSession(agent)).chat(model)];
