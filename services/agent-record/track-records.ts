@@ -36,7 +36,8 @@ export async function issueTrackRecord(
   days: number,
   to: number,
 ): Promise<TrackRecordRow> {
-  const from = to - days * DAY_MS;
+  // Totals of what is left would be false of a longer period.
+  const from = to - Math.min(days * DAY_MS, ctx.config.GENERATION_RETENTION ?? Infinity);
   const found = await readLeaves(ctx.db, { ...agent, from, to });
   const { claims, signed } = await signAsNobody(ctx, TRACK_RECORD_TYPE, {
     ...{ from: isoTime(from), to: isoTime(to), receipts: found.size, truncated: found.isTruncated },

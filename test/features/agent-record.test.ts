@@ -27,7 +27,7 @@ import { startGateway, useGateway } from "../support/gateway.ts";
 import { probeOf } from "../support/probe.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
 
-const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER });
+const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: { GENERATION_RETENTION: "40d" } });
 
 const VERIFY = "/api/v1/agents/certificates/verify";
 const TAG = "ab".repeat(32);
@@ -392,6 +392,15 @@ describe("what is signed", () => {
     expect(await standingAfter(stopped)).toEqual([0, 0]);
     expect(await standingAfter(stopped, { ageMs: 2 * DAY_MS, action: "agent.resumed" })).toEqual([2, 2]);
     expect(await standingAfter({ ageMs: 2 * DAY_MS, action: "call.denied", details: CALL })).toEqual([1, 9]);
+  });
+
+  test("a track record's period begins no earlier than the receipts that are kept", async () => {
+    const { account, agent } = await open();
+    const daysOf = async (days) => {
+      const { claims } = await account.data("POST", `${agent.path}/track-records`, { days });
+      return (Date.parse(claims.to) - Date.parse(claims.from)) / DAY_MS;
+    };
+    expect([await daysOf(30), await daysOf(90)]).toEqual([30, 40]);
   });
 
   test("a track record has the root of the agent's receipts, and each can be proved", async () => {
