@@ -17,10 +17,12 @@ export type RuleKind = (typeof RULE_KINDS)[number];
 
 /** Strangers read it, so nothing in it may be invisible or turn the text round. Emoji and some scripts need joiners. */
 const shown = (maxLength: number) =>
-  storedLine(maxLength).refine(
-    (text) => !/[^\P{Cf}\u200c\u200d]/u.test(text),
-    "must not have invisible or direction-changing characters",
-  );
+  storedLine(maxLength)
+    .refine(
+      (text) => !/[^\P{Cf}\u200c\u200d]/u.test(text),
+      "must not have invisible or direction-changing characters",
+    )
+    .regex(/[^\s\u200c\u200d]/, "must not be blank");
 
 export const Card = z.strictObject({
   name: shown(80),
@@ -28,7 +30,7 @@ export const Card = z.strictObject({
   homepage: z
     .url({ protocol: /^https$/, error: "must be an https:// address" })
     .max(300)
-    .regex(/^https:\/\/[!-?A-~]+(\/[!-~]*)?$/, "must be ASCII, without a user name")
+    .regex(/^https:\/\/[\w.:[\]-]+([/?#][!-~]*)?$/, "must be ASCII, without a user name")
     .nullable()
     .default(null),
   tags: z

@@ -470,7 +470,10 @@ describe("what is signed", () => {
     const faults = [
       { homepage: "javascript:alert(1)" },
       { homepage: "https://a.example@b.example" },
+      { homepage: "https:////a.example@b.example" },
+      { homepage: "https://\\/a.example@b.example" },
       { name: "a\u202eb" },
+      { name: " \u200d" },
     ];
     for (const fault of faults)
       expect((await account.request("PUT", path, { ...card, ...fault })).status).toBe(400);
