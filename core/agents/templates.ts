@@ -7,7 +7,10 @@ export interface Template {
   rulebook: Rulebook;
 }
 
-/** Rulebooks to start from. None names a model, since each gateway has its own. */
+/**
+ * Rulebooks to start from. None names a model, since each gateway has its own. Caps go by worst cases, and a
+ * large model's is near $4 for a call without `max_tokens`, so each leaves room for four such calls at once.
+ */
 export const TEMPLATES: Template[] = [
   {
     id: "coding",
@@ -25,8 +28,8 @@ export const TEMPLATES: Template[] = [
     name: "Research assistant",
     summary: "Starts on a small budget, asks before a dear call, and earns more room with each clean week.",
     rulebook: {
-      caps: { per_day_usd: 5, per_week_usd: 20 },
-      approval: { above_usd: 1 },
+      caps: { per_day_usd: 15, per_week_usd: 40 },
+      approval: { above_usd: 5 },
       breakers: { requests_per_minute: 60, models_per_hour: 5 },
       actions: { allow: [] },
       autonomy: {
@@ -42,7 +45,7 @@ export const TEMPLATES: Template[] = [
     name: "Agent that acts",
     summary: "Asks before a large action or outside office hours, and is stopped at its first breach.",
     rulebook: {
-      caps: { per_day_usd: 10 },
+      caps: { per_day_usd: 25 },
       work_hours: {
         time_zone: "UTC",
         days: ["mon", "tue", "wed", "thu", "fri"],
