@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { objectOrEmpty } from "../../core/json/types.ts";
 import { MAX_COST } from "../calls/model-route.ts";
 import { LANE } from "../lanes/approach.ts";
 import { PROJECT } from "../projects/header.ts";
@@ -16,6 +17,15 @@ const TRANSPORT: HeaderGrant = {
 
 const Message = z.looseObject({}).describe("A JSON-RPC message.");
 
+/** The SDK would run and charge a call whose id is repeated or cancelled beside it, and never send its answer. */
+const Batch = z
+  .array(Message)
+  .max(MAX_BATCH)
+  .refine((batch) => {
+    const ids = batch.flatMap(({ id, params }) => id ?? objectOrEmpty(params).requestId ?? []);
+    return new Set(ids).size === ids.length;
+  }, "each request of a batch needs an id of its own, which the batch does not cancel");
+
 export const mcp = route({
   method: "post",
   path: "/mcp",
@@ -30,7 +40,7 @@ export const mcp = route({
     },
     headers: [TRANSPORT, LANE, PROJECT, MAX_COST],
   },
-  body: z.union([Message, z.array(Message).max(MAX_BATCH)]),
+  body: z.union([Message, Batch]),
   reply: Message,
   streamType: "text/event-stream",
   async handle({ ctx, caller, body, headers, arrival, origin, signal }) {

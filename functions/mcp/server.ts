@@ -1,5 +1,11 @@
-import { type CallToolResult, createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  createMcpHandler,
+  McpServer,
+  type StandardSchemaWithJSON,
+} from "@modelcontextprotocol/server";
 import { WaybillError, withBilling } from "../../core/errors.ts";
+import { validate } from "../../core/json/validate.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
 import { checkAction, getApproval, getRulebook, reportOutcome } from "./agent-tools.ts";
@@ -38,7 +44,8 @@ function serverFor(visit: Visit): McpServer {
   };
   const server = new McpServer({ name: "waybill", version: "1" }, options);
   for (const tool of TOOLS) {
-    const { name, description, effect, input: inputSchema, output: outputSchema } = tool;
+    const { name, description, effect, output: outputSchema } = tool;
+    const inputSchema = listedOnly(tool);
     const annotations = {
       readOnlyHint: effect === "none",
       destructiveHint: false,
@@ -51,16 +58,25 @@ function serverFor(visit: Visit): McpServer {
   return server;
 }
 
+/** The SDK's own check words every fault, which for a long list outgrows an isolate. So `resultOf` checks. */
+function listedOnly({ input }: Tool): StandardSchemaWithJSON {
+  const { version, vendor, jsonSchema } = input["~standard"];
+  return { "~standard": { version, vendor, jsonSchema, validate: (value) => ({ value }) } };
+}
+
 /** A refusal is a result and no protocol error, so that the model reads it and can do something else. */
-async function resultOf(tool: Tool, args: Record<string, unknown>, visit: Visit): Promise<CallToolResult> {
+async function resultOf(tool: Tool, args: unknown, visit: Visit): Promise<CallToolResult> {
   const inText = (value: object) => [{ type: "text" as const, text: JSON.stringify(value) }];
   try {
-    const structuredContent = await tool.run(args, visit);
+    const structuredContent = await tool.run(validate(tool.input, args, "arguments"), visit);
     return { content: inText(structuredContent), structuredContent };
   } catch (error) {
     if (!(error instanceof WaybillError)) log("request_failed", { route: "/mcp", ...describeError(error) });
     const problem = problemOf(error);
     const message = tool.effect === "charged" ? withBilling(problem) : problem.message;
-    return { isError: true, content: inText({ error: { type: problem.type, message, ...problem.ruling } }) };
+    // An answer that a guardrail withheld is charged all the same.
+    const { "x-receipt-id": receipt_id, "x-receipt": receipt } = problem.headers ?? {};
+    const told = { type: problem.type, message, ...problem.ruling, ...(receipt && { receipt_id, receipt }) };
+    return { isError: true, content: inText({ error: told }) };
   }
 }

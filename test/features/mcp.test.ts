@@ -118,6 +118,26 @@ describe.each(Object.keys(SDKS))("the official client, %s,", (sdk) => {
     ]).toEqual(["agent_killed", true]);
   });
 
+  test("is given the receipt of an answer that was charged and withheld", async () => {
+    const [account, { model }] = [await gateway.account(), await gateway.offer({ spec: A_CENT })];
+    const agent = await addAgent(account);
+    const guardrails = { output: { denied_phrases: "block" }, denied_phrases: ["hello there"] };
+    await account.data("PUT", `/api/v1/keys/${agent.hash}/guardrails`, guardrails);
+    const { use } = await connect(agent);
+    const { type, receipt, receipt_id } = (await use("chat", { model, prompt: "Hello" })).error;
+    expect([type, (await account.credits()).balance_usd]).toEqual(["guardrail_blocked", "4.99"]);
+    expect(await gateway.claims(receipt)).toMatchObject({ id: receipt_id, cost_pico: "10000000000" });
+  });
+
+  test("is told the first mistake in its arguments, however many there are", async () => {
+    const { tools, use } = await connect(await gateway.account());
+    expect(tools.find(({ name }) => name === "chat").inputSchema.required).toEqual(["model"]);
+    expect((await use("chat", { model: "a/b", messages: Array(50_000).fill(1) })).error).toEqual({
+      type: "invalid_request",
+      message: expect.stringMatching(/^messages\[0\]: expected object.{0,100}Nothing was charged\.$/),
+    });
+  });
+
   test("asks the guard, and reports", async () => {
     const { use } = await connect(await addAgent(await gateway.account(), { actions: { per_day_usd: 10 } }));
     const check = (more) => use("check_action", { name: "pay", amount_usd: 10, ...more });
@@ -162,7 +182,9 @@ describe.each(Object.keys(SDKS))("the official client, %s,", (sdk) => {
     const { use } = await connect(await addAgent(await gateway.account()), CALLER_HEADERS);
     for (const { model } of providers)
       expect(JSON.stringify(await use("chat", { model, prompt: marker("prompt") }))).toContain(STEM);
-    expect(await use("chat", { [marker("field")]: marker("value") })).toContain("model");
+    expect(await use("chat", { [marker("field")]: marker("value") })).toMatchObject({
+      error: { type: "invalid_request" },
+    });
     await use(marker("tool")).catch(() => null);
     await use("list_models", { search: marker("search") });
     await gateway.expectReconciled();
@@ -179,4 +201,16 @@ test("there is no stream to open, and a batch has a limit", async () => {
     [20, 21].map((length) => account.request("POST", "/mcp", pings(length), init)),
   );
   expect([few.chunks.length, many.status]).toEqual([20, 400]);
+});
+
+test("a batch in which a call would get no answer is refused before anything is charged", async () => {
+  const [account, { model, calls }] = [await gateway.account(), await gateway.offer()];
+  const params = { name: "chat", arguments: { model, prompt: "Hello" } };
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const cancel = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } };
+  const headers = { accept: "application/json, text/event-stream" };
+  for (const other of [call, cancel]) {
+    const { status, error } = await account.request("POST", "/mcp", [call, other], { headers });
+    expect([status, error?.message, calls]).toEqual([400, expect.stringContaining("id of its own"), []]);
+  }
 });
