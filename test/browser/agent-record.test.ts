@@ -41,6 +41,8 @@ test("an agent's activity shows decisions with their receipts and outcomes, and 
   await rows.getByText("Executed, $3.00, more than was allowed").waitFor();
   expect(await rows.count()).toBe(5);
   await inspect(page, "agent-activity");
+  // A phone leaves out the label of a cell that is empty.
+  expect(await rows.locator('[data-label="Result"] > :empty').count()).toBe(2);
 
   await button(page, "Linked action").click();
   const link = page.getByRole("dialog").getByRole("link", { name: world.model });
@@ -114,6 +116,7 @@ test("a replay of the rules in the editor shows what they would have changed", a
   await button(page, "Replay").click();
   await page.getByText("1 would have gone differently. Over the daily cap: 1.").waitFor();
   await page.getByText("The tools of 2 calls were not recorded").waitFor();
+  await page.getByRole("heading", { name: "Replay" }).waitFor();
   await inspect(page, "agent-replay");
   await page.getByRole("radio", { name: "24 hours" }).check();
   await page.getByText("Replay it again.").waitFor();

@@ -36,7 +36,7 @@ export function AgentActivity({ keyHash }: { keyHash: string }) {
   return (
     <div class="stack agent-record">
       <div class="row">
-        <Choice label="Show" options={KINDS} value={kind} onChange={setKind} />
+        <Choice label="Kind" options={KINDS} value={kind} onChange={setKind} />
         <button type="button" onClick={() => items.reload()}>
           Refresh
         </button>
@@ -84,6 +84,7 @@ function What({ of: { action, ruling, details } }: { of: Item }) {
 function Result({ of: item, onDecision }: { of: Item; onDecision(id: string): void }) {
   const { action, subject, call, outcome } = item;
   const linked = action.startsWith("action.") ? subject : call?.decision_ids[0];
+  if (!call && !linked && action !== "call.allowed") return null;
   return (
     <div class="row">
       {call && (

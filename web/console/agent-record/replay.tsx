@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 import type { BodyOf, DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
-import { Choice, Stat } from "../../ui/bits.tsx";
+import { Choice, Section, Stat } from "../../ui/bits.tsx";
 import { ActionButton } from "../../ui/form.tsx";
 import { count, moment, plural, usd } from "../../ui/format.ts";
 import { Table } from "../../ui/table.tsx";
 import { Decision } from "./decision.tsx";
-import { REASONS, whatWasAsked, whyStopped } from "./words.ts";
+import { DECISIONS, REASONS, whatWasAsked, whyStopped } from "./words.ts";
 import "./agent-record.css";
 
 type Route = "POST /api/v1/agents/{key_hash}/replay";
@@ -24,12 +24,12 @@ export function Replay({ keyHash, policy }: { keyHash: string; policy: BodyOf<Ro
   const run = async () =>
     setDone({ asked, report: (await api("POST /api/v1/agents/{key_hash}/replay", input)).data });
   return (
-    <div class="stack agent-record">
+    <Section title="Replay">
       <div class="row">
         <Choice label="Replay the last" options={PERIODS} value={period} onChange={setPeriod} />
         <ActionButton onClick={run}>Replay</ActionButton>
       </div>
-      <div class="stack" aria-live="polite">
+      <div class="stack agent-record" aria-live="polite">
         {done?.asked === asked ? (
           <Findings of={done.report} />
         ) : (
@@ -40,7 +40,7 @@ export function Replay({ keyHash, policy }: { keyHash: string; policy: BodyOf<Ro
           </p>
         )}
       </div>
-    </div>
+    </Section>
   );
 }
 
@@ -84,11 +84,20 @@ function Findings({ of: report }: { of: Report }) {
           label="What would change"
           rows={changes}
           keyOf={({ id }) => id}
+          // No more fit beside the editor.
           columns={[
-            { title: "Request", cell: ({ intent }) => whatWasAsked(intent) },
-            { title: "Was", cell: ({ was }) => <Decision is={was} /> },
+            {
+              title: "Request",
+              cell: ({ intent, was, at }) => (
+                <>
+                  {whatWasAsked(intent)}
+                  <small>
+                    {DECISIONS[was].word}, {moment(at)}
+                  </small>
+                </>
+              ),
+            },
             { title: "Would be", cell: ({ would, reasons }) => <Decision is={would} reasons={reasons} /> },
-            { title: "When", kind: "number", cell: ({ at }) => moment(at) },
           ]}
         />
       )}
