@@ -100,7 +100,7 @@ test("an agent is made from a template, duplicated, and made of a key that exist
   await button(page, "New agent").click();
   await field(page, "Name").fill(HOSTILE);
   await field(page, "Start from").selectOption("Research assistant");
-  await page.getByText("It may spend $5.00 in any day.").waitFor();
+  await page.getByText("It may spend $15.00 in any day.").waitFor();
   await inspect(page, "agent-new");
   await button(page, "Create agent").click();
   const agent = await shownKey(page);
@@ -288,7 +288,9 @@ test("JSON that is wrong is named and kept, and JSON that is right is saved", as
   await button(page, "Edit").click();
   await tab(page, "JSON");
   const json = field(page, "Rulebook as JSON");
+  await field(page, "Model").fill(model);
   await json.fill("{");
+  await field(page, "Model").waitFor({ state: "hidden" });
   await button(page, "Save rulebook").click();
   await page.getByText("This is not JSON").waitFor();
   await json.fill('{"caps": {"per_month_usd": 1}}');
@@ -297,12 +299,33 @@ test("JSON that is wrong is named and kept, and JSON that is right is saved", as
   expect(await json.inputValue()).toContain("per_month_usd");
   expect(await page.getByRole("radio", { name: "JSON" }).isChecked()).toBe(true);
   await json.fill('\uFEFF{"actions": {"ask": ["pay.*"]}}\r\n');
+  expect(await field(page, "Model").inputValue()).toBe(model);
   await button(page, "Save rulebook").click();
   await page.getByText("It must ask before the actions pay.*.").waitFor();
   await tab(page, "An action");
   await field(page, "Action").fill("pay.bank");
   await button(page, "Try it").click();
   await page.getByText("It would need an approval.").waitFor();
+});
+
+test("numbers are typed key by key, and a rung that is removed takes no other with it", async () => {
+  const account = await gateway.account();
+  const rungs = [3, 7, 14].map((after_days) => ({ after_days, multiplier: after_days }));
+  const agent = await addAgent(account, { ...FULL, autonomy: { rungs } });
+  const page = await openAt(account, `agents/${agent.hash}`);
+  await button(page, "Edit").click();
+  await button(page, "Remove: Rung 2").click();
+  for (const [name, keys] of Object.entries({ "Multiplier 1": "1.05", "Hourly cap": "10.50" })) {
+    await field(page, name).clear();
+    await field(page, name).pressSequentially(keys, { delay: 30 });
+  }
+  await button(page, "Save rulebook").click();
+  await button(page, "Edit").waitFor();
+  expect(await policyOf(account, agent)).toEqual({
+    ...FULL,
+    caps: { ...FULL.caps, per_hour_usd: 10.5 },
+    autonomy: { rungs: [{ after_days: 3, multiplier: 1.05 }, rungs[2]] },
+  });
 });
 
 test("a playbook is made, followed, edited, restored and deleted", async () => {
@@ -421,6 +444,26 @@ test("approvers, the quiet alert and sessions are managed from an agent's page",
   await expect.poll(buttonsIn(await openAt(viewer, "approvals"))).toEqual(["Approve", "Deny"]);
 });
 
+test("a team's admin answers its agent's request, which its dev can only read and another team cannot see", async () => {
+  const account = await gateway.account();
+  const [team, other] = [await addTeam(account), await addTeam(account, { name: "other" })];
+  const admin = await addMember(gateway, account, team, "admin", "the admin");
+  const agent = await addAgent(account, ASKS, { team_id: team.id });
+  const id = await askFor(agent, model);
+
+  const outside = await openAt(await addMember(gateway, account, other, "admin"), "approvals");
+  await outside.getByText("Nothing is waiting").waitFor();
+  const dev = await openAt(await addMember(gateway, account, team, "dev"), "approvals");
+  await dev.getByText("You are not one of this agent's approvers.").waitFor();
+  const page = await openAt(admin, "approvals");
+  await button(page, "Approve").click();
+  await dev.getByText("The agent can now send this one request again.").waitFor();
+  expect((await agent.chat(model, {}, approved(id))).status).toBe(200);
+  await page.reload();
+  await rowOf(page, "Approved and used").getByText("By the admin").waitFor();
+  expect([outside.refused, dev.refused, page.refused]).toEqual([[], [], []]);
+});
+
 test("each role has only the controls that it can use", async () => {
   const account = await gateway.account();
   const team = await addTeam(account);
@@ -469,6 +512,10 @@ test("a key with a rulebook manages nothing, a session sees its agent, and neith
   await leashed.getByRole("link", { name: "Its rules" }).click();
   await leashed.getByText("It may spend $3.00 in any day.").waitFor();
   expect(await buttonsIn(leashed)()).toEqual(["Try it"]);
+  await tab(leashed, "Activity");
+  await rowOf(leashed, "Opened a session").waitFor();
+  await tab(leashed, "Record");
+  await leashed.getByText("Not published").waitFor();
   await goTo(leashed, "Keys");
   await leashed.getByText("Signed in", { exact: true }).nth(1).waitFor();
   expect(await buttonsIn(leashed)()).toEqual([]);
@@ -482,6 +529,10 @@ test("a key with a rulebook manages nothing, a session sees its agent, and neith
   await page.getByRole("heading", { name: "scout" }).waitFor();
   await rowOf(page, "run 41").getByText("$0.00 of $0.50").waitFor();
   expect(await buttonsIn(page)()).toEqual(["End run 41"]);
+  const tabs = page.getByRole("group", { name: "Show" }).locator("label");
+  expect(await tabs.allInnerTexts()).toEqual(["Rulebook", "Versions", "Sessions", "Oversight"]);
+  await page.goto("/console#/agents/me?tab=record");
+  await page.getByText("It may spend $3.00 in any day.").waitFor();
   await tab(page, "Versions");
   await page.getByText("In force").waitFor();
   expect(await visitAll(page)).not.toMatch(/Keys|Approvals|Playbooks/);

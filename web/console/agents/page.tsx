@@ -27,6 +27,9 @@ const TABS = {
 };
 type Tab = keyof typeof TABS;
 
+/** A session may not read its agent's record. */
+const { activity: _activity, record: _record, ...SESSION_TABS } = TABS;
+
 /** `hash` may be `me`. */
 export function AgentPage({ hash }: { hash: string }) {
   const session = useSession();
@@ -104,11 +107,12 @@ function Standing({ of: agent }: { of: Agent }) {
 
 function Tabs(props: { agent: Agent; keys: Key[]; mayStop: boolean; mayRule: boolean; onChanged(): void }) {
   const { path, query } = usePlace();
-  const tab = (Object.keys(TABS) as Tab[]).find((name) => name === query.get("tab")) ?? "rulebook";
-  const show = (tab: Tab) => go(hrefOf(path, { tab }), { replace: true });
+  const tabs: Record<string, string> = useSession().key?.parent ? SESSION_TABS : TABS;
+  const tab = (Object.keys(tabs) as Tab[]).find((name) => name === query.get("tab")) ?? "rulebook";
+  const show = (tab: string) => go(hrefOf(path, { tab }), { replace: true });
   return (
     <>
-      <Choice label="Show" options={TABS} value={tab} onChange={show} />
+      <Choice label="Show" options={tabs} value={tab} onChange={show} />
       {/* It stays mounted, so that a look at another tab loses no draft. */}
       <div class="stack" hidden={tab !== "rulebook"}>
         <Rules {...props} />

@@ -46,14 +46,12 @@ export function Rules({ agent, keys, mayRule, onChanged }: RulesProps) {
           submit="Save rulebook"
           onSave={save}
           onCancel={editing.end}
-          beside={(draft) =>
-            draft && (
-              <>
-                <DryRun keyHash={keyHash} draft={draft} />
-                <Replay keyHash={keyHash} policy={draft} />
-              </>
-            )
-          }
+          beside={(draft) => (
+            <>
+              <DryRun keyHash={keyHash} draft={draft} />
+              <Replay keyHash={keyHash} policy={draft} />
+            </>
+          )}
         />
       </Section>
     );

@@ -14,8 +14,8 @@ interface EditorProps {
   submit: string;
   onSave(policy: Policy, fields: FormData): Promise<unknown>;
   onCancel(): void;
-  /** Tools that try the draft. It is null while the JSON cannot be read. */
-  beside?(draft: Policy | null): ComponentChildren;
+  /** Tools that try the draft. They are hidden while the JSON cannot be read, and keep what is typed in them. */
+  beside?(draft: Policy): ComponentChildren;
   /** Fields that are saved with it. */
   children?: ComponentChildren;
 }
@@ -63,6 +63,7 @@ export function RulebookEditor({ policy, submit, onSave, onCancel, beside, child
     }
   }
 
+  const sound = readIfSound();
   return (
     <div class={beside ? "rulebook-editor" : undefined}>
       <Form submit={submit} onSubmit={save} onCancel={onCancel}>
@@ -83,7 +84,11 @@ export function RulebookEditor({ policy, submit, onSave, onCancel, beside, child
           <Sheet draft={draft} fault={fault} onChange={change} />
         )}
       </Form>
-      {beside && <div class="stack">{beside(readIfSound())}</div>}
+      {beside && (
+        <div class="stack" hidden={!sound}>
+          {beside(sound ?? policy)}
+        </div>
+      )}
     </div>
   );
 }
