@@ -12,7 +12,7 @@ const KEYS_TIMEOUT_MS = 30 * SECOND_MS;
 
 /** The headers that a call needs. By any other, such as a session id or a trace's, the gateway could join calls. */
 const SENT =
-  /^(authorization|x-api-key|content-type|idempotency-key|anthropic-(version|beta)|x-(client|model)-pub-key|x-(waybill|e2ee)-.*)$/;
+  /^(authorization|x-api-key|content-type|idempotency-key|x-agent-approval|anthropic-(version|beta)|x-(client|model)-pub-key|x-(waybill|e2ee)-.*)$/;
 
 export interface ObliviousOptions {
   /** Where to GET keys and POST requests: a relay, or the gateway's own `/.well-known/ohttp-gateway`. */
