@@ -41,7 +41,9 @@ function emptiedBy(rule) {
 
 async function expectBoundary(rule, run) {
   const lifetime = lifetimeMs(rule.after, LIFETIMES);
-  const [inside, past] = [await rowAged(rule, lifetime - MINUTE_MS), await rowAged(rule, lifetime + 1)];
+  // The row inside must not come due while later tests count what is due.
+  const margin = lifetime >= DAY_MS ? 15 * MINUTE_MS : MINUTE_MS;
+  const [inside, past] = [await rowAged(rule, lifetime - margin), await rowAged(rule, lifetime + 1)];
   const before = { inside: await inside(), past: await past() };
   expect([before.inside, before.past]).not.toContain(undefined);
 

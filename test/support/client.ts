@@ -1,6 +1,10 @@
 import { createParser } from "eventsource-parser";
 import { createLocalJWKSet, jwtVerify } from "jose";
 import OpenAI from "openai";
+import { Agent, setGlobalDispatcher } from "undici";
+
+// workerd closes a connection that has been idle for five seconds. The default of four is too near that on a busy machine.
+setGlobalDispatcher(new Agent({ keepAliveTimeout: 1000 }));
 
 export const HELLO = [{ role: "user", content: "Hello" }];
 
