@@ -23,7 +23,7 @@ function listed(link: Linked, agents: AgentView[], none: string): Reply {
       ? [`And ${agents.length - shown.length} more. Name one after /stop or /start.`]
       : [];
   const buttons = shown.map(({ name, keyHash, stop }) => {
-    const [text, verb] = stop ? ["Resume", "start"] : ["Stop", "stop"];
+    const [text, verb] = stop ? ["Resume", "resume"] : ["Stop", "stop"];
     return [button(link.id, `${text} ${name}`, verb, keyHash.slice(0, BUTTON_DIGITS))];
   });
   return { text: [...shown.map(agentInWords), ...more].join("\n"), buttons };
@@ -86,15 +86,19 @@ export async function stop(ctx: Context, link: Linked, typed: string): Promise<R
   };
 }
 
-export async function resume(ctx: Context, link: Linked, typed: string): Promise<Reply> {
+/** It only offers buttons, since a tap on anyone's t.me link sends /start with words of their choosing. */
+export async function offerResume(ctx: Context, link: Linked, typed: string): Promise<Reply> {
   const agents = await agentsOf(ctx, link);
-  if (typed === "")
-    return listed(
-      link,
-      agents.filter((agent) => agent.stop),
-      "No agent is stopped. /menu shows the rest.",
-    );
-  const { keyHash: hash, name } = onlyOne(agents, typed);
+  const one = typed === "" ? null : onlyOne(agents, typed);
+  return listed(
+    link,
+    (one ? [one] : agents).filter((agent) => agent.stop),
+    one ? `${quoted(one.name)} is not stopped.` : "No agent is stopped. /menu shows the rest.",
+  );
+}
+
+export async function resume(ctx: Context, link: Linked, typed: string): Promise<Reply> {
+  const { keyHash: hash, name } = onlyOne(await agentsOf(ctx, link), typed);
   const isChanged = await decideAt(ctx, link.accountId, "resumeAgent", { hash, actor: link.actor });
   return { text: `${quoted(name)} ${isChanged ? "is resumed" : "was not stopped"}.` };
 }

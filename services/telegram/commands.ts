@@ -4,7 +4,7 @@ import type { Command } from "../../core/telegram/update.ts";
 import { HELP } from "../../core/telegram/words.ts";
 import { findLink } from "../../db/queries/telegram.ts";
 import { decideAt } from "../accounts/client.ts";
-import { resume, resumeAll, showAgents, stop, stopAll } from "./agents.ts";
+import { offerResume, resume, resumeAll, showAgents, stop, stopAll } from "./agents.ts";
 import { askApprover, isWaitingForReader } from "./approvals.ts";
 import { chooseModel, forgetKey, showModels } from "./chat-settings.ts";
 import { CODE_PREFIX, type Linked, linkChat, linkInWords, linkOf, unlink } from "./links.ts";
@@ -24,7 +24,8 @@ export const OF_LINKS = new Map<string, OfLink>([
   ["agents", ({ ctx }, link) => showAgents(ctx, link)],
   ["approvals", showApprovals],
   ["stop", ({ ctx }, link, typed) => stop(ctx, link, typed)],
-  ["start", ({ ctx }, link, typed) => resume(ctx, link, typed)],
+  ["start", ({ ctx }, link, typed) => offerResume(ctx, link, typed)],
+  ["resume", ({ ctx }, link, typed) => resume(ctx, link, typed)],
   ["stopall", ({ ctx }, link, duration) => stopAll(ctx, link, duration)],
   ["startall", ({ ctx }, link) => resumeAll(ctx, link)],
   [

@@ -341,6 +341,19 @@ describe("a command", () => {
     expect(await owner.say("/startall")).toContain("Resumed 4 agents");
   });
 
+  test("/start resumes only at a press, since a t.me link that the agent wrote can send it", async () => {
+    const { account, agent } = await open();
+    await prefer(account, { types: { agent_stopped: { telegram: false } } });
+    const owner = await telegram.linked(account);
+    const state = async () => (await account.data("GET", agent.path)).state;
+    await account.data("POST", `${agent.path}/kill`);
+    await owner.say(`/start ${agent.hash}`);
+    expect(await state()).toBe("stopped");
+    await owner.press(owner.got.at(-1), "Resume Night <b>shift</b>");
+    expect(await state()).toBe("idle");
+    expect(await owner.say("/start night <b>shift</b>")).toBe('"Night <b>shift</b>" is not stopped.');
+  });
+
   test("that Telegram repeats does not undo what came after it", async () => {
     const { account, agent } = await open();
     const owner = await telegram.linked(account);
