@@ -49,11 +49,11 @@ function some(names: string[]): string {
   return names.slice(0, MAX_NAMED).map(quoted).join(", ") + more;
 }
 
-/** An agent chooses these names, so each is quoted, and cannot pass for a line of ours. */
+/** An agent chooses these names, so each is quoted, and cannot pass for a line of ours. An action's are never cut short. */
 function wishInWords(intent: Intent): string {
   if (intent.kind === "action") {
-    const target = intent.target === null ? "" : ` on ${quoted(intent.target)}`;
-    return `take the action ${quoted(intent.name)}${target}, for ${dollars(intent.amountPico)}`;
+    const target = intent.target === null ? "" : ` on ${JSON.stringify(intent.target)}`;
+    return `take the action ${JSON.stringify(intent.name)}${target}, for ${dollars(intent.amountPico)}`;
   }
   const tools = intent.tools?.length ? `, with the tools ${some(intent.tools)}` : "";
   return `call ${some(intent.models)}${tools}, for up to ${dollars(intent.costPico)}`;

@@ -188,6 +188,15 @@ describe("an approval", () => {
     expect(await statusOf(account, approval_id)).toBe("denied");
   });
 
+  test("shows the whole of a long target, whose end may be what matters", async () => {
+    const { account } = await open();
+    const agent = await addAgent(account, { actions: { ask: ["pay"] } });
+    const owner = await telegram.linked(account);
+    const target = `bank.example.${"a".repeat(160)}.elsewhere.test`;
+    await agent.data("POST", DECISIONS, { name: "pay", target });
+    expect(await owner.say("/approvals")).toContain(`on "${target}", for $0.`);
+  });
+
   test("has one reminder, and loses its buttons when it is decided elsewhere or found expired", async () => {
     const { account, model, agent } = await open();
     const owner = await telegram.linked(account);
