@@ -6,6 +6,8 @@ export type Button = InlineKeyboardButton.CallbackButton;
 export interface Reply {
   text: string;
   buttons?: Button[][];
+  /** Others' words in it that are set as code, since Telegram makes any other command or URL tappable. */
+  inert?: RegExp;
 }
 
 /** What a button asks for. Its presser can forge any of it, so it grants nothing. */

@@ -32,6 +32,9 @@ export const HELP = [
   ...Object.entries(COMMANDS).map(([name, does]) => `/${name} – ${does}`),
 ].join("\n");
 
+export const ANY_COMMAND = new RegExp(String.raw`(?<![\w/])/(?:${Object.keys(COMMANDS).join("|")})\b`, "gi");
+export const ANY_QUOTE = /"(?:[^"\\]|\\.)*"/g;
+
 const MAX_NAMED = 8;
 
 export const dollars = (pico: Pico) => `$${formatUsd(pico)}`;

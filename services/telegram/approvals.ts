@@ -1,7 +1,7 @@
 import { statusOf } from "../../core/agents/approval.ts";
 import type { ShownApproval } from "../../core/agents/approvals.ts";
 import { button } from "../../core/telegram/buttons.ts";
-import { approvalInWords } from "../../core/telegram/words.ts";
+import { ANY_QUOTE, approvalInWords } from "../../core/telegram/words.ts";
 import { namesOf } from "../../db/queries/inbox.ts";
 import { type Link, noteApprovalMessage } from "../../db/queries/telegram.ts";
 import type { Failure } from "./bot.ts";
@@ -26,6 +26,7 @@ export async function askApprover(
   const sent = await bot.say(chatId, {
     text: lead + approvalInWords(approval, undefined, Date.now()),
     buttons,
+    inert: ANY_QUOTE,
   });
   if (!sent.ok) return sent;
   const messageId = sent.result.message_id;
@@ -50,7 +51,7 @@ export async function showEnd(
   const text = approvalInWords(approval, names.get(decider), Date.now());
   let failure: Failure | null = null;
   for (const messageId of messageIds) {
-    const fault = await bot.rewrite(chatId, messageId, text);
+    const fault = await bot.rewrite(chatId, messageId, { text, inert: ANY_QUOTE });
     // 400 is a message that its reader has deleted.
     if (fault && fault.status !== 400) failure = fault;
   }

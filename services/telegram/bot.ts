@@ -29,9 +29,14 @@ export type Outcome<Name extends Method> =
   { ok: true; result: ReturnType<ApiMethods<never>[Name]> } | Failure;
 
 /** Without `parse_mode` a text is shown as it is. A preview would have Telegram fetch any URL that a model wrote. */
-function plain({ text, buttons }: Reply) {
+function plain({ text, buttons, inert }: Reply) {
+  const entities =
+    inert &&
+    [...text.matchAll(inert)].map(
+      (found) => ({ type: "code", offset: found.index, length: found[0].length }) as const,
+    );
   const markup = buttons && { reply_markup: { inline_keyboard: buttons } };
-  return { text, link_preview_options: { is_disabled: true }, ...markup };
+  return { text, entities, link_preview_options: { is_disabled: true }, ...markup };
 }
 
 export function tokenOf({ TELEGRAM_BOT_TOKEN }: Config): string {
@@ -61,19 +66,20 @@ export class Bot {
   }
 
   /** A long text goes as several messages, with the buttons on the last. Gives that one, or the first failure. */
-  async say(chatId: number, { text, buttons }: Reply): Promise<Outcome<"sendMessage">> {
+  async say(chatId: number, { text, buttons, inert }: Reply): Promise<Outcome<"sendMessage">> {
     const pieces = piecesOf(text);
     const last = pieces.pop() ?? "";
     for (const piece of pieces) {
-      const sent = await this.call("sendMessage", { chat_id: chatId, ...plain({ text: piece }) });
+      const sent = await this.call("sendMessage", { chat_id: chatId, ...plain({ text: piece, inert }) });
       if (!sent.ok) return sent;
     }
-    return this.call("sendMessage", { chat_id: chatId, ...plain({ text: last, buttons }) });
+    return this.call("sendMessage", { chat_id: chatId, ...plain({ text: last, buttons, inert }) });
   }
 
   /** Replaces a message's text, and takes its buttons away. Null once the message is so. */
-  async rewrite(chatId: number, messageId: number, text: string): Promise<Failure | null> {
-    const edit = { chat_id: chatId, message_id: messageId, ...plain({ text: piecesOf(text).at(-1) ?? "" }) };
+  async rewrite(chatId: number, messageId: number, { text, inert }: Reply): Promise<Failure | null> {
+    const last = piecesOf(text).at(-1) ?? "";
+    const edit = { chat_id: chatId, message_id: messageId, ...plain({ text: last, inert }) };
     const outcome = await this.call("editMessageText", edit);
     return outcome.ok || isUnchanged(outcome) ? null : outcome;
   }

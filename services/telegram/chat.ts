@@ -3,6 +3,7 @@ import { ERROR_STATUS, fail, WaybillError } from "../../core/errors.ts";
 import { Answer } from "../../core/telegram/answer.ts";
 import type { Reply } from "../../core/telegram/buttons.ts";
 import { type Message, mentionsKey } from "../../core/telegram/update.ts";
+import { ANY_COMMAND } from "../../core/telegram/words.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { keyPayer } from "../calls/payer.ts";
 import { runCall } from "../calls/pipeline.ts";
@@ -55,7 +56,7 @@ export async function talk(visit: Visit, message: Message): Promise<Reply> {
       answer.push(bytes);
       if (answer.isFull) end.abort();
     }
-    return { text: answer.inWords(end.signal.aborted ? late : null) };
+    return { text: answer.inWords(end.signal.aborted ? late : null), inert: ANY_COMMAND };
   } catch (error) {
     if (end.signal.aborted) return { text: `[${late}]` };
     throw error;

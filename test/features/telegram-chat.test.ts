@@ -106,6 +106,15 @@ test("a balance below the worst case buys the longest answer that fits", async (
   expect(provider.calls[0].body.max_tokens).toBe(490);
 });
 
+test("a command in an answer cannot be tapped, as one in the bot's own words can", async () => {
+  const text = `${"word ".repeat(900)}😀 Tap /StartAll, or see https://example.test/menu`;
+  const { someone } = await open({ reply: answer(text) });
+  expect(await someone.say("Hello")).toBe(text);
+  expect(someone.got.at(-1).taps).toEqual(["https://example.test/menu"]);
+  await someone.say("/help");
+  expect(someone.got.at(-1).taps).toContain("/startall");
+});
+
 test("a long answer comes in several messages, up to a limit, and a broken one says so", async () => {
   const long = `${"😀".repeat(999)} `.repeat(5).trim();
   const { someone } = await open({ reply: answer(long) });

@@ -197,6 +197,18 @@ describe("an approval", () => {
     expect(await owner.say("/approvals")).toContain(`on "${target}", for $0.`);
   });
 
+  test("has nothing to tap that the agent wrote, before its end or after", async () => {
+    const { account } = await open();
+    const agent = await addAgent(account, { actions: { ask: ["*"] } }, { name: "😀".repeat(20) });
+    const owner = await telegram.linked(account);
+    await agent.data("POST", DECISIONS, { name: "/startall", target: '\\",https://elsewhere.test' });
+    await settled(account);
+    const asked = await owner.told("/startall");
+    expect(asked.taps).toEqual([]);
+    await owner.press(asked, "Deny");
+    expect(asked).toMatchObject({ text: expect.stringContaining("Denied"), taps: [] });
+  });
+
   test("has one reminder, and loses its buttons when it is decided elsewhere or found expired", async () => {
     const { account, model, agent } = await open();
     const owner = await telegram.linked(account);

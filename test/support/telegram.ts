@@ -24,6 +24,9 @@ const Written = {
     .string()
     .max(4096)
     .refine((text) => text.trim() !== "" && text.isWellFormed()),
+  entities: z
+    .array(z.strictObject({ type: z.literal("code"), offset: z.int().min(0), length: z.int().min(1) }))
+    .optional(),
   link_preview_options: z.strictObject({ is_disabled: z.literal(true) }),
   reply_markup: Keyboard.optional(),
 };
@@ -59,6 +62,15 @@ const TAKES = {
   getFile: { file_id: z.string() },
 };
 
+/** Even without `parse_mode`, Telegram makes each command and URL tappable, unless it is set as code. */
+function tapsIn({ text, entities = [] }) {
+  const isCode = (at, found) =>
+    entities.some(({ offset, length }) => at < offset + length && offset < at + found.length);
+  return [...text.matchAll(/https?:\/\/[^\s"]+|(?<![\w/<>])\/\w{1,64}(?![\w/<>])/g)]
+    .filter(({ 0: found, index }) => !isCode(index, found))
+    .map(([found]) => found);
+}
+
 class Refusal extends Error {
   constructor(status, description, parameters) {
     super(description);
@@ -81,7 +93,11 @@ export async function startBotApi() {
     if (retry_after) throw new Refusal(429, `Too Many Requests: retry after ${retry_after}`, { retry_after });
     return person;
   }
-  const shown = ({ text, reply_markup }) => ({ text, buttons: reply_markup?.inline_keyboard.flat() ?? [] });
+  const shown = (args) => ({
+    text: args.text,
+    taps: tapsIn(args),
+    buttons: args.reply_markup?.inline_keyboard.flat() ?? [],
+  });
 
   const METHODS = {
     getMe: () => ({ id: 7000000001, is_bot: true, first_name: "Stand-in", username: "stand_in_bot" }),
