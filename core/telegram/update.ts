@@ -52,6 +52,13 @@ export function commandOf(text: string): Command | null {
   return head && name ? { name: name.toLowerCase(), argument: text.slice(head.length).trim() } : null;
 }
 
+/** With its 32 hex digits, a code fits the 64 characters of a t.me link's `start`. */
+export const CODE_PREFIX = "wb-link-v1-";
+
+export function codeIn(text: string): string | null {
+  return new RegExp(`${CODE_PREFIX}[0-9a-f]*`, "i").exec(text)?.[0] ?? null;
+}
+
 export function mentionsKey(text: string): boolean {
   return text.toLowerCase().includes(API_KEY_PREFIX);
 }

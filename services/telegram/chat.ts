@@ -2,7 +2,7 @@ import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { ERROR_STATUS, fail, WaybillError } from "../../core/errors.ts";
 import { Answer } from "../../core/telegram/answer.ts";
 import type { Reply } from "../../core/telegram/buttons.ts";
-import { type Message, mentionsKey } from "../../core/telegram/update.ts";
+import { codeIn, type Message, mentionsKey } from "../../core/telegram/update.ts";
 import { ANY_COMMAND } from "../../core/telegram/words.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { keyPayer } from "../calls/payer.ts";
@@ -24,7 +24,8 @@ async function contentOf({ bot }: Visit, message: Message) {
       ? (message.caption ?? ASKED_OF_A_PICTURE)
       : fail("unsupported_request", "Only text and photos can go to a model."));
   const earlier = message.reply_to_message?.text;
-  const text = earlier && !mentionsKey(earlier) ? `${earlier.replace(/^/gm, "> ")}\n\n${said}` : said;
+  const isQuotable = earlier && !mentionsKey(earlier) && !codeIn(earlier);
+  const text = isQuotable ? `${earlier.replace(/^/gm, "> ")}\n\n${said}` : said;
   return url
     ? [
         { type: "text", text },

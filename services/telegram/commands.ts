@@ -7,7 +7,7 @@ import { decideAt } from "../accounts/client.ts";
 import { offerResume, resume, resumeAll, showAgents, stop, stopAll } from "./agents.ts";
 import { askApprover, isWaitingForReader } from "./approvals.ts";
 import { chooseModel, forgetKey, showModels } from "./chat-settings.ts";
-import { CODE_PREFIX, type Linked, linkChat, linkInWords, linkOf, unlink } from "./links.ts";
+import { type Linked, linkChat, linkInWords, linkOf, unlink } from "./links.ts";
 import { showBalance, showSpend } from "./money.ts";
 import type { Visit } from "./visit.ts";
 
@@ -43,16 +43,11 @@ const OF_ANYONE = new Map<string, (visit: Visit, argument: string) => Promise<Re
 ]);
 
 export async function obey(visit: Visit, { name, argument }: Command): Promise<Reply | null> {
-  // Telegram sends /start when a chat is opened, with the code if a t.me link had one.
-  if (name === "start" && isCode(argument)) return link(visit, argument);
+  // Telegram sends /start when a chat is opened.
   if (name === "start" && !(await findLink(visit.ctx.db, "person", visit.person))) return { text: HELP };
   const ofLink = OF_LINKS.get(name);
   if (ofLink) return ofLink(visit, await linkOf(visit), argument);
   return OF_ANYONE.get(name)?.(visit, argument) ?? { text: HELP };
-}
-
-export function isCode(text: string): boolean {
-  return text.trim().toLowerCase().startsWith(CODE_PREFIX);
 }
 
 function menu(linked: Linked): Reply {

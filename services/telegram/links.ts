@@ -5,6 +5,7 @@ import { allows } from "../../core/keys/permissions.ts";
 import type { KeySettings } from "../../core/keys/settings.ts";
 import { CODE_LIFE_MS, CODES_A_MINUTE, MAX_LINKS } from "../../core/telegram/limits.ts";
 import { actorOf } from "../../core/telegram/standing.ts";
+import { CODE_PREFIX } from "../../core/telegram/update.ts";
 import { quoted } from "../../core/text.ts";
 import { type Destination, deleteDestination } from "../../db/queries/destinations.ts";
 import {
@@ -24,9 +25,6 @@ import { withinRate } from "../limiter/rates.ts";
 import { deliverSoon } from "../notices/dispatch.ts";
 import { tokenOf } from "./bot.ts";
 import type { Visit } from "./visit.ts";
-
-/** With its 32 hex digits, a code fits the 64 characters of a t.me link's `start`. */
-export const CODE_PREFIX = "wb-link-v1-";
 
 /** A link, with its actor as the account has it at this moment. */
 export interface Linked extends Link {

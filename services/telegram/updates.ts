@@ -9,6 +9,7 @@ import {
 } from "../../core/telegram/limits.ts";
 import { piecesOf } from "../../core/telegram/pieces.ts";
 import {
+  codeIn,
   commandOf,
   type Message,
   mentionsKey,
@@ -27,7 +28,7 @@ import { within } from "../within.ts";
 import { Bot, tokenOf } from "./bot.ts";
 import { talk } from "./chat.ts";
 import { keepKey } from "./chat-settings.ts";
-import { isCode, obey } from "./commands.ts";
+import { obey } from "./commands.ts";
 import { press } from "./presses.ts";
 import type { Visit } from "./visit.ts";
 
@@ -70,7 +71,9 @@ async function read(visit: Visit, message: Message): Promise<Reply | null> {
   if (command?.name === "key" || mentionsKey(text))
     return takeKey(visit, message, command?.name === "key" ? command.argument : text.trim());
   await checkRate(visit);
-  if (isCode(text)) return obey(visit, { name: "link", argument: text.trim() });
+  // A t.me link sends its code after /start. Wherever one stands, it is not for a model to read.
+  const code = codeIn(text);
+  if (code) return obey(visit, { name: "link", argument: code });
   return command ? obey(visit, command) : talk(visit, message);
 }
 

@@ -71,6 +71,14 @@ test("a message that may hold a key is deleted, and reaches no model", async () 
   expect(heard()).toEqual([[{ role: "user", content: "Hi" }]]);
 });
 
+test("a link code among other words links the chat, and reaches no model", async () => {
+  const { account, someone, heard } = await open();
+  const { url } = await account.data("POST", "/api/v1/telegram/codes");
+  await someone.say({ text: "Hi", reply_to_message: { message_id: 1, text: url } });
+  expect(await someone.say(`link ${url}.`)).toContain("is linked as");
+  expect(heard()).toEqual([[{ role: "user", content: "Hi" }]]);
+});
+
 test("an update that comes ten times, during its call and after it, is charged and answered once", async () => {
   const gate = gated();
   const { account, someone, provider } = await open({ reply: gate.reply });
