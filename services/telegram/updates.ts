@@ -40,21 +40,26 @@ export async function receive(ctx: Context, update: Update): Promise<void> {
   // The claim comes first, so a crash loses a message and never charges for it twice.
   const [botId] = tokenOf(ctx.config).split(":");
   const name = new TextEncoder().encode(`telegram ${botId} ${update.update_id}`);
-  if (!(await claimOnce(ctx, name, arrivedAt + UPDATE_LIFE_MS))) return;
+  const claim = claimOnce(ctx, name, arrivedAt + UPDATE_LIFE_MS);
+  // One that fails may yet have been written, and Telegram's next try would pass for a repeat. So its sender is told.
+  if (!(await claim.catch(() => true))) return;
 
   const visit = { ctx, bot: new Bot(ctx.config), chatId, person, arrivedAt };
-  const work = handle(visit, update);
+  const work = handle(visit, update, () => claim.then(() => checkRate(visit)));
   ctx.background("telegram", work);
   // The reply is kept back only for as long as a slow model needs beyond the time that work has after it.
   const waitMs = ctx.config.TELEGRAM_ANSWER_S * SECOND_MS - OVERTIME_MS;
   await within(Math.max(0, arrivedAt + waitMs - Date.now()), work);
 }
 
-async function handle(visit: Visit, { message, callback_query }: Update): Promise<void> {
+/** Throws if the update may not be carried out. */
+type Admit = () => Promise<null>;
+
+async function handle(visit: Visit, { message, callback_query }: Update, admit: Admit): Promise<void> {
   if (message) {
-    const reply = await read(visit, message).catch((error) => ({ text: faultInWords(error) }));
+    const reply = await read(visit, message, admit).catch((error) => ({ text: faultInWords(error) }));
     if (reply) await visit.bot.say(visit.chatId, reply);
-  } else if (callback_query) await answerPress(visit, callback_query);
+  } else if (callback_query) await answerPress(visit, callback_query, admit);
 }
 
 function checkRate({ ctx, person }: Visit): Promise<null> {
@@ -65,12 +70,12 @@ function checkRate({ ctx, person }: Visit): Promise<null> {
   );
 }
 
-async function read(visit: Visit, message: Message): Promise<Reply | null> {
+async function read(visit: Visit, message: Message, admit: Admit): Promise<Reply | null> {
   const text = message.text ?? message.caption ?? "";
   const command = commandOf(text);
   if (command?.name === "key" || mentionsKey(text))
-    return takeKey(visit, message, command?.name === "key" ? command.argument : text.trim());
-  await checkRate(visit);
+    return takeKey(visit, message, command?.name === "key" ? command.argument : text.trim(), admit);
+  await admit();
   // A t.me link sends its code after /start. Wherever one stands, it is not for a model to read.
   const code = codeIn(text);
   if (code) return obey(visit, { name: "link", argument: code });
@@ -78,25 +83,28 @@ async function read(visit: Visit, message: Message): Promise<Reply | null> {
 }
 
 /** A message that may hold a key is deleted before anything else, and never goes to a model. */
-async function takeKey(visit: Visit, { message_id }: Message, key: string): Promise<Reply> {
+async function takeKey(visit: Visit, { message_id }: Message, key: string, admit: Admit): Promise<Reply> {
   const how = "Send /key and a Waybill API key, with nothing else. Give it a key of its own, with a limit.";
   if (key === "") return { text: how };
   const { ok } = await visit.bot.call("deleteMessage", { chat_id: visit.chatId, message_id });
   const fate = ok
     ? "Your message is deleted, since it may hold a key."
     : "Your message may hold a key, and could not be deleted. Delete it yourself.";
-  const outcome = await checkRate(visit)
+  const outcome = await admit()
     .then(() => (splitKey(key) ? keepKey(visit, key) : `It was not used. ${how}`))
     .catch(faultInWords);
   return { text: `${fate}\n${outcome}` };
 }
 
 /** Telegram shows a button as busy until its press is answered. */
-async function answerPress(visit: Visit, pressed: Press): Promise<void> {
-  const toast = await checkRate(visit)
-    .then(async () => ({ text: await press(visit, pressed) }))
-    .catch((error) => ({ text: piecesOf(faultInWords(error), MAX_TOAST_CHARS)[0], show_alert: true }));
-  await visit.bot.call("answerCallbackQuery", { callback_query_id: pressed.id, ...toast });
+async function answerPress(visit: Visit, pressed: Press, admit: Admit): Promise<void> {
+  const { text, isFault } = await admit()
+    .then(async () => ({ text: await press(visit, pressed), isFault: false }))
+    .catch((error) => ({ text: faultInWords(error), isFault: true }));
+  const toast = { text: text && piecesOf(text, MAX_TOAST_CHARS)[0], show_alert: isFault };
+  const { ok } = await visit.bot.call("answerCallbackQuery", { callback_query_id: pressed.id, ...toast });
+  // Telegram takes that answer only for a short while, and a stop that failed slowly must not pass for done.
+  if (!ok && isFault && text) await visit.bot.say(visit.chatId, { text });
 }
 
 function faultInWords(error: unknown): string {

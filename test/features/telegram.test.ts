@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
 import { A_CENT, APPROVALS, addAgent, approved, askFor, DECISIONS, told } from "../support/agents.ts";
 import { eventually } from "../support/gateway.ts";
@@ -7,8 +7,23 @@ import { addMember, addTeam } from "../support/passkey.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { BOT_TOKEN, useGatewayWithBot } from "../support/telegram.ts";
 
+/** After GET /lose-a-claim, the next claim is written and its answer is lost. */
+const LOSING_A_CLAIM = `
+let isLosing = false;
+const [{ claim }, { fetch: serve }] = [built.Limiter.prototype, built.default];
+built.Limiter.prototype.claim = async function (...args) {
+  const isFirst = await claim.apply(this, args);
+  if (!isLosing) return isFirst;
+  isLosing = false;
+  throw new Error("lost");
+};
+built.default.fetch = (request, ...rest) => {
+  isLosing ||= request.url.endsWith("/lose-a-claim");
+  return serve(request, ...rest);
+};`;
+
 const { gateway, telegram } = await useGatewayWithBot({
-  wrapper: PROBE_WRAPPER,
+  wrapper: PROBE_WRAPPER + LOSING_A_CLAIM,
   variables: { ALLOW_LOOPBACK: "true" },
 });
 
@@ -380,9 +395,30 @@ describe("a command", () => {
     const owner = await telegram.linked(account);
     const update = owner.updateOf("/stopall");
     await telegram.deliver(update);
+    expect((await account.data("GET", agent.path)).state).toBe("stopped");
     await account.data("POST", `${agent.path}/resume`);
     await telegram.deliver(update);
     expect((await account.data("GET", agent.path)).state).toBe("idle");
+  });
+
+  test("whose claim fails is told so, since Telegram's next try would pass for a repeat", async () => {
+    const { account } = await open();
+    const owner = await telegram.linked(account);
+    await gateway.anonymous.request("GET", "/lose-a-claim");
+    expect(await owner.say("/stopall")).toContain("was not run");
+    expect(await owner.say("/stopall")).toContain("Stopped 1 agent");
+  });
+
+  test("by a button that fails too late for Telegram to show why is told in a message", async () => {
+    const { account } = await open();
+    const owner = await telegram.linked(account);
+    await owner.say("/agents");
+    onTestFinished(() => {
+      gateway.db.isDown = telegram.isLateForPresses = false;
+    });
+    gateway.db.isDown = telegram.isLateForPresses = true;
+    await owner.press(owner.got.at(-1), "Stop Night <b>shift</b>");
+    expect(owner.got.at(-1).text).toBe("The database did not answer. Try again shortly.");
   });
 });
 

@@ -136,7 +136,8 @@ export async function startBotApi() {
       return true;
     },
     answerCallbackQuery({ callback_query_id, text = "" }) {
-      if (presses.get(callback_query_id) !== null) throw new Refusal(400, "Bad Request: query ID is invalid");
+      if (api.isLateForPresses || presses.get(callback_query_id) !== null)
+        throw new Refusal(400, "Bad Request: query is too old or query ID is invalid");
       return Boolean(presses.set(callback_query_id, text));
     },
     getFile({ file_id }) {
