@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
@@ -267,7 +268,9 @@ test("telegram-test-api, which others wrote, drives a link, an approval and a ch
 
   const [account, { model }] = [await other.account(), await other.offer({ spec: A_CENT })];
   const client = server.getClient(BOT_TOKEN, { userId: 42, chatId: 42 });
-  const say = (text) => client.sendMessage(client.makeMessage(text));
+  // Until its webhook is answered it can give the next update the same number, so each is waited for.
+  const say = (text) =>
+    Promise.all([once(server, "AddedUserMessage"), client.sendMessage(client.makeMessage(text))]);
   const sent = (words) =>
     eventually(() => {
       const found = server.storage.botMessages.find(({ message }) => message.text.includes(words));
@@ -279,9 +282,8 @@ test("telegram-test-api, which others wrote, drives a link, an approval and a ch
   const id = await askFor(await addAgent(account, { approval: { above_usd: 0 } }), model);
   const { message, messageId } = await sent("asks to");
   const [[approve]] = message.reply_markup.inline_keyboard;
-  await client.sendCallback(
-    client.makeCallbackQuery(approve.callback_data, { message: { message_id: messageId } }),
-  );
+  const press = client.makeCallbackQuery(approve.callback_data, { message: { message_id: messageId } });
+  await Promise.all([once(server, "AddedUserCallbackQuery"), client.sendCallback(press)]);
   expect((await sent("Approved by")).messageId).toBe(messageId);
   expect((await account.data("GET", `${APPROVALS}/${id}`)).status).toBe("approved");
   const turns = { [`/key ${account.key}`]: "pays for", [`/model ${model}`]: "go to", Hello: "Hello there." };
