@@ -220,6 +220,13 @@ test("a link, a key and the webhook's secret outlast a rotation of APP_SECRET, a
   const account = await running.account();
   await running.offer({ model, id: "lasting" });
   const someone = await api.talker(account, model, await api.linked(account));
+  // A restart in the middle of a sending would hold the chat's notices for two minutes.
+  const sending =
+    "select 1 from notice_deliveries where status = 'pending' union all select 1 from notice_destinations where busy_until > now()";
+  await eventually(async () => {
+    await runJob(running, "notice-deliveries");
+    expect(await database.sql(sending)).toEqual([]);
+  });
 
   const path = join(dataDir, "secrets.json");
   const secrets = JSON.parse(readFileSync(path, "utf8"));
