@@ -2,6 +2,7 @@ import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
 import { ProviderId, Settings } from "../core/catalogue/provider.ts";
 import { ProviderSpec } from "../core/catalogue/provider-spec.ts";
+import { BindingSpec, ConnectionSpec, CourierId } from "../core/courier/config.ts";
 import { isObject } from "../core/json/types.ts";
 import { firstFault } from "../core/json/validate.ts";
 import { readTextFile } from "./text-file.ts";
@@ -12,6 +13,12 @@ export const DEFAULT_CONFIG_FILE = "waybill.toml";
 const ConfigFile = z.strictObject({
   settings: Settings.optional(),
   providers: z.record(ProviderId, ProviderSpec).default({}),
+  courier: z
+    .strictObject({
+      connections: z.record(CourierId, ConnectionSpec).default({}),
+      bindings: z.record(CourierId, BindingSpec).default({}),
+    })
+    .optional(),
 });
 export type ConfigFile = z.output<typeof ConfigFile>;
 

@@ -73,11 +73,15 @@ export class Operator {
     return (await this.request<{ data: SavedProvider }>("PUT", `/admin/providers/${id}`, spec)).data;
   }
 
-  /** Sends what the file has. A provider that it does not name is left as it is. */
-  async apply({ settings, providers }: ConfigFile): Promise<SavedProvider[]> {
+  /** Sends what the file has. What it does not name is left as it is. */
+  async apply({ settings, providers, courier }: ConfigFile): Promise<SavedProvider[]> {
     if (settings) await this.request("PUT", "/admin/settings", settings);
     const saved: SavedProvider[] = [];
     for (const [id, spec] of Object.entries(providers)) saved.push(await this.putProvider(id, spec));
+    for (const kind of ["connections", "bindings"] as const) {
+      for (const [id, spec] of Object.entries(courier?.[kind] ?? {}))
+        await this.request("PUT", `/admin/courier/${kind}/${id}`, spec);
+    }
     return saved;
   }
 }

@@ -2,6 +2,7 @@ import { anchor } from "./anchor.ts";
 import { attestation } from "./attestation.ts";
 import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
+import { courierSweep } from "./courier-sweep.ts";
 import { holdExpiry } from "./hold-expiry.ts";
 import { incidents } from "./incidents.ts";
 import type { Job } from "./job.ts";
@@ -22,7 +23,7 @@ export const SCHEDULE: Record<string, Job[]> = {
   "* * * * *": [schedules, retention, probes, tlog, incidents],
   // Each minute too. A trigger has six connections, and slow receivers must not take those of the one above.
   "0-59 * * * *": NOTICE_JOBS,
-  "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop],
+  "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop, courierSweep],
   "17 * * * *": [keyRotation, ohttpKeys, tokenKeys, anchor, laneCounts, catalogueRefresh, reseal],
 };
 

@@ -18,6 +18,7 @@ import {
   providersDeclaration,
   settingsDeclaration,
 } from "./schema/catalogue.ts";
+import { COURIER_TABLES } from "./schema/courier.ts";
 import { dataKeysDeclaration } from "./schema/data-keys.ts";
 import { INCIDENT_TABLES } from "./schema/incidents.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
@@ -77,6 +78,7 @@ export const TABLES: DeclaredTable[] = [
   ...SCHEDULE_TABLES,
   ...NOTICE_TABLES,
   ...TELEGRAM_TABLES,
+  ...COURIER_TABLES,
   dataKeysDeclaration,
   auditDeclaration,
   auditChainsDeclaration,

@@ -9,8 +9,10 @@ import { ROUTES } from "./routes.ts";
 export { Account } from "../durable-objects/account/account.ts";
 export { Batch } from "../durable-objects/batch/batch.ts";
 export { Cache } from "../durable-objects/cache/cache.ts";
+export { Desk } from "../durable-objects/desk/desk.ts";
 export { Guard } from "../durable-objects/guard/guard.ts";
 export { Limiter } from "../durable-objects/limiter/limiter.ts";
+export { Thread } from "../durable-objects/thread/thread.ts";
 export { Till } from "../durable-objects/till/till.ts";
 
 provideInventoryHash((ctx) => publish(ctx, ROUTES).sha256);

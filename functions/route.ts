@@ -10,15 +10,15 @@ import type { TokenSet } from "../services/tokens/sets.ts";
 
 export type Method = "get" | "post" | "put" | "patch" | "delete";
 
-/** Who may use a route: anyone, the operator, the operator or their monitor, Telegram, or an API key with a permission. */
-export type Access = "public" | "operator" | "monitor" | "telegram" | Permission;
+/** Who may use a route: anyone, the operator, the operator or their monitor, Telegram, Slack, or an API key with a permission. */
+export type Access = "public" | "operator" | "monitor" | "telegram" | "slack" | Permission;
 
 export interface AuthorizedKey extends KeyBearer {
   key: KeyState;
 }
 
 /** A model call's key is checked inside ADMIT, which saves a trip to the account. It may bring tokens instead. */
-export type CallerFor<Of extends Access> = Of extends "public" | "operator" | "monitor" | "telegram"
+export type CallerFor<Of extends Access> = Of extends "public" | "operator" | "monitor" | "telegram" | "slack"
   ? null
   : Of extends "call"
     ? KeyBearer | TokenSet

@@ -40,6 +40,7 @@ import { putProvider } from "./catalogue/put-provider.ts";
 import { getSettings, putSettings } from "./catalogue/settings.ts";
 import { syncProvider } from "./catalogue/sync-provider.ts";
 import { composeRoutes } from "./compose/routes.ts";
+import { courierRoutes } from "./courier/routes.ts";
 import { listJobs } from "./jobs/list-jobs.ts";
 import { runJob } from "./jobs/run-job.ts";
 import { keep } from "./keep/keep.ts";
@@ -105,6 +106,7 @@ export const ROUTES: Route[] = [
   ...area("Projects", projectRoutes),
   ...area("Agents", [...agentRoutes, mcp]),
   ...area("Agents' records", agentRecordRoutes),
+  ...area("The courier", courierRoutes),
   ...area("Shaping calls", shapingRoutes),
   ...area("Provider keys", [createByok, listByok, getByok, editByok, deleteByok]),
   ...area("Receipts", [getGeneration, getReceipt, getProof, getShareable, verifyReceipt, jwks]),

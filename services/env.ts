@@ -1,6 +1,7 @@
 import type { AccountApi } from "./accounts/api.ts";
 import type { BatchApi } from "./batches/api.ts";
 import type { CacheApi } from "./cache/api.ts";
+import type { DeskApi, ThreadApi } from "./courier/api.ts";
 import type { GuardApi } from "./idempotency/api.ts";
 import type { LimiterApi } from "./limiter/api.ts";
 import type { TillApi } from "./tokens/api.ts";
@@ -13,5 +14,7 @@ export interface Env {
   BATCHES: DurableObjectNamespace<BatchApi & Rpc.DurableObjectBranded>;
   LIMITERS: DurableObjectNamespace<LimiterApi & Rpc.DurableObjectBranded>;
   TILLS: DurableObjectNamespace<TillApi & Rpc.DurableObjectBranded>;
+  THREADS: DurableObjectNamespace<ThreadApi & Rpc.DurableObjectBranded>;
+  DESKS: DurableObjectNamespace<DeskApi & Rpc.DurableObjectBranded>;
   ASSETS: Fetcher;
 }

@@ -75,6 +75,10 @@ export const LOG_EVENTS = {
     method: field("code", "The Bot API's method."),
     status: field("code", "Its HTTP status, if it answered."),
   }),
+  slack_failed: event("per_call", "Slack's Web API did not take a request.", {
+    method: field("code", "The Web API's method."),
+    code: field("code", "Slack's own code for the error, or the HTTP status."),
+  }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
   checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {

@@ -5,6 +5,8 @@ import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deploym
 import { describeProvider, Operator } from "../operator.ts";
 import { UserError } from "../user-error.ts";
 
+const SECRETS = ["api_key", "bot_token", "signing_secret", "token"];
+
 export const apply: Command = {
   summary: "Send a config file to a deployment",
   usage: `[FILE]
@@ -22,12 +24,14 @@ With --url, the token comes from ADMIN_TOKEN.`,
     const config = await readConfigFile(positionals[0] ?? DEFAULT_CONFIG_FILE, process.env);
     if (values["dry-run"]) {
       return console.log(
-        JSON.stringify(config, (field, value) => (field === "api_key" ? "[hidden]" : value), 2),
+        JSON.stringify(config, (field, value) => (SECRETS.includes(field) ? "[hidden]" : value), 2),
       );
     }
     const { url, token } = findDeployment(values, "ADMIN_TOKEN");
     const saved = await new Operator(url, token).apply(config);
     if (config.settings) console.log("settings: saved");
     for (const provider of saved) console.log(describeProvider(provider));
+    for (const [kind, specs] of Object.entries(config.courier ?? {}))
+      for (const id of Object.keys(specs)) console.log(`courier.${kind}.${id}: saved`);
   },
 };

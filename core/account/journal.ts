@@ -7,7 +7,7 @@ import type { Invite, Member, Team, TeamEdit } from "../teams/team.ts";
 import type { TokenSpend } from "../tokens/spend.ts";
 import type { AlertVersions, Hold, Movement, Purses } from "./book.ts";
 
-/** Who made a change: "operator", "job:<name>", the hash of a key, or the id of a member. */
+/** Who made a change: "operator", "job:<name>", "slack:<person>", "courier", the hash of a key, or the id of a member. */
 export type Actor = string;
 export const OPERATOR: Actor = "operator";
 

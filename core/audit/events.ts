@@ -85,6 +85,17 @@ export const AUDIT_ACTIONS = [
   "relay.revoked",
   "incident.published",
   "incident.dismissed",
+  "courier.connection_saved",
+  "courier.connection_deleted",
+  "courier.binding_saved",
+  "courier.binding_deleted",
+  "courier.answered",
+  "courier.timed_out",
+  "courier.answer_cleared",
+  "courier.stopped",
+  "courier.stale_task_ended",
+  "courier.voted",
+  "courier.votes_erased",
 ] as const;
 
 /** Ids, codes and numbers only: never text that someone typed. A subject may be a name that serves as an id. */

@@ -58,7 +58,7 @@ export type LegRole = (typeof LEG_ROLES)[number];
 
 export const CHECK_RESULTS = ["valid", "invalid", "unchecked"] as const;
 
-/** The batch or the schedule that made a call. */
+/** The batch, schedule or courier binding that made a call. */
 export interface Source {
   id: string;
   discountBps: number;

@@ -100,7 +100,7 @@ const Discovery = z
   });
 export type Discovery = z.infer<typeof Discovery>;
 
-const BaseUrl = z
+export const BaseUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
   .max(500)
   .refine((url) => !/[?#@\s\p{Cc}\p{Cs}]/u.test(url), "must have no credentials, query, fragment or spaces");

@@ -3,6 +3,7 @@ import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
 import { byokKeys } from "../schema/byok.ts";
 import { providers } from "../schema/catalogue.ts";
+import { COURIER_SEALED } from "../schema/courier.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { serviceKeys, signingKeys } from "../schema/keyring.ts";
 import { NOTICE_SEALED } from "../schema/notices.ts";
@@ -62,6 +63,7 @@ const SEALED = {
   ...NOTICE_SEALED,
   ...SHAPING_SEALED,
   ...TELEGRAM_SEALED,
+  ...COURIER_SEALED,
 };
 export type SealedKind = keyof typeof SEALED;
 

@@ -126,7 +126,7 @@ export const generationsDeclaration = declareTable(generations, {
     firstTokenMs: field("time", "How long the first token took."),
     durationMs: field("time", "How long the call took."),
     createdAt: field("time", "When the call ended."),
-    sourceId: field("identifier", "The batch or the schedule that made the call, if one did."),
+    sourceId: field("identifier", "The batch, schedule or courier binding that made the call, if one did."),
     discountBps: field("count", "The discount on its prices, in hundredths of a percent."),
     cached: field("code", "Whether the response cache served it."),
     lane: field("code", "Public, attested or unlinkable."),

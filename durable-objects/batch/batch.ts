@@ -15,9 +15,10 @@ import type { BatchApi, Terms, View } from "../../services/batches/api.ts";
 import { contentGone } from "../../services/batches/read.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
+import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
-import { Alarm } from "./alarm.ts";
+import { Alarm } from "../alarm.ts";
 import { Contents } from "./contents.ts";
 import { begin, cancel, deleteFile, finish, start } from "./lifecycle.ts";
 import type { Workshop } from "./line.ts";
@@ -33,7 +34,8 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   readonly #alarm = new Alarm(this.ctx.storage);
   #contents: Contents | null = null;
   #runner: Runner | null = null;
-  #turn: Promise<unknown> = Promise.resolve();
+  /** Each change waits on Postgres between reading the state and writing it. */
+  readonly #inTurn = oneAtATime();
   readonly #recorder = new Recorder();
 
   begin(id: string, owner: Owner) {
@@ -185,16 +187,6 @@ export class Batch extends DurableObject<Env> implements BatchApi {
     await shop.store.tables.wakeBy(Date.now() + RETRY_MS);
     await this.#recordAndRearm();
     return viewOf(shop);
-  }
-
-  /** One at a time, since each waits on Postgres between reading the state and changing it. */
-  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const result = this.#turn.then(work);
-    this.#turn = result.then(
-      () => null,
-      () => null,
-    );
-    return result;
   }
 
   async #answer<Value>(work: () => Promise<Value>): Promise<Answer<Value>> {

@@ -83,7 +83,7 @@ export const Call = z.object({
   discount_bps: z.int(),
   byok_id: z.string().nullable().describe("Your own provider key, if it was served on one."),
   byok_pico: z.string().nullable().describe("The list price that the provider bills to that key."),
-  source_id: z.string().nullable().describe("The batch or the schedule that made it."),
+  source_id: z.string().nullable().describe("The batch, schedule or courier binding that made it."),
   first_token_ms: z.int().nullable(),
   duration_ms: z.int(),
   attempts: Attempts,

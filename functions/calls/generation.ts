@@ -62,7 +62,7 @@ const Generation = z.object({
     .number()
     .nullable()
     .describe("With is_byok: the list price, which the provider bills."),
-  source_id: z.string().nullable().describe("The batch or the schedule that made the call."),
+  source_id: z.string().nullable().describe("The batch, schedule or courier binding that made the call."),
   discount_bps: z.int(),
   cached: z.boolean().describe("Whether the response cache served it."),
   origin: z.string().describe("The site of the app that made the call, or empty."),

@@ -23,6 +23,8 @@ export async function authenticate(
   access: Access,
 ): Promise<CallerFor<Access>> {
   if (access === "public") return null;
+  // Its signature covers the body, so the route checks it.
+  if (access === "slack") return null;
   if (access === "telegram") return checkWebhookSecret(ctx, headers.get(SECRET_HEADER));
   const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
   if (access === "monitor") {

@@ -56,6 +56,7 @@ function describe(routes: Route[]): JsonObject {
         adminToken: bearer("The operator's ADMIN_TOKEN."),
         metricsToken: bearer("The operator's METRICS_TOKEN."),
         telegramSecret: { type: "apiKey", in: "header", name: SECRET_HEADER },
+        slackSignature: { type: "apiKey", in: "header", name: "x-slack-signature" },
         blindTokens: { type: "http", scheme: "PrivateToken", description: "Privacy Pass tokens of type 2." },
       },
     },
@@ -106,6 +107,7 @@ function securityOf(route: Route): JsonObject[] {
   if (access === "public") return [];
   if (access === "operator") return [{ adminToken: [] }];
   if (access === "telegram") return [{ telegramSecret: [] }];
+  if (access === "slack") return [{ slackSignature: [] }];
   if (access === "monitor") return [{ metricsToken: [] }, { adminToken: [] }];
   return [{ apiKey: [access] }, ...(callsModel(route) ? [{ blindTokens: [] }] : [])];
 }

@@ -1,7 +1,8 @@
+import { Answer } from "../../core/dialects/openai/answer.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { ERROR_STATUS, fail, WaybillError } from "../../core/errors.ts";
-import { Answer } from "../../core/telegram/answer.ts";
 import type { Reply } from "../../core/telegram/buttons.ts";
+import { MAX_ANSWER_CHARS } from "../../core/telegram/limits.ts";
 import { codeIn, type Message, mentionsKey } from "../../core/telegram/update.ts";
 import { ANY_COMMAND } from "../../core/telegram/words.ts";
 import { SECOND_MS } from "../../core/time.ts";
@@ -52,7 +53,7 @@ export async function talk(visit: Visit, message: Message): Promise<Reply> {
   };
   try {
     const response = await call().catch((error) => call(fittingLimit(error)));
-    const answer = new Answer();
+    const answer = new Answer(MAX_ANSWER_CHARS);
     for await (const bytes of response.body ?? []) {
       answer.push(bytes);
       if (answer.isFull) end.abort();

@@ -88,7 +88,8 @@ function parametersIn(place: string, { parameters }: Entry): Schema | null {
 }
 
 function accessOf({ security }: Entry): string {
-  const ways = security.map(({ apiKey, adminToken, metricsToken, telegramSecret }) => {
+  const ways = security.map(({ apiKey, adminToken, metricsToken, telegramSecret, slackSignature }) => {
+    if (slackSignature) return "Slack's signature";
     if (telegramSecret) return "the secret that Telegram was given";
     if (metricsToken) return "the metrics token";
     if (!apiKey) return adminToken ? "the admin token" : "blind tokens";

@@ -1,4 +1,4 @@
-import { SECOND_MS } from "../../core/time.ts";
+import { SECOND_MS } from "../core/time.ts";
 
 /** An alarm for any time that has passed rings at once. */
 const AT_ONCE = 1;

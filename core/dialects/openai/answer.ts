@@ -1,6 +1,5 @@
-import { SseDecoder } from "../dialects/sse.ts";
-import { nonEmptyString, objectOrEmpty, objectsIn } from "../json/types.ts";
-import { MAX_ANSWER_CHARS } from "./limits.ts";
+import { nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
+import { SseDecoder } from "../sse.ts";
 
 /** Gathers a streamed chat completion of our own into one text. */
 export class Answer {
@@ -8,9 +7,18 @@ export class Answer {
   #fault: string | null = null;
   #isAtLimit = false;
   readonly #events = new SseDecoder();
+  readonly #maxChars: number;
+
+  constructor(maxChars: number) {
+    this.#maxChars = maxChars;
+  }
+
+  get text(): string {
+    return this.#text;
+  }
 
   get isFull(): boolean {
-    return this.#text.length > MAX_ANSWER_CHARS;
+    return this.#text.length > this.#maxChars;
   }
 
   push(bytes: Uint8Array): void {
@@ -27,13 +35,14 @@ export class Answer {
 
   /** With a last line that says why it is not whole, if it is not. `ifLate` is given once its time has run out. */
   inWords(ifLate: string | null): string {
-    const text = this.#text.slice(0, MAX_ANSWER_CHARS).toWellFormed().trim();
-    const note = this.#note(ifLate) ?? (text === "" ? "The model gave no text." : null);
+    const text = this.#text.slice(0, this.#maxChars).toWellFormed().trim();
+    const note = this.note(ifLate) ?? (text === "" ? "The model gave no text." : null);
     return note === null ? text : `${text}\n\n[${note}]`.trim();
   }
 
-  #note(ifLate: string | null): string | null {
-    if (this.isFull) return `Cut off at ${MAX_ANSWER_CHARS} characters, the most that is sent here.`;
+  /** Why it is not whole, if it is not. */
+  note(ifLate: string | null): string | null {
+    if (this.isFull) return `Cut off at ${this.#maxChars} characters, the most that is sent here.`;
     if (this.#fault !== null) return ifLate ?? this.#fault;
     return this.#isAtLimit ? "Cut off at the output limit, or where the credit ran out." : null;
   }

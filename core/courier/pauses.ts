@@ -1,0 +1,126 @@
+import { redactArguments } from "../redaction/arguments.ts";
+import { redactField, redactFreeText, redactLine } from "../redaction/text.ts";
+import type { Action, Button, Card, Inputs } from "./chat.ts";
+
+export interface Question {
+  text: string;
+  /** As the agent gave them, since it gets them back. None means that any text will do. */
+  choices: string[];
+  multiple: boolean;
+}
+
+/** Why a turn waits for a person. */
+export type Pause = { hint: string } & (
+  | { kind: "question"; requestId: string | null; questions: Question[] }
+  | { kind: "tools"; tools: { id: string; name: string; args: unknown }[] }
+  /** One of the gateway's own approvals. An agent with chosen approvers leaves it to them. */
+  | { kind: "rulebook"; approvalId: string; expiresAt: number; isAnswerable: boolean }
+  /** Nobody knows whether the agent has the turn. */
+  | { kind: "resend" }
+);
+
+/** For each question, what was chosen or typed; or else yes or no. */
+export type PauseAnswer = string[][] | boolean;
+
+export const PAUSE_STATES = ["pending", "answered", "timed_out", "cancelled"] as const;
+export type PauseState = (typeof PAUSE_STATES)[number];
+
+const MAX_CHOICE_BUTTONS = 10;
+const ARGUMENTS_WINDOW_BYTES = 8000;
+
+/** What is stored is no more than what is shown. The ids and choices that go back to the agent stay whole. */
+export function redactPause(pause: Pause): Pause {
+  const hint = redactFreeText(pause.hint);
+  if (pause.kind === "question")
+    return {
+      ...pause,
+      hint,
+      questions: pause.questions.map((one) => ({ ...one, text: redactFreeText(one.text) })),
+    };
+  if (pause.kind !== "tools") return { ...pause, hint };
+  const tools = pause.tools.map(({ id, name, args }) => ({
+    id,
+    name: redactLine(name),
+    args: argsInWords(args),
+  }));
+  return { ...pause, hint, tools };
+}
+
+/** Backticks are escaped as JSON allows, so that arguments cannot end the code block that shows them. */
+export function argsInWords(args: unknown, windowBytes = ARGUMENTS_WINDOW_BYTES): string {
+  const json = JSON.stringify(redactArguments(args ?? {})).replaceAll("`", "\\u0060");
+  return redactField(json, windowBytes);
+}
+
+/** Whether a reply in the thread answers it. */
+export function takesText(pause: Pause): boolean {
+  return (
+    pause.kind === "question" && pause.questions.length === 1 && pause.questions[0]?.choices.length === 0
+  );
+}
+
+/** Null if it is no whole answer to this pause. */
+export function answerOf(pause: Pause, action: Action, inputs: Inputs): PauseAnswer | null {
+  if (pause.kind !== "question")
+    return action === "approve" || action === "deny" ? action === "approve" : null;
+  const answers = pause.questions.map(({ choices, multiple }, index) => {
+    const input = inputs[index] ?? [];
+    if (typeof input === "string") return choices.length === 0 && input.trim() !== "" ? [input] : [];
+    const chosen = input.flatMap((choice) => choices[choice] ?? []);
+    return multiple || chosen.length === 1 ? chosen : [];
+  });
+  return answers.every((answer) => answer.length > 0) ? answers : null;
+}
+
+/** In Markdown. `pause` has been redacted. */
+export function pauseInWords(pause: Pause): string {
+  const lines = [pause.hint];
+  if (pause.kind === "tools")
+    lines.push(...pause.tools.map(({ name, args }) => `**${name}**\n\`\`\`\n${args}\n\`\`\``));
+  if (pause.kind === "question") {
+    const isOne = pause.questions.length === 1;
+    for (const [index, { text, choices }] of pause.questions.entries()) {
+      const list = choices.map((choice) => `\n- ${redactLine(choice)}`).join("");
+      lines.push(`${isOne ? "" : `${index + 1}. `}${text}${list}`);
+    }
+  }
+  return lines.filter(Boolean).join("\n\n");
+}
+
+/** The controls of a prompt that is still open. */
+export function controlsOf(pause: Pause, subject: string, stop: Button): Card {
+  if (pause.kind === "rulebook" && !pause.isAnswerable)
+    return { note: "This key has chosen approvers, who answer in Waybill.", buttons: [stop] };
+  if (pause.kind !== "question") {
+    const [yes, no] = pause.kind === "resend" ? ["Send it again", "Leave it"] : ["Approve", "Deny"];
+    const buttons: Button[] = [
+      { action: "approve", label: yes, subject },
+      { action: "deny", label: no, subject },
+    ];
+    return { buttons: pause.kind === "tools" ? [...buttons, stop] : buttons };
+  }
+  if (takesText(pause)) return { note: "Reply in this thread to answer.", buttons: [stop] };
+
+  const fields = pause.questions.map(({ text, choices, multiple }) => ({
+    label: text,
+    choices: choices.map(redactLine),
+    multiple,
+  }));
+  const [only] = fields;
+  if (!only || fields.length > 1 || only.multiple || only.choices.length > MAX_CHOICE_BUTTONS)
+    return { fields, buttons: [{ action: "submit", label: "Answer", subject }, stop] };
+  return {
+    buttons: [
+      ...only.choices.map((label, choice): Button => ({ action: "choose", label, subject, choice })),
+      stop,
+    ],
+  };
+}
+
+/** The small print of a prompt that has ended. A name follows it, if a person ended it. */
+export function outcomeInWords(state: PauseState, answer: PauseAnswer | null, by: string | null): string {
+  if (state === "timed_out") return "Nobody answered in time, so the task was cancelled.";
+  if (state === "cancelled") return by ? "Stopped by" : "This is closed.";
+  if (typeof answer === "boolean") return `${answer ? "Approved" : "Denied"} ${by ? "by" : "in Waybill."}`;
+  return `Answered “${redactField(redactLine((answer ?? []).flat().join(", ")), 1200)}” by`;
+}

@@ -1,0 +1,88 @@
+import { agentName, msOf } from "../../core/courier/config.ts";
+import { turnText } from "../../core/courier/context.ts";
+import { MAX_QUEUED_REPLIES } from "../../core/courier/limits.ts";
+import { promptMark } from "../../core/courier/marks.ts";
+import { EXPIRED } from "../../core/courier/words.ts";
+import type { Delivery, Disposition } from "../../services/courier/api.ts";
+import { answerInteraction } from "./interactions.ts";
+import { enqueue } from "./outbox.ts";
+import type { Shop } from "./shop.ts";
+import { QUEUED } from "./store.ts";
+
+const UNSTORED: Disposition[] = ["duplicate", "unmentioned", "not_ours", "full"];
+
+/** Stores a message, with all that follows from it, in one commit. */
+export async function hear(shop: Shop, delivery: Delivery): Promise<Disposition> {
+  const early = dispositionOf(shop, delivery);
+  if (UNSTORED.includes(early)) return early;
+  await shop.vault.unlock(shop.ctx, delivery.address);
+  // The turn may have moved on meanwhile.
+  const disposition = dispositionOf(shop, delivery);
+  if (UNSTORED.includes(disposition)) return disposition;
+
+  const { store } = shop;
+  const { messageId: id, text, author } = delivery;
+  if (disposition !== "expired") touch(shop, delivery);
+  if (disposition === "queued") return queue(shop, delivery);
+  store.replies.put({ id, kind: "other", queuedAt: Date.now() });
+  if (disposition === "answer" && store.interaction)
+    answerInteraction(shop, store.interaction, [[text.trim()]], author);
+  else enqueue(shop, `${id}/notice`, { type: "notice", text: disposition === "expired" ? EXPIRED : text });
+  return disposition;
+}
+
+function dispositionOf(shop: Shop, delivery: Delivery): Disposition {
+  const { store } = shop;
+  const { kind, messageId, binding, text } = delivery;
+  const session = store.sessions.first();
+  if (!session && kind === "reply") return "not_ours";
+  if (store.replies.get(messageId)) return "duplicate";
+  if (kind === "note") return "noted";
+  if (kind === "alert") return "queued";
+
+  const isExpired = session && Date.now() >= session.activeAt + msOf(binding.thread_ttl);
+  if (!isExpired && isAnswer(shop, delivery)) return "answer";
+  if (kind === "reply" && (binding.thread_replies === "mention" || text.trim() === "")) return "unmentioned";
+  if (isExpired) return "expired";
+  return store.replies.count(QUEUED) >= MAX_QUEUED_REPLIES ? "full" : "queued";
+}
+
+/** Whoever can write in a channel is a member of it. What was written before the question is no answer to it. */
+function isAnswer({ store }: Shop, { binding, author, messageId, text }: Delivery): boolean {
+  const { interaction } = store;
+  if (interaction?.state !== "pending" || interaction.kind !== "text" || Date.now() > interaction.deadlineAt)
+    return false;
+  const prompt = store.outbox.get(promptMark(interaction.id));
+  const isAfterPrompt = prompt?.postId ? messageId > prompt.postId : prompt?.isTried === 1;
+  return isAfterPrompt && text.trim() !== "" && (binding.approvers?.includes(author) ?? true);
+}
+
+function touch({ store }: Shop, { address, binding, alertName }: Delivery): void {
+  const times = { activeAt: Date.now(), expiresAt: Date.now() + msOf(binding.thread_ttl) };
+  if (store.sessions.first()) store.sessions.update(address.id, times);
+  else
+    store.sessions.put({
+      ...address,
+      ...times,
+      binding: binding.id,
+      answerer: agentName(binding),
+      alertName,
+    });
+}
+
+function queue(shop: Shop, { kind, messageId: id, text }: Delivery): "queued" {
+  const { store, vault } = shop;
+  const { turn, head } = store;
+  const sent = kind === "alert" ? text : turnText(text) || "(They mentioned you, and wrote nothing else.)";
+  const idleSince = turn?.taskId ? null : Date.now();
+  store.replies.put({
+    id,
+    kind: kind === "alert" ? "alert" : "person",
+    sealed: vault.seal(id, sent),
+    queuedAt: Date.now(),
+    idleSince,
+  });
+  if (turn || head) enqueue(shop, `${id}/queued`, { type: "hourglass", messageId: id, isOn: true });
+  shop.wake("turns");
+  return "queued";
+}

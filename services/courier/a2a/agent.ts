@@ -1,0 +1,61 @@
+import { TaskNotFoundError } from "@a2a-js/sdk/errors";
+import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
+import type { Context } from "../../context.ts";
+import { keyring } from "../../keyring/keyring.ts";
+import { describeError, log } from "../../log.ts";
+import type { Agent, Assignment, Ending } from "../agent.ts";
+import { PlatformFault } from "../platform.ts";
+import { connect, type Endpoint } from "./connect.ts";
+import { findTask } from "./find.ts";
+import { refusalIn, Visit } from "./visit.ts";
+
+/** A stream that has hung is left after this, and its task is followed afresh. */
+const VISIT_MS = 10 * MINUTE_MS;
+const CANCEL_MS = 10 * SECOND_MS;
+
+export class A2aAgent implements Agent {
+  readonly #ctx: Context;
+  readonly #endpoint: Endpoint;
+
+  constructor(ctx: Context, endpoint: Endpoint) {
+    this.#ctx = ctx;
+    this.#endpoint = endpoint;
+  }
+
+  async advance(job: Assignment): Promise<Ending> {
+    const { digest } = await keyring.get(this.#ctx);
+    const over = new AbortController();
+    const timer = setTimeout(() => over.abort(), VISIT_MS);
+    try {
+      const line = await connect(
+        this.#ctx.config,
+        this.#endpoint,
+        AbortSignal.any([job.signal, over.signal]),
+      );
+      return await new Visit(line, job, digest).advance();
+    } catch (error) {
+      if (error instanceof PlatformFault) throw error;
+      if (refusalIn(error) instanceof TaskNotFoundError)
+        return { kind: "ended", text: null, note: "The agent no longer knows this task. Ask again." };
+      log("background_failed", { task: "courier_agent", ...describeError(error) });
+      return { kind: "later", why: "The agent cannot be reached. Trying again…" };
+    } finally {
+      clearTimeout(timer);
+      over.abort();
+    }
+  }
+
+  async cancel(turn: Parameters<Agent["cancel"]>[0]): Promise<string> {
+    const { taskId, triedAt } = turn.progress;
+    if (!taskId && triedAt === null) return "ok";
+    try {
+      const { client } = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(CANCEL_MS));
+      const task = taskId ? { id: taskId } : await findTask(client, turn);
+      if (typeof task === "string") return task === "absent" ? "ok" : "failed unknown_task";
+      await client.cancelTask({ id: task.id, tenant: "", metadata: undefined });
+      return "ok";
+    } catch (error) {
+      return `failed ${refusalIn(error)?.name ?? describeError(error).error}`;
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import { ListTasksRequest, type Task } from "@a2a-js/sdk";
+import type { Client } from "@a2a-js/sdk/client";
+import { A2AError } from "@a2a-js/sdk/errors";
+import type { Assignment } from "../agent.ts";
+
+const PAGE_SIZE = 25;
+const MAX_PAGES = 8;
+
+/**
+ * The task that a message began, if the answer to its sending was lost. `absent` takes a whole list
+ * that shows messages: A2A 0.3 has no list, and an agent that answers without tasks has an empty one.
+ */
+export async function findTask(
+  client: Client,
+  { messageId, contextId }: Pick<Assignment, "messageId" | "contextId">,
+): Promise<Task | "absent" | "unknown"> {
+  let [pageToken, showsMessages] = ["", false];
+  for (let page = 0; page < MAX_PAGES; page++) {
+    const request = ListTasksRequest.fromJSON({
+      contextId,
+      pageSize: PAGE_SIZE,
+      pageToken,
+      historyLength: 1000,
+    });
+    const listing = await client.listTasks(request).catch((error) => {
+      if (error instanceof A2AError) return null;
+      throw error;
+    });
+    if (!listing) return "unknown";
+    const found = listing.tasks.find(({ history }) =>
+      history.some((message) => message.messageId === messageId),
+    );
+    if (found) return found;
+    showsMessages ||= listing.tasks.some(({ history }) => history.length > 0);
+    pageToken = listing.nextPageToken;
+    if (!pageToken) return showsMessages ? "absent" : "unknown";
+  }
+  return "unknown";
+}

@@ -1,0 +1,83 @@
+import type { Heard, Press } from "../../core/courier/chat.ts";
+import { msOf } from "../../core/courier/config.ts";
+import { MAX_QUEUED_REPLIES } from "../../core/courier/limits.ts";
+import { alertIn } from "../../core/courier/triggers.ts";
+import { GONE } from "../../core/courier/words.ts";
+import type { Context } from "../context.ts";
+import type { Delivery } from "./api.ts";
+import { addressOf, askDesk, askThread, courierDigest, unavailable } from "./objects.ts";
+import { type Binding, bindingIn, platformOf, setup } from "./setup.ts";
+
+// What a platform sends, on its way to the objects. Every step can be repeated, since the platform
+// sends again whatever it does not hear was stored.
+
+export async function takeMessage(ctx: Context, connection: string, heard: Heard): Promise<void> {
+  const binding = bindingIn(await setup.get(ctx), { connection, channel: heard.channel });
+  if (!binding) return;
+  const isRoot = heard.thread === heard.id;
+  if (heard.by === "bot" && isRoot) await takeAlert(ctx, binding, heard);
+  if (heard.by === "person" && (heard.mentionsUs || !isRoot)) await takeReply(ctx, binding, heard);
+}
+
+async function takeReply(ctx: Context, binding: Binding, heard: Heard): Promise<void> {
+  const { connection, mentions_per_minute: perMinute } = binding;
+  const thread = heard.thread === heard.id ? null : heard.thread;
+  const tell = (text: string) => whisper(ctx, connection, { ...heard, thread, user: heard.author }, text);
+  if (heard.mentionsUs) {
+    const person = await courierDigest(ctx, "person", connection, heard.author);
+    const leave = await askDesk(ctx, binding, (desk) => desk.mention(heard.id, person, perMinute));
+    if (leave === "refused") tell("That is too many mentions at once, so I left it. Ask again in a minute.");
+    if (leave !== "allowed") return;
+  }
+  const kind = heard.mentionsUs ? "mention" : "reply";
+  const disposition = await deliver(ctx, binding, heard, { kind, text: heard.text, alertName: "" });
+  if (disposition === "full")
+    tell(`${MAX_QUEUED_REPLIES} replies are waiting in this thread, so I left yours. Send it again later.`);
+}
+
+async function takeAlert(ctx: Context, binding: Binding, heard: Heard): Promise<void> {
+  const alert = alertIn(heard, binding.triggers);
+  if (!alert) return;
+  const { name, isResolved, canResolve } = alert;
+  const report = {
+    ...{ connection: binding.connection, channel: binding.channel, messageId: heard.id },
+    ...{ key: await courierDigest(ctx, "alert", alert.key), name, isResolved, canResolve },
+    ...{ limits: binding.alerts, threadTtlMs: msOf(binding.thread_ttl) },
+  };
+  const verdict = await askDesk(ctx, binding, (desk) => desk.alert(report));
+  if (verdict.kind === "suppress" || verdict.kind === "ignore") return;
+  const note = verdict.kind === "resolve" ? "This alert has resolved." : "This alert has fired again.";
+  const what =
+    verdict.kind === "investigate"
+      ? ({ kind: "alert", text: alert.prompt } as const)
+      : ({ kind: "note", text: note } as const);
+  await deliver(ctx, binding, { ...heard, thread: verdict.thread }, { ...what, alertName: name });
+}
+
+async function deliver(
+  ctx: Context,
+  { token: _secret, ...binding }: Binding,
+  heard: Heard,
+  what: Pick<Delivery, "kind" | "text" | "alertName">,
+) {
+  const address = await addressOf(ctx, binding.connection, heard.channel, heard.thread);
+  const delivery = { address, binding, messageId: heard.id, author: heard.author, ...what };
+  return askThread(ctx, address.id, (thread) => thread.hear(delivery));
+}
+
+export async function takePress(ctx: Context, connection: string, press: Press): Promise<void> {
+  const { id } = await addressOf(ctx, connection, press.channel, press.thread);
+  const outcome = await askThread(ctx, id, (thread) => thread.press(press));
+  if (outcome === "gone") whisper(ctx, connection, press, GONE[press.action]);
+  if (outcome === "full") unavailable();
+}
+
+function whisper(
+  ctx: Context,
+  connection: string,
+  to: { channel: string; thread: string | null; user: string },
+  text: string,
+) {
+  const work = platformOf(ctx, connection).then((platform) => platform.whisper(to, to.user, text));
+  ctx.background("courier_whisper", work);
+}
