@@ -129,6 +129,7 @@ export class Leg {
         return this.#end();
       }
       case "ended":
+        if (ending.isBarred) this.#shop.store.replies.update(this.#id, { kind: "other" });
         await this.#deliver(ending);
         return this.#end();
     }

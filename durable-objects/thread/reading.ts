@@ -38,10 +38,22 @@ export async function textWithContext(
   return withContext(others, await namesOf(platform, others), text);
 }
 
+/** A message that was taken and is no turn, as one that a guardrail refused, goes with the context that it brought. */
+function withoutBarred({ store }: Shop, thread: Said[]): Said[] {
+  const kinds = new Map(store.replies.where("true").map(({ id, kind }) => [id, kind]));
+  let isBarred = false;
+  const kept = thread.toReversed().filter(({ id, by }) => {
+    if (kinds.has(id)) isBarred = kinds.get(id) === "other";
+    return by === "us" || !isBarred;
+  });
+  return kept.reverse();
+}
+
 export async function history(shop: Shop, platform: Platform, id: string): Promise<HistoryMessage[]> {
   const { session, replies } = shop.store;
   const text = queuedText(shop, id);
-  const thread = id === session.thread ? [] : await platform.read(session, null).catch(ifHopeless([]));
+  const whole = id === session.thread ? [] : await platform.read(session, null).catch(ifHopeless([]));
+  const thread = withoutBarred(shop, whole);
   const turns = new Set(replies.where("kind != 'other'").map((reply) => reply.id));
   const others = thread.filter((said) => said.id < id && !turns.has(said.id));
   return historyOf(thread, [...turns], await namesOf(platform, others), { id, text });

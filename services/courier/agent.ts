@@ -34,6 +34,8 @@ export interface Ended {
   text: string | null;
   /** Why it is not a whole answer, if it is not. */
   note: string | null;
+  /** Its words were refused, and would have every later turn refused if they were part of the history. */
+  isBarred?: boolean;
 }
 
 export type Ending =

@@ -24,12 +24,16 @@ const BUSY_PATIENCE_MS = 5 * MINUTE_MS;
 /** How long a charge waits for its answer to reach the thread. */
 const DELIVERY_MS = 20 * SECOND_MS;
 
+const ASKED_AGAIN =
+  "That approval has been used or has expired, or the thread has changed, so it is asked again.";
+
 type Spec = Extract<StoredBinding["agent"], { kind: "model" }>;
 
 const unanswered = (note: string): Ended => ({ kind: "ended", text: null, note });
 
+/** The thread says for itself that an answer is too long. */
 function endingOf(answer: Answer): Ended {
-  return { kind: "ended", text: answer.text, note: answer.note(null) };
+  return { kind: "ended", text: answer.text, note: answer.isFull ? null : answer.note(null) };
 }
 
 /** A model under a key. It keeps nothing between turns, so each is sent the thread. */
@@ -98,9 +102,10 @@ export class ModelAgent implements Agent {
     } catch (error) {
       if (!(error instanceof WaybillError)) throw error;
       job.save({ callId: null });
-      // The thread has changed since the approval was given, or the approval has been used.
-      if (approvalId && error.problem.type === "agent_approval_invalid") return this.#call(job, body, null);
-      return this.#refused(job, error.problem);
+      if (!approvalId || error.problem.type !== "agent_approval_invalid")
+        return this.#refused(job, error.problem);
+      const ending = await this.#call(job, body, null);
+      return ending.kind === "paused" ? { ...ending, note: ASKED_AGAIN } : ending;
     }
   }
 
@@ -110,7 +115,8 @@ export class ModelAgent implements Agent {
     const isPassing = !billing && [429, 503].includes(ERROR_STATUS[type]);
     if (isPassing && Date.now() < job.progress.movedAt + BUSY_PATIENCE_MS)
       return { kind: "later", why: "Waiting for the model…" };
-    return { kind: "ended", text: "", note: `${message} ${billing ?? "Nothing was charged."}` };
+    const note = `${message} ${billing ?? "Nothing was charged."}`;
+    return { kind: "ended", text: "", note, isBarred: type === "guardrail_blocked" };
   }
 
   async #askApproval(approvalId: string): Promise<Ending> {

@@ -5,6 +5,11 @@ import type { Assignment } from "../agent.ts";
 
 const PAGE_SIZE = 25;
 const MAX_PAGES = 8;
+/** Unasked, an A2A 0.3 agent may give no history, which is where it shows what messages it has. */
+const HISTORY_LENGTH = 1000;
+
+export const readTask = (client: Client, id: string) =>
+  client.getTask({ id, tenant: "", historyLength: HISTORY_LENGTH });
 
 /**
  * The task that a message began, if the answer to its sending was lost. `absent` takes a whole list
@@ -20,7 +25,7 @@ export async function findTask(
       contextId,
       pageSize: PAGE_SIZE,
       pageToken,
-      historyLength: 1000,
+      historyLength: HISTORY_LENGTH,
     });
     const listing = await client.listTasks(request).catch((error) => {
       if (error instanceof A2AError) return null;

@@ -6,7 +6,7 @@ import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Keyring } from "../../keyring/keyring.ts";
 import type { Assignment, Ending } from "../agent.ts";
 import type { Line } from "./connect.ts";
-import { findTask } from "./find.ts";
+import { findTask, readTask } from "./find.ts";
 
 /** How long an agent is given to show that it has a message. */
 const SETTLING_MS = 5 * SECOND_MS;
@@ -52,9 +52,9 @@ export class Visit {
   async advance(): Promise<Ending> {
     const [job, { client }] = [this.#job, this.#line];
     const { taskId, triedAt } = job.progress;
-    if (taskId) return this.#resume(await client.getTask({ id: taskId, tenant: "" }));
+    if (taskId) return this.#resume(await readTask(client, taskId));
     const found = triedAt === null ? "absent" : await findTask(client, job);
-    if (typeof found !== "string") return this.#resume(await client.getTask({ id: found.id, tenant: "" }));
+    if (typeof found !== "string") return this.#resume(await readTask(client, found.id));
     if (triedAt !== null && Date.now() < triedAt + SETTLING_MS) return AGAIN;
     if (found === "unknown") return { kind: "paused", text: null, note: null, pause: UNSURE, digest: "" };
 
