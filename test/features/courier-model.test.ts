@@ -411,13 +411,13 @@ describe("one of Waybill's approvals", () => {
     await shows(other, [{}, PROMPT]);
     expect(await statuses()).toEqual(["pending"]);
     await slack.press(prompt, "Approve");
+    await eventually(async () => expect(await statuses()).toEqual(["pending", "used"]));
     await eventually(() =>
       expect([root, other].map((thread) => seen(slack.posts(thread).at(-1)).buttons).sort()).toEqual([
         PROMPT.buttons,
         RATED,
       ]),
     );
-    expect(await statuses()).toEqual(["pending", "used"]);
     await charged(CENT);
   });
 

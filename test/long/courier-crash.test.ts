@@ -198,6 +198,23 @@ const MODEL_STEPS = [
     after: (run) => run.shown(WHOLE).then(() => approve(run)),
     posts: [...APPROVED, SEE_BELOW, decided("Approved")],
   },
+  {
+    name: "mid-stream, of a call that has used its approval",
+    rulebook: { approval: { above_usd: 0.001 } },
+    reply: stream(ROLE, delta({ content: "The first half. " }), hang),
+    arm: midStream,
+    before: approve,
+    async after(run) {
+      await approve(run);
+      await run.shown(WHOLE);
+      await approve(run);
+    },
+    posts: [
+      ...[SEE_BELOW, decided("Approved"), { text: "", note: expect.stringContaining("asked again") }],
+      ...[decided("Approved"), answer(WHOLE), SEE_BELOW, decided("Approved")],
+    ],
+    received: ["main", "main"],
+  },
 ].map((step) => ({ ...step, version: "model" }));
 
 const STEPS = [...SLACK_STEPS, ...AGENT_STEPS, ...SENDING_STEPS, ...MODEL_STEPS].map((step) => ({
@@ -328,8 +345,35 @@ test(`after kill -9 at each of ${STEPS.length} steps of a turn, no reply is lost
   await forEach(runs, async (run) => {
     await finish(run);
     seconds.push((Date.now() - readyAt) / 1000);
+    await check(run, second);
   });
   await annotate(`The threads ended ${seconds[0]} to ${seconds.at(-1)} s after the stack was ready again.`);
+  // Nothing more has come of a thread that ended early.
   await forEach(runs, (run) => check(run, second));
   await second.expectReconciled();
+});
+
+test("a model's turn that is killed three times is given up, free, and the queue goes on", {
+  timeout: 300_000,
+}, async () => {
+  const flags = ["--data", readyDataDir(), "--port", String(await freePort())];
+  let dev = await startDev(flags);
+  const step = { reply: stream(ROLE, delta({ content: "The first half. " }), hang) };
+  const { slack, shows, received, account } = await bindModel(dev, step, {});
+  const root = await slack.mention("main");
+  await slack.say("next", root);
+  await shows(root, [{ text: "The first half." }]);
+  for (const calls of [1, 2, 3]) {
+    await eventually(() => expect(received()).toHaveLength(calls), PATIENCE_MS);
+    await dev.group.signal("SIGKILL");
+    dev = await startDev(flags);
+  }
+
+  const givenUp = { text: "The first half.", note: expect.stringContaining("again and again"), buttons: [] };
+  await shows(root, [givenUp, answer("Re: next")], PATIENCE_MS);
+  expect(received()).toEqual(["main", "main", "main", "next"]);
+  await eventually(async () =>
+    expect(await account.credits()).toMatchObject({ usage_pico: `${CENT_PICO}`, held_usd: "0" }),
+  );
+  await dev.expectReconciled();
 });
