@@ -66,7 +66,7 @@ export function answerOf(pause: Pause, action: Action, inputs: Inputs): PauseAns
   const answers = pause.questions.map(({ choices, multiple }, index) => {
     const input = inputs[index] ?? [];
     if (typeof input === "string") return choices.length === 0 && input.trim() !== "" ? [input] : [];
-    const chosen = input.flatMap((choice) => choices[choice] ?? []);
+    const chosen = [...new Set(input)].flatMap((choice) => choices[choice] ?? []);
     return multiple || chosen.length === 1 ? chosen : [];
   });
   return answers.every((answer) => answer.length > 0) ? answers : null;

@@ -48,11 +48,11 @@ export type Trigger = z.output<typeof Rules>;
  * values in brackets change as alerts join and leave a group, so they name it only if nothing else does.
  */
 const ALERTMANAGER: Trigger = {
-  match: String.raw`^\[(?:FIRING(?::\d+)?|RESOLVED)\]`,
+  match: String.raw`\A\[(?:FIRING(?::\d+)?|RESOLVED)\]`,
   resolved: String.raw`\A\[RESOLVED\]`,
   extract: {
-    name: String.raw`^\[(?:FIRING[:\d]*|RESOLVED)\] *\(?([^\s()]+)`,
-    group: String.raw`^\[(?:FIRING[:\d]*|RESOLVED)\] *\(?([^(\n]*)`,
+    name: String.raw`\A\[(?:FIRING[:\d]*|RESOLVED)\] *\(?([^\s()]+)`,
+    group: String.raw`\A\[(?:FIRING[:\d]*|RESOLVED)\] *(.*?)(?: \(|$)`,
   },
   key: "{{group}}",
 };
@@ -89,27 +89,24 @@ export interface Alert {
 
 /** Patterns see only redacted text, so none can lift a secret out from behind its name. */
 export function alertIn(said: Said, triggers: Trigger[]): Alert | null {
-  const parts: Wording = {
+  const shown: Wording = {
     title: redactLine(said.title),
     text: redactField(said.text, ALERT_WINDOW_BYTES),
     link: redactField(said.link, ALERT_WINDOW_BYTES),
-    footer: redactIdentifier(said.footer),
+    footer: redactLine(said.footer),
   };
-  const whole = PARTS.flatMap((part) => parts[part] || []).join("\n");
+  // A footer's `alert-key: ns/name` looks like a secret. It tells alerts apart, and goes no further.
+  const paired = { ...shown, footer: redactIdentifier(said.footer) };
+  const whole = wholeOf(paired);
   const isFor = ({ bot_id, match }: Trigger) =>
     (!bot_id || bot_id === said.author) && (!match || compile(match).test(whole));
   const trigger = triggers.map(withDefaults).find(isFor);
   if (!trigger) return null;
 
-  const fields = new Map<string, string>(Object.entries(parts));
-  for (const [name, pattern] of Object.entries(trigger.extract)) {
-    const [match, group = match] = compile(pattern).exec(whole) ?? [""];
-    fields.set(name, String(group).trim());
-  }
+  const fields = fieldsOf(shown, trigger.extract);
+  const keyFields = paired.footer === shown.footer ? fields : fieldsOf(paired, trigger.extract);
+  const key = trigger.key ? fill(trigger.key, keyFields) : keyFields.get("name") || shown.title || shown.text;
   const name = fields.get("name") ?? "";
-  const key = trigger.key ? fill(trigger.key, fields) : name || parts.title || parts.text;
-  // A footer keeps its pairs for the patterns, and loses them on its way to the agent.
-  fields.set("footer", redactLine(said.footer));
   return {
     key: `${trigger.match} ${trigger.bot_id} ${key}`,
     name: NAME_SHAPE.test(name) ? name : "",
@@ -117,6 +114,17 @@ export function alertIn(said: Said, triggers: Trigger[]): Alert | null {
     canResolve: trigger.resolved !== undefined,
     prompt: `${fill(trigger.prompt, fields)}\n\n${alertBlock(fields)}`,
   };
+}
+
+const wholeOf = (wording: Wording) => PARTS.flatMap((part) => wording[part] || []).join("\n");
+
+function fieldsOf(wording: Wording, extract: Record<string, string>): Map<string, string> {
+  const [fields, whole] = [new Map<string, string>(Object.entries(wording)), wholeOf(wording)];
+  for (const [name, pattern] of Object.entries(extract)) {
+    const [match, group = match] = compile(pattern).exec(whole) ?? [""];
+    fields.set(name, String(group).trim());
+  }
+  return fields;
 }
 
 function fill(template: string, fields: Map<string, string>): string {

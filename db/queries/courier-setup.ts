@@ -1,4 +1,4 @@
-import { and, eq, or } from "drizzle-orm";
+import { and, eq, notExists, or } from "drizzle-orm";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
 import { courierBindings, courierConnections, courierThreads } from "../schema/courier.ts";
@@ -57,11 +57,15 @@ export async function deleteBinding(db: Database, was: Channel, event: AuditEven
   ]);
 }
 
+/** A thread without a binding goes by the longest thread_ttl of any, so those are woken too. */
 function makeDue(db: Database, channels: Channel[], now: number) {
-  const isIn = ({ connection, channel }: Channel) =>
+  const isIn = ({ connection, channel }: Channel | typeof courierBindings) =>
     and(eq(courierThreads.connection, connection), eq(courierThreads.channel, channel));
+  const isUnbound = notExists(
+    db.select({ id: courierBindings.id }).from(courierBindings).where(isIn(courierBindings)),
+  );
   return db
     .update(courierThreads)
     .set({ dueAt: now })
-    .where(or(...channels.map(isIn)));
+    .where(or(...channels.map(isIn), isUnbound));
 }

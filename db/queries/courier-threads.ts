@@ -1,7 +1,7 @@
-import { and, eq, gt, lt, lte, sql } from "drizzle-orm";
+import { and, eq, exists, gt, lt, lte, notExists, type SQL, sql } from "drizzle-orm";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
-import { courierThreads } from "../schema/courier.ts";
+import { courierBindings, courierThreads } from "../schema/courier.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { appendAudit } from "./audit.ts";
 import { castVote, type Vote } from "./courier-feedback.ts";
@@ -12,11 +12,11 @@ export type ThreadRow = Pick<typeof courierThreads.$inferSelect, "id" | "connect
 /** A thread's keys sort by when they were made. The id has no punctuation, which a collation might skip. */
 export const threadKeyId = (threadId: string, timeHex = "") => `thread${threadId}${timeHex}`;
 
-function setDue(db: Database, { id, connection, channel }: ThreadRow, dueAt: number) {
+function setDue(db: Database, { id, connection, channel }: ThreadRow, dueAt: number, setWhere?: SQL) {
   return db
     .insert(courierThreads)
     .values({ id, connection, channel, dueAt })
-    .onConflictDoUpdate({ target: courierThreads.id, set: { dueAt } });
+    .onConflictDoUpdate({ target: courierThreads.id, set: { dueAt }, setWhere });
 }
 
 /** Only older keys go, so a request that arrives late cannot take a newer one. */
@@ -28,8 +28,21 @@ export async function addThreadKey(db: Database, thread: ThreadRow, key: DataKey
   await db.batch([insertDataKey(db, key), setDue(db, thread, key.createdAt)]);
 }
 
-export async function recordThread(db: Database, thread: ThreadRow, dueAt: number, keptFrom: string) {
-  await db.batch([deleteKeysBefore(db, thread.id, keptFrom), setDue(db, thread, dueAt)]);
+/**
+ * `bindingAt` is when the binding that `dueAt` goes by was saved, or null for none. A thread whose
+ * isolate has not seen a later change stays due as it was, so that the sweep comes back.
+ */
+export async function recordThread(
+  db: Database,
+  thread: ThreadRow,
+  { dueAt, bindingAt }: { dueAt: number; bindingAt: number | null },
+  keptFrom: string,
+) {
+  const { connection, channel, updatedAt } = courierBindings;
+  const isItsOwn = and(eq(connection, thread.connection), eq(channel, thread.channel));
+  const binding = (more?: SQL) => db.select({ channel }).from(courierBindings).where(and(isItsOwn, more));
+  const isCurrent = bindingAt === null ? notExists(binding()) : exists(binding(eq(updatedAt, bindingAt)));
+  await db.batch([deleteKeysBefore(db, thread.id, keptFrom), setDue(db, thread, dueAt, isCurrent)]);
 }
 
 export async function forgetThread(db: Database, id: string, keptFrom: string): Promise<void> {

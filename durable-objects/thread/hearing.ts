@@ -40,7 +40,7 @@ function dispositionOf(shop: Shop, delivery: Delivery): Disposition {
   if (kind === "note") return "noted";
   if (kind === "alert") return "queued";
 
-  const isExpired = session && Date.now() >= session.activeAt + msOf(binding.thread_ttl);
+  const isExpired = session && Date.now() >= store.session.activeAt + msOf(binding.thread_ttl);
   if (!isExpired && isAnswer(shop, delivery)) return "answer";
   if (kind === "reply" && (binding.thread_replies === "mention" || text.trim() === "")) return "unmentioned";
   if (isExpired) return "expired";
@@ -74,13 +74,13 @@ function queue(shop: Shop, { kind, messageId: id, text }: Delivery): "queued" {
   const { store, vault } = shop;
   const { turn, head } = store;
   const sent = kind === "alert" ? text : turnText(text) || "(They mentioned you, and wrote nothing else.)";
-  const idleSince = turn?.taskId ? null : Date.now();
+  const queuedAt = Date.now();
   store.replies.put({
     id,
     kind: kind === "alert" ? "alert" : "person",
     sealed: vault.seal(id, sent),
-    queuedAt: Date.now(),
-    idleSince,
+    queuedAt,
+    idleSince: turn?.taskId ? null : queuedAt,
   });
   if (turn || head) enqueue(shop, `${id}/queued`, { type: "hourglass", messageId: id, isOn: true });
   shop.wake("turns");

@@ -37,7 +37,11 @@ export function emptyOldRows({ store }: Shop, sql: SqlStorage, tell: Tell): void
 }
 
 /** When the session is to be deleted, by its binding as that is now. From then on, a task that it still has is ended. */
-export async function sessionHorizon(shop: Shop, isTurnRunning: () => boolean, tell: Tell): Promise<number> {
+export async function sessionHorizon(
+  shop: Shop,
+  isTurnRunning: () => boolean,
+  tell: Tell,
+): Promise<{ horizon: number; binding: Binding | null }> {
   const { ctx, store } = shop;
   const horizonBy = (known: Awaited<ReturnType<typeof setup.get>>) => {
     const { session } = store;
@@ -47,12 +51,12 @@ export async function sessionHorizon(shop: Shop, isTurnRunning: () => boolean, t
     return { binding, horizon: expiresAt + EXPIRED_SESSION_LIFE_MS };
   };
   const cached = horizonBy(await setup.recent(ctx));
-  if (Date.now() < cached.horizon) return cached.horizon;
+  if (Date.now() < cached.horizon) return cached;
   // Nothing is deleted on the word of an old copy.
   const { binding, horizon } = horizonBy(await setup.reload(ctx));
   if (Date.now() >= horizon && store.turn && !isTurnRunning())
     await endStaleTurn(shop, binding, store.turn, tell);
-  return horizon;
+  return { horizon, binding };
 }
 
 /** The agent is asked to cancel as a courtesy. Its prompt is left, and a press on it is told that the question is gone. */

@@ -14,16 +14,16 @@ const nextKeyId = (id: string) => threadKeyId(id, timeOrderedHex(Date.now()).sli
 export class Registry {
   #last: { dueAt: number; keyId: string | undefined } | null = null;
 
-  /** Postgres may have been changed by someone else. */
+  /** Postgres may have been changed since the last record, by the operator or by a key that came and went. */
   doubt(): void {
     this.#last = null;
   }
 
-  async record({ ctx, store }: Shop, dueAt: number): Promise<void> {
+  async record({ ctx, store }: Shop, dueAt: number, bindingAt: number | null): Promise<void> {
     const { session } = store;
     const [last, keyId] = [this.#last, store.dataKeys.first()?.id];
     if (last && last.keyId === keyId && dueAt >= last.dueAt && dueAt < last.dueAt + GRAIN_MS) return;
-    await recordThread(ctx.db, session, dueAt, keyId ?? nextKeyId(session.id));
+    await recordThread(ctx.db, session, { dueAt, bindingAt }, keyId ?? nextKeyId(session.id));
     this.#last = { dueAt, keyId };
   }
 

@@ -101,11 +101,11 @@ export class ThreadStore {
     this.outbox = new Rows(this.tables, OUTBOX);
   }
 
-  /** For work that only a session can have. */
+  /** For work that only a session can have. It is active for as long as its turn gets anywhere. */
   get session(): Session {
     const session = this.sessions.first();
     if (!session) throw new RangeError("the thread has no session");
-    return session;
+    return { ...session, activeAt: Math.max(session.activeAt, this.turn?.movedAt ?? 0) };
   }
 
   get turn(): Turn | null {
@@ -128,11 +128,15 @@ export class ThreadStore {
 
   /** Whether anything waits to be done, which keeps the session whatever its age. */
   get hasWork(): boolean {
-    return this.hasPresses || Boolean(this.turn ?? this.head ?? this.outbox.first(UNSENT));
+    return this.turn !== null || this.#hasQueued;
   }
 
   get hasSealed(): boolean {
-    return this.hasWork || this.interactions.first("request is not null") !== null;
+    return this.#hasQueued || this.interactions.first("request is not null") !== null;
+  }
+
+  get #hasQueued(): boolean {
+    return this.hasPresses || Boolean(this.head ?? this.outbox.first(UNSENT));
   }
 
   /** A reply that waits behind a task is never stranded. */

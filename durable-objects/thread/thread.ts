@@ -115,16 +115,17 @@ export class Thread extends DurableObject<Env> implements ThreadApi {
     const [shop, store] = [this.#shop, this.#store];
     const session = store.sessions.first();
     if (!session) return this.#drop(id);
-    const horizon = await sessionHorizon(shop, () => this.#pumps.turns.running !== null, tell);
+    const { horizon, binding } = await sessionHorizon(shop, () => this.#pumps.turns.running !== null, tell);
     const isIdle = this.#running.length === 0;
     if (isIdle && Date.now() >= horizon && !store.hasWork) {
       tellDeleted(shop, tell);
       return this.#drop(session.id);
     }
-    if (isIdle) shop.vault.retire();
+    // A turn that is to be tried again keeps its key, or each try would make one.
+    if (isIdle && this.#workDueAt === Infinity && shop.vault.retire()) this.#registry.doubt();
     const nextExpiry = nextRowExpiry(this.ctx.storage.sql, THREAD_TABLES);
     const dueAt = Math.min(this.#workDueAt, nextExpiry, horizon > Date.now() ? horizon : Date.now() + DAY_MS);
-    await this.#registry.record(shop, Math.max(dueAt, Date.now()));
+    await this.#registry.record(shop, Math.max(dueAt, Date.now()), binding?.updatedAt ?? null);
     await this.#alarm.set(dueAt);
   }
 

@@ -31,11 +31,13 @@ export class Vault {
     return sealed && JSON.parse(this.#unlocked.open(place, sealed).toString());
   }
 
-  /** Lets go of a key that seals nothing. Nobody may be between `unlock` and `seal`. */
-  retire(): void {
-    if (this.#store.hasSealed) return;
+  /** Lets go of a key that seals nothing, and says if it did. Nobody may be between `unlock` and `seal`. */
+  retire(): boolean {
+    if (this.#store.hasSealed) return false;
     this.#sealer = null;
-    if (this.#store.dataKeys.first()) this.#store.dataKeys.delete("true");
+    if (!this.#store.dataKeys.first()) return false;
+    this.#store.dataKeys.delete("true");
+    return true;
   }
 
   get #unlocked(): Sealer {

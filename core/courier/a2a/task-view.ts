@@ -17,6 +17,7 @@ import { HITL_URI, pauseOf } from "./hitl.ts";
 
 /** A task's artifacts gather over all its legs, each of which can show one answer's worth. */
 const MAX_HELD_CHARS = 10 * MAX_ANSWER_CHARS;
+const MAX_EMPTY_ARTIFACTS = 1000;
 const STATUS_ARGUMENTS_BYTES = 800;
 
 export type Phase = "working" | "paused" | "completed" | "failed" | "rejected" | "cancelled";
@@ -99,9 +100,9 @@ export class TaskView {
   get pause(): { pause: Pause; identity: string } {
     const [payload, text] = [this.#said?.metadata?.[HITL_URI], wordsIn(this.#said?.parts)];
     const request = payload ?? [this.#said?.messageId, this.#said?.parts.map(({ content }) => content)];
-    // RFC 8785 has no form for half a surrogate pair, so those are escaped first.
-    const escaped = JSON.stringify([this.taskId, request], (_name, value) =>
-      typeof value === "string" ? JSON.stringify(value) : value,
+    // RFC 8785 has no form for half a surrogate pair, so those and backslashes are escaped once more.
+    const escaped = JSON.stringify([this.taskId, request]).replace(/\\(?:\\|u(?=d))/g, (found) =>
+      JSON.stringify(found).slice(1, -1),
     );
     return { pause: pauseOf(payload, text), identity: canonicalize(JSON.parse(escaped)) ?? "" };
   }
@@ -152,6 +153,8 @@ export class TaskView {
     if (!append) this.#heldChars -= was.length;
     const added = resultIn(parts).slice(0, MAX_HELD_CHARS - this.#heldChars);
     this.#heldChars += added.length;
-    if (was || added) this.#artifacts.set(artifactId, append ? was + added : added);
+    // An empty one keeps its place, as it will in a snapshot.
+    if (was || added || this.#artifacts.size < MAX_EMPTY_ARTIFACTS)
+      this.#artifacts.set(artifactId, append ? was + added : added);
   }
 }

@@ -25,7 +25,7 @@ const Message = z.object({
 });
 
 const textOf = (value: unknown) => (typeof value === "string" ? value : "");
-const lines = (parts: unknown[]) => [...new Set(parts.map(textOf).filter(Boolean))].join("\n");
+const lines = (parts: unknown[]) => parts.map(textOf).filter(Boolean).join("\n");
 
 function blockTexts(blocks: JsonObject[]): unknown[] {
   return blocks
@@ -50,7 +50,9 @@ function alertWording(message: JsonObject): Wording {
     text,
     ...objectsIn(fields).map((field) => `${textOf(field.title)}: ${textOf(field.value)}`),
   ]);
-  const text = lines([message.text, ...moreTitles, ...blockTexts(blocks), ...attached]);
+  // Only the fallback may go for being a repeat. Any other line may be the name of a secret below it.
+  const parts = [...moreTitles, ...blockTexts(blocks), ...attached];
+  const text = lines(parts.includes(message.text) ? parts : [message.text, ...parts]);
   return {
     title: plainText(textOf(title)),
     text: plainText(text || title ? text : lines(attachments.map(({ fallback }) => fallback))),
@@ -136,7 +138,9 @@ function inputsIn(values: JsonObject): Inputs {
     );
     const options = objectsIn(selected_options ?? [selected_option]);
     inputs.push(
-      typeof value === "string" ? value.slice(0, MAX_TYPED_CHARS) : options.map((one) => Number(one.value)),
+      typeof value === "string"
+        ? value.slice(0, MAX_TYPED_CHARS)
+        : options.map((one) => Number.parseInt(textOf(one.value), 10)),
     );
   }
   return inputs;

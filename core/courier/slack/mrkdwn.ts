@@ -6,6 +6,9 @@ const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">" };
 const PAGE_BYTES = 2900;
 const FENCE = /^\s*```/;
 
+/** A line that opens a code block and closes it again leaves the next as it was. */
+const togglesCode = (line: string) => FENCE.test(line) && line.split(/`{3,}/).length === 2;
+
 /** Every mention needs an angle bracket. The three bare words are changed too, in case Slack ever links them. */
 export function escapeText(text: string): string {
   return text
@@ -22,7 +25,8 @@ export function plainText(mrkdwn: string): string {
       if (/^[@#!]/.test(target))
         return (target[0] === "#" ? "#" : "@") + (label ?? target.slice(1)).replace(/^@/, "");
       if (!label) return target;
-      return target.endsWith(label) || !/^https?:/.test(target) ? label : `${label} (${target})`;
+      const bare = target.replace(/^https?:\/\//, "");
+      return [target, bare].includes(label) || bare === target ? label : `${label} (${target})`;
     })
     .replace(/&(amp|lt|gt);/g, (_whole, name: string) => ENTITIES[name] ?? "");
 }
@@ -46,8 +50,8 @@ export function toMrkdwn(markdown: string): string {
   let isCode = false;
   const lines = markdown.split("\n").map((line) => {
     if (!FENCE.test(line)) return isCode ? escapeText(line) : proseLine(line);
-    if (line.lastIndexOf("```") === line.indexOf("```")) isCode = !isCode;
-    return escapeText(line.replace(/^(\s*```)[\w+#-]*$/, "$1"));
+    if (togglesCode(line)) isCode = !isCode;
+    return escapeText(line.replace(/^(\s*```)`*[\w+#-]*$/, "$1"));
   });
   return lines.join("\n") + (isCode ? "\n```" : "");
 }
@@ -67,7 +71,7 @@ export function pagesOf(markdown: string): string[] {
     const piece = firstPage(markdown.slice(at, at + PAGE_BYTES + 1));
     const page = reopened + piece.trimEnd();
     if (piece.trim() !== "") pages.push(page);
-    const fences = page.split("\n").filter((line) => FENCE.test(line) && line.split("```").length === 2);
+    const fences = page.split("\n").filter(togglesCode);
     reopened = fences.length % 2 === 1 ? "```\n" : "";
     at += piece.length;
   }
