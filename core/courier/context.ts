@@ -18,7 +18,7 @@ export type Names = Map<string, string>;
 export const turnText = (text: string) => redactField(text, TURN_WINDOW_BYTES).trim();
 
 function replyElement(said: Said, names: Names): string {
-  const whole = [said.title, said.text, said.link, said.footer].filter(Boolean).join("\n");
+  const whole = [redactLine(said.title), said.text, said.link, said.footer].filter(Boolean).join("\n");
   const text = redactField(whole, said.by === "person" ? CONTEXT_WINDOW_BYTES : ALERT_WINDOW_BYTES);
   const name = names.get(said.author);
   const from = name ? `<from>${escapeBrackets(redactLine(name))}</from>` : "";
@@ -69,28 +69,35 @@ export function historyOf(
   }
   const turns = new Set(earlierTurns.filter((id) => id < last.id && (others.has(id) || answers.has(id))));
 
-  const messages: HistoryMessage[] = [];
+  const exchanges: Exchange[] = [];
   let context: Said[] = [];
   for (const id of [...new Set([...others.keys(), ...turns])].sort()) {
     const said = others.get(id);
     const isAsking = said?.by === "person" && turns.has(id);
     if (said && !isAsking) context.push(said);
     if (!turns.has(id)) continue;
-    const content = withContext(context, names, isAsking ? turnText(said.text) : "");
-    messages.push({ role: "user", content: content || "(This message cannot be read any more.)" });
-    const answer = answers.get(id)?.trim();
-    if (answer) messages.push({ role: "assistant", content: answer });
+    exchanges.push({ context, asked: isAsking ? said.text : "", answer: answers.get(id)?.trim() ?? "" });
     context = [];
   }
-  return [...newest(messages), { role: "user", content: withContext(context, names, last.text) }];
+  return [...newest(exchanges, names), { role: "user", content: withContext(context, names, last.text) }];
 }
 
-function newest(messages: HistoryMessage[]): HistoryMessage[] {
+interface Exchange {
+  context: Said[];
+  asked: string;
+  answer: string;
+}
+
+/** It works back from the end, so that no time goes on redacting what there is no room for. */
+function newest(exchanges: Exchange[], names: Names): HistoryMessage[] {
+  const messages: HistoryMessage[] = [];
   let room = MAX_HISTORY_CHARS;
-  const tooOld = messages.findLastIndex(({ content }) => {
-    room -= content.length;
-    return room < 0;
-  });
-  const kept = messages.slice(tooOld + 1);
-  return kept[0]?.role === "assistant" ? kept.slice(1) : kept;
+  for (const { context, asked, answer } of exchanges.toReversed()) {
+    const content = withContext(context, names, turnText(asked)) || "(This message cannot be read any more.)";
+    room -= content.length + answer.length;
+    if (room < 0) break;
+    if (answer) messages.push({ role: "assistant", content: answer });
+    messages.push({ role: "user", content });
+  }
+  return messages.reverse();
 }

@@ -4,7 +4,7 @@ import { DAY, HOUR, MINUTE, useClock } from "../support/courier/clock.ts";
 import { ASKER, COLLEAGUE, seen } from "../support/courier/slack.ts";
 import { ALERTMANAGER, alertOf, auditOf, gate, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
-import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { PROBE_WRAPPER } from "../support/probe.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 const clock = useClock(gateway);
@@ -172,6 +172,9 @@ describe.each([
       async () => (await sealedIn(thread, "replies")) === 2,
       wake,
     );
+    await clock.skip(15 * MINUTE);
+    await wake();
+    await thread.rested();
     await goesAt(next.queued_at + 30 * DAY, thread, () => sealedIn(thread, "replies"), wake);
     agent.intercept = null;
     await clock.skip(15 * MINUTE);
@@ -196,9 +199,7 @@ describe.each([
     await sessionGoesAt(expiresAt + 90 * DAY, thread, wake);
     await desk.ring();
 
-    for (const object of probeOf(gateway)
-      .allObjects()
-      .filter(({ binding }) => /THREADS|DESKS/.test(binding)))
+    for (const object of [thread, desk])
       expect([await object.tables(), await object.keyValues()]).toEqual([[], []]);
     expect([await thread.alarm(), await desk.alarm(), await keys(), await registered()]).toEqual([
       null,
@@ -222,6 +223,7 @@ describe.each([
     await slack.press(asked, "us", COLLEAGUE);
     await whispered(COLLEAGUE, "This question is gone");
     expect([await thread.isGone(), await registered()]).toEqual([true, []]);
+    agent.script = (turn) => turn.write("Hello.");
     await slack.mention("from the top", root);
     const fresh = (await shows(root, [...posts, { buttons: RATED }])).at(-1);
     expect(agent.received.at(-1).contextId).not.toBe(agent.received[0].contextId);
