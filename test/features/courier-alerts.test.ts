@@ -90,7 +90,7 @@ describe("a trigger", () => {
 });
 
 describe("an alert from Alertmanager", () => {
-  // These titles are as Alertmanager 0.25 sent them.
+  // These titles follow the `__subject` template of Alertmanager 0.25.
   test.each([
     [
       "by name",
