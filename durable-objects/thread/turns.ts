@@ -23,8 +23,9 @@ async function step(shop: Shop): Promise<Due> {
   const { ctx, store, vault } = shop;
   const binding = await findBinding(ctx, store.session);
   if (!binding) return dropQueue(shop);
-  // An expired session is left as it is, for retention.
-  if (Date.now() >= store.session.activeAt + msOf(binding.thread_ttl)) return Infinity;
+  // An expired session is left as it is, for retention, unless someone stops its task.
+  const isExpired = Date.now() >= store.session.activeAt + msOf(binding.thread_ttl);
+  if (isExpired && !store.turn?.stoppedBy) return Infinity;
   await vault.unlock(ctx, store.session);
   if (!store.turn) return begin(shop);
   if (store.interaction?.state === "pending") return awaitAnswer(shop, binding, store.interaction);

@@ -204,6 +204,12 @@ describe("a conversation", () => {
       answer("Two parts."),
     ],
     [
+      "its working statuses, cut inside words and secrets",
+      (turn) =>
+        ["Looking.", "The to", "ken=abc1", "23def456"].map((text) => turn.move("working", [{ text }])),
+      answer("Looking.\nThe token=[redacted]"),
+    ],
+    [
       "a failure",
       (turn) => turn.move("failed", [{ text: "No access." }]),
       { text: "No access.", note: "The agent's task failed." },

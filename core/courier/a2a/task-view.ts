@@ -137,7 +137,8 @@ export class TaskView {
   }
 
   #remark(words: string): void {
-    const gap = /\S$/.test(this.#remarks.slice(-1)) && /^\S/.test(words) ? "\n" : "";
+    // They are either whole sentences, or pieces of one text that may end inside a word.
+    const gap = /[.!?…]/.test(this.#remarks.slice(-1)) && /^\p{Lu}\p{Ll}* /u.test(words) ? "\n" : "";
     if (this.#remarks.length <= MAX_ANSWER_CHARS) this.#remarks += gap + words;
   }
 
