@@ -5,7 +5,12 @@ import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deploym
 import { describeProvider, Operator } from "../operator.ts";
 import { UserError } from "../user-error.ts";
 
-const SECRETS = ["api_key", "bot_token", "signing_secret", "token"];
+const SECRETS = ["api_key", "bot_token", "signing_secret"];
+
+/** `token` is a secret only in an agent: a trigger may extract a field of that name. */
+function withoutSecrets(this: { kind?: unknown }, field: string, value: unknown): unknown {
+  return SECRETS.includes(field) || (field === "token" && this.kind === "a2a") ? "[hidden]" : value;
+}
 
 export const apply: Command = {
   summary: "Send a config file to a deployment",
@@ -23,9 +28,7 @@ With --url, the token comes from ADMIN_TOKEN.`,
     if (positionals.length > 1) throw new UserError("give one config file.");
     const config = await readConfigFile(positionals[0] ?? DEFAULT_CONFIG_FILE, process.env);
     if (values["dry-run"]) {
-      return console.log(
-        JSON.stringify(config, (field, value) => (SECRETS.includes(field) ? "[hidden]" : value), 2),
-      );
+      return console.log(JSON.stringify(config, withoutSecrets, 2));
     }
     const { url, token } = findDeployment(values, "ADMIN_TOKEN");
     const saved = await new Operator(url, token).apply(config);

@@ -23,10 +23,11 @@ const ChannelId = z
   .regex(/^[CGD][A-Z0-9][\w-]{0,40}$/, "must be a Slack channel's id, such as C0123ABCD, and not its name");
 
 function duration(leastMs: number, mostMs: number, inWords: string) {
-  return z.string().refine((text) => {
+  const message = `must be a duration from ${inWords}`;
+  return z.string(message).refine((text) => {
     const ms = parseDuration(text);
     return ms !== null && ms >= leastMs && ms <= mostMs;
-  }, `must be a duration from ${inWords}`);
+  }, message);
 }
 
 /** For a duration that its schema has checked. */
@@ -81,7 +82,7 @@ export const BindingSettings = z.strictObject({
     .describe("A person's. The channel has six times it."),
   approvers: z
     .array(PersonId)
-    .min(1)
+    .min(1, "must name someone. To let any member answer, leave it out")
     .max(100)
     .optional()
     .describe("Who may answer the agent. Default: any member."),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CourierId } from "../../core/courier/config.ts";
 import { heardIn, pressIn } from "../../core/courier/slack/inbound.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
-import { objectOrEmpty } from "../../core/json/types.ts";
+import { nonEmptyString, objectOrEmpty } from "../../core/json/types.ts";
 import type { Context } from "../../services/context.ts";
 import { takeMessage, takePress } from "../../services/courier/intake.ts";
 import { unavailable } from "../../services/courier/objects.ts";
@@ -49,7 +49,8 @@ export const events = route({
     const take = async () => {
       const { connection, bytes } = await readSigned(ctx, params.connection, headers, body);
       const envelope = objectOrEmpty(parseJsonBody(bytes));
-      if (envelope.type === "url_verification") return { challenge: String(envelope.challenge) };
+      if (envelope.type === "url_verification")
+        return { challenge: nonEmptyString(envelope.challenge) ?? "" };
       const heard = heardIn(envelope, await botOf(ctx, connection).catch(unavailable));
       if (heard) await takeMessage(ctx, connection.id, heard);
       return {};

@@ -10,6 +10,7 @@ import { ROUTES } from "../../functions/routes.ts";
 import { APPROVALS, askFor } from "../support/agents.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
+import { startSlack } from "../support/courier/slack.ts";
 import { scratchDir } from "../support/database.ts";
 import { eventually } from "../support/gateway.ts";
 import { personAt } from "../support/passkey.ts";
@@ -138,7 +139,7 @@ describe("every route that changes something", () => {
     made.links = reply.json.data[0].id;
     return reply;
   }
-  const changes = ({ url, model }) => [
+  const changes = ({ url, model }, slack = {}) => [
     ["post /admin/accounts", { credit_usd: "0" }, "account.opened"],
     ["post /admin/accounts/{id}/credits", MOVE, "balance.credited"],
     ["post /admin/accounts/{id}/adjustments", { ...MOVE, reference: "two" }, "balance.adjusted"],
@@ -251,6 +252,19 @@ describe("every route that changes something", () => {
     ["post /admin/incidents/{id}/dismiss", undefined, "incident.dismissed"],
     ["post /admin/incidents", { title: "Slow", message: "Looking." }, "incident.published"],
     ["post /admin/incidents/{id}/updates", { status: "resolved", message: "Over." }, "incident.published"],
+    [
+      "put /admin/courier/connections/{id}",
+      { platform: "slack", bot_token: slack.token, signing_secret: slack.secret, api_url: slack.url },
+      "courier.connection_saved",
+    ],
+    [
+      "put /admin/courier/bindings/{id}",
+      { connection: "team", channel: slack.channel, agent: { kind: "a2a", url } },
+      "courier.binding_saved",
+    ],
+    ["delete /admin/courier/feedback/{user_id}", undefined, "courier.votes_erased"],
+    ["delete /admin/courier/bindings/{id}", undefined, "courier.binding_deleted"],
+    ["delete /admin/courier/connections/{id}", undefined, "courier.connection_deleted"],
     ["delete /admin/providers/{id}", undefined, "provider.deleted"],
   ];
   const EXEMPT = [
@@ -278,6 +292,9 @@ describe("every route that changes something", () => {
     "delete /api/v1/sessions/{id}",
     "post /api/v1/guard/decisions",
     "post /api/v1/guard/decisions/{id}/outcome",
+    // A thread audits its answers, stops and votes after the reply. See courier.test.ts.
+    "post /courier/slack/{connection}/events",
+    "post /courier/slack/{connection}/interactions",
     // A code changes nothing until it is used.
     "post /api/v1/telegram/codes",
     // These only change what is shown or sent.
@@ -302,6 +319,8 @@ describe("every route that changes something", () => {
   test("leaves its entry, in the order of the changes", async () => {
     const provider = await startProvider();
     onTestFinished(provider.close);
+    const slack = await startSlack();
+    onTestFinished(slack.close);
     provider.model = (await gateway.offer()).model;
     const { head } = (await gateway.admin.request("GET", "/admin/audit")).json;
     const made = {
@@ -311,11 +330,14 @@ describe("every route that changes something", () => {
       presets: "brief",
       versions: 1,
       incidents: "inc_seen",
+      connections: "team",
+      bindings: "ops",
+      feedback: "U0VOTER",
       person: personAt(gateway),
     };
     await insertSample(gateway.db, incidents, { id: made.incidents, status: "suggested" });
     let account = null;
-    for (const [route, body] of changes(provider)) {
+    for (const [route, body] of changes(provider, slack)) {
       const [method, declared] = route.split(" ");
       const path = declared.replace(/([\w-]+)\/\{\w+\}/g, (_, kind) => `${kind}/${made[kind]}`);
       const client = path.startsWith("/admin") ? gateway.admin : account;
@@ -341,7 +363,7 @@ describe("every route that changes something", () => {
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|relay|bot|incident)/.test(action);
+    const isOperators = (action) => /^(provider|settings|relay|bot|incident|courier)/.test(action);
     const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),

@@ -5,6 +5,8 @@ import { E2EE_PATH } from "../../core/e2ee/protocol.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf, HELLO } from "../support/client.ts";
+import { signed } from "../support/courier/slack.ts";
+import { bind } from "../support/courier/world.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
 import { METRICS_TOKEN, openCast } from "../support/matrix/holders.ts";
@@ -46,7 +48,7 @@ test("the table has every route once, and no other", () => {
 });
 
 test("a key's route that names something says what kind of thing", () => {
-  const isKeys = ({ need }) => !["operate", "nothing"].includes(need);
+  const isKeys = ({ need }) => !["operate", "be Slack", "nothing"].includes(need);
   const naming = RULES.filter((rule) => isKeys(rule) && rule.path.includes("{"));
   expect(naming.filter(({ on }) => on !== null && !KINDS[on]).map(({ name }) => name)).toEqual([]);
 });
@@ -63,6 +65,20 @@ test.each(RULES)("$name lets in only those who can $need", async ({ method, path
   const letIn = holders.filter((_, index) => ![401, 403].includes(replies[index].status));
   const expected = holders.filter(({ can }) => need === "nothing" || can.includes(need));
   expect(letIn.map(({ name }) => name)).toEqual(expected.map(({ name }) => name));
+});
+
+test("a connection's routes open to its own signing secret, and to no key, token or other secret", async () => {
+  const [own, other] = [await bind(gateway), await bind(gateway)];
+  const holders = [...world.keys, ...world.others];
+  for (const { path } of RULES.filter(({ need }) => need === "be Slack")) {
+    const statusOf = async (client, secret) => {
+      const init = { headers: signed(secret, "{}") };
+      return (await client.request("POST", named(path, { connection: own.id }), "{}", init)).status;
+    };
+    const refused = await Promise.all(holders.map(({ client }) => statusOf(client, other.slack.secret)));
+    expect(new Set(refused)).toEqual(new Set([401]));
+    expect(await statusOf(gateway.anonymous, own.slack.secret)).toBe(200);
+  }
 });
 
 describe.each(RULES.filter(({ on }) => on))("$name", (rule) => {

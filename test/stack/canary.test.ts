@@ -11,6 +11,9 @@ import { CHAT, jsonl, linesOf, outcomeOf, submitFile, submitInline } from "../su
 import { CONTENT_ROUTES } from "../support/callers/index.ts";
 import { clientOf, readReply } from "../support/client.ts";
 import { behavioursOf, PROVIDER_BEHAVIOURS, startsAndStalls } from "../support/content.ts";
+import { AGENT_TOKEN } from "../support/courier/agent.ts";
+import { ASKER, COLLEAGUE, signed } from "../support/courier/slack.ts";
+import { ALERTMANAGER, alertOf, auditOf, bind, RATED } from "../support/courier/world.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, startGateway } from "../support/gateway.ts";
 import { taggedJpeg } from "../support/jpeg.ts";
@@ -34,7 +37,7 @@ const CASES = CONTENT_ROUTES.map((route) => ({
 
 const QUERY = `?cursor=${marker("cursor")}&id=${marker("id")}&${marker("parameter")}=${marker("value")}`;
 const salts = [];
-const world = {};
+const world = { courier: [AGENT_TOKEN] };
 
 async function ask(client, method, path, body, headers = {}) {
   const reply = await client.request(method, path + QUERY, body, {
@@ -59,6 +62,7 @@ test("every route that reads content has a case here", () => {
     // In test/features/compose.test.ts.
     ...["rag", "council", "dual"].map((name) => `post /api/v1/${name}`),
     "post /telegram/webhook",
+    ...["events", "interactions"].map((name) => `post /courier/slack/{connection}/${name}`),
     // In test/features/mcp.test.ts.
     "post /mcp",
     "post /v1/files",
@@ -234,6 +238,123 @@ test("a Telegram chat carries markers, in its names, its commands, its text and 
   world.telegram = [account.key, code, String(someone.id), BOT_TOKEN, telegram.webhook.secret_token];
 });
 
+describe.concurrent("the courier carries markers", () => {
+  const SLACK_ERROR = { ok: false, error: marker("slackerror"), errors: [marker("slackdetail")] };
+
+  async function open({ onTestFinished }, settings, script) {
+    const bound = await bind(gateway, settings, { script }, onTestFinished);
+    bound.slack.names = { [ASKER]: marker("asker"), [COLLEAGUE]: marker("colleague") };
+    world.courier.push(bound.slack.token, bound.slack.secret);
+    return bound;
+  }
+  const marked = (place) => expect.stringContaining(marker(place));
+
+  test("in mentions, other replies, names and answers, and in Slack's errors", async (context) => {
+    const script = (turn) => {
+      turn.move("working", [{ data: { name: marker("tool"), args: { city: marker("arguments") } } }]);
+      turn.write(marker("answer"));
+    };
+    const { slack, agent, shows } = await open(context, { thread_replies: "mention" }, script);
+    slack.fail("chat.update", { ...SLACK_ERROR, status: 500 });
+    slack.fail("reactions.add", SLACK_ERROR);
+    const root = await slack.mention(marker("mention"));
+    await slack.say(marker("unmentioned"), root, COLLEAGUE);
+    await slack.mention(marker("queued"), root);
+    const answered = { text: marker("answer"), buttons: RATED };
+    await shows(root, [answered, answered]);
+    for (const place of ["unmentioned", "colleague", "queued"])
+      expect(agent.received[1].text).toEqual(marked(place));
+  });
+
+  test("in an alert, a question, a typed answer and the press of a vote", async (context) => {
+    const questions = [{ question: marker("question"), choices: [marker("choice")] }, { question: "Why?" }];
+    const script = (turn) =>
+      turn.isAnswer
+        ? turn.write(marker("finding"))
+        : turn.ask(marker("hint"), { type: "ask_user_request", id: marker("questionid"), questions });
+    const { id, slack, agent, shows } = await open(context, ALERTMANAGER, script);
+    // The word after the bracket is the alert's name, which is kept.
+    const alert = (name) =>
+      alertOf(`[FIRING:1] ${name} ${marker("group")} (${marker("label")})`, {
+        text: marker("annotation"),
+        footer: marker("footer"),
+        title_link: `https://alerts.example/${marker("link")}`,
+      });
+    const root = await slack.botSays(alert("HighLatency"));
+    const [, prompt] = await shows(root, [{}, { text: marked("question"), buttons: ["Answer", "Stop"] }]);
+    await slack.press(prompt, "Answer", ASKER, [[marker("choice")], marker("typed")]);
+    const [, , finding] = await shows(root, [
+      {},
+      { buttons: [] },
+      { text: marker("finding"), buttons: RATED },
+    ]);
+    await slack.press(finding, "Useful");
+    await eventually(async () => expect(await auditOf(gateway, id)).toHaveLength(1));
+    await eventually(async () =>
+      expect(await gateway.db.sql("select 1 from courier_feedback")).toHaveLength(1),
+    );
+    expect(agent.received[0].text).toEqual(marked("annotation"));
+    expect(JSON.stringify(agent.received[1].hitl)).toEqual(marked("typed"));
+  });
+
+  test("in a tool's approval that is left open, with a reply waiting behind it", async (context) => {
+    const tools = [{ id: marker("toolid"), name: marker("tool"), args: { pod: marker("arguments") } }];
+    const script = (turn) => turn.ask(marker("hint"), { type: "tool_approval_request", tools });
+    const { slack, shows } = await open(context, {}, script);
+    const root = await slack.mention(marker("mention"));
+    await shows(root, [{}, { text: marked("arguments"), buttons: ["Approve", "Deny", "Stop"] }]);
+    const waiting = await slack.say(marker("waiting"), root);
+    await eventually(() => expect(waiting.reaction).toContain("hourglass"));
+  });
+
+  test("in an agent's failed task, and in its refusal", async (context) => {
+    const script = (turn) => turn.move("failed", [{ text: marker("failure") }]);
+    const { slack, agent, shows } = await open(context, { output: "final" }, script);
+    await shows(await slack.mention(marker("mention")), [{ text: marker("failure") }]);
+    agent.intercept = ({ method, body }, response, next) => {
+      const error = { code: -32602, message: marker("error"), data: marker("errordata") };
+      return method === "POST" ? response.json({ jsonrpc: "2.0", id: body.id, error }) : next();
+    };
+    await shows(await slack.mention(marker("refused")), [{ buttons: [] }]);
+  });
+
+  test.for(Object.keys(PROVIDER_BEHAVIOURS).filter((name) => name !== "is over its rate"))(
+    "to a model that %s",
+    async (behaviour, context) => {
+      const { model, calls } = await offer(PROVIDER_BEHAVIOURS[behaviour].reply);
+      const agent = { kind: "model", model, api_key: world.account.key };
+      const { slack, shows } = await open(context, { agent, output: "final" });
+      const root = slack.add({ user: COLLEAGUE, text: marker("earlier") });
+      await slack.mention(marker("mention"), root);
+      await shows(root, [{}]);
+      for (const place of ["earlier", "mention"]) expect(calls[0].raw).toEqual(marked(place));
+    },
+  );
+
+  test("in signed bodies that it cannot use, and in the headers of one that it can", async (context) => {
+    const { id, slack, shows } = await open(context, { output: "final" });
+    const post = async (kind, json, secret = slack.secret) => {
+      const body = kind === "events" ? json : String(new URLSearchParams({ payload: json }));
+      const path = `/courier/slack/${id}/${kind}`;
+      return (await ask(gateway.anonymous, "POST", path, body, signed(secret, body))).status;
+    };
+    const odd = {
+      type: marker("type"),
+      event: { type: marker("event") },
+      [marker("field")]: marker("value"),
+    };
+    for (const kind of ["events", "interactions"]) {
+      expect(await post(kind, `{"text": "${marker("malformed")}`)).toBe(400);
+      expect(await post(kind, JSON.stringify(odd))).toBe(200);
+      expect(await post(kind, JSON.stringify(odd), marker("secret"))).toBe(401);
+    }
+    const root = slack.add({ user: ASKER, text: marker("mention"), files: [{ name: marker("file") }] });
+    const event = { ...root, type: "app_mention", channel: slack.channel };
+    expect(await post("events", JSON.stringify({ ...odd, type: "event_callback", event }))).toBe(200);
+    await shows(root, [{ text: marked("file") }]);
+  });
+});
+
 test("a receipt is checked with its marked bodies, and a forged one with marked claims", async () => {
   const { path, body } = CASES[0];
   const request = JSON.stringify({ ...body, model: world.model });
@@ -275,7 +396,8 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     ];
     const method = route.method.toUpperCase();
     expect((await ask(client, method, path, route.reads?.body && bodies[0])).status).toBeLessThan(500);
-    if (!route.reads?.body) return;
+    // Slack's routes read no body that is not signed, and have theirs above.
+    if (!route.reads?.body || route.access === "slack") return;
 
     // A marked path or query is refused before the body is read, so the bodies also go without.
     const plainPath = route.path.replace(/\{\w+\}/g, () => plainParameter(route.path));
@@ -340,9 +462,12 @@ describe("after all that", () => {
       "CACHES: entries",
       "BATCHES: inputs",
       "BATCHES: results",
+      "THREADS: replies",
+      "postgres: public.courier_connections",
       "postgres: public.schedule_runs",
     ];
     for (const place of sealed) expect(world.places[place], place).toContain("sealed");
+    expect(world.places["THREADS: interactions"]).toContain('"state":"pending"');
   });
 
   test("no marker and no address is anywhere", () => {
@@ -358,6 +483,7 @@ describe("after all that", () => {
       world.ciphertext,
       ...world.tokens,
       ...world.telegram,
+      ...world.courier,
       ...salts,
     ];
     expect(placesWith(world.places, secrets)).toEqual([]);

@@ -6,6 +6,8 @@ import { ROUTES } from "../../functions/routes.ts";
 import { A_CENT, addAgent, openSession } from "../support/agents.ts";
 import { chatLines, outcomeOf, submitFile, submitInline } from "../support/batches.ts";
 import { SPENDING } from "../support/callers/index.ts";
+import { seen } from "../support/courier/slack.ts";
+import { bind } from "../support/courier/world.ts";
 import { encryptedCall, offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually } from "../support/gateway.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
@@ -361,6 +363,32 @@ test.each(Object.keys(CAPS))(
     expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
   },
 );
+
+test.each([
+  ["balance", /balance/],
+  ["key limit", /limit|budget/],
+])("18 racing Slack mentions on a %s for 3 reach the provider 3 times", async (cap, refusal) => {
+  const gate = gated();
+  const provider = await gateway.offer({ spec: A_CENT, reply: gate.reply });
+  const { account, spender = account } = await CAPS[cap].open();
+  const settings = { agent: { kind: "model", model: provider.model, api_key: spender.key }, output: "final" };
+  // Three to a channel, since more would wait for Slack's one post a second.
+  const channels = await Promise.all(Array.from({ length: 6 }, () => bind(gateway, settings)));
+  const threads = await Promise.all(
+    channels.flatMap(({ slack }) =>
+      [1, 2, 3].map(async () => ({ slack, root: await slack.mention("Hello") })),
+    ),
+  );
+  const posts = () => threads.flatMap(({ slack, root }) => slack.posts(root).map(seen));
+  await eventually(() => expect(posts().length + provider.calls.length).toBe(18));
+  expect(posts().filter(({ note }) => refusal.test(note))).toHaveLength(15);
+  gate.open();
+  await eventually(async () => {
+    expect(posts().filter(({ text }) => text === "Hello there.")).toHaveLength(3);
+    expect(await account.credits()).toMatchObject({ total_usage: 0.03, held_usd: "0" });
+  });
+  expect(provider.calls).toHaveLength(3);
+});
 
 describe("200 racing calls on the account's own provider key reach the provider 3 times", () => {
   test("on a balance that fits the margin of 3", () =>

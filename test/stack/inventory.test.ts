@@ -7,6 +7,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "../../cli/project.ts";
 import { needsReview } from "../../core/inventory/declarations.ts";
 import { ROUTES } from "../../functions/routes.ts";
+import { bind, RATED } from "../support/courier/world.ts";
 import { useGateway } from "../support/gateway.ts";
 import { keepOneOfEach } from "../support/kept.ts";
 import { directOhttp } from "../support/ohttp.ts";
@@ -25,6 +26,11 @@ beforeAll(async () => {
   await useTokens(gateway, account, model);
   await directOhttp(gateway)(`${gateway.url}/v1/models`);
   await account.chat((await gateway.offer({ reply: error(500) })).model);
+  const closers = [];
+  const { slack, shows } = await bind(gateway, {}, {}, (close) => closers.push(close));
+  slack.fail("chat.update", { status: 500 });
+  await shows(await slack.mention("Hello"), [{ buttons: RATED }]);
+  await Promise.all(closers.map((close) => close()));
   world.file = await gateway.anonymous.request("GET", "/keep/inventory.json");
   world.inventory = world.file.json;
 });
@@ -105,7 +111,9 @@ describe("the declarations", () => {
 
   test("cover every line that is logged", () => {
     const lines = gateway.logs.map((line) => JSON.parse(line));
-    expect(lines.map(({ event }) => event)).toContain("attempt_failed");
+    expect(lines.map(({ event }) => event)).toEqual(
+      expect.arrayContaining(["attempt_failed", "slack_failed"]),
+    );
     for (const { event, ...fields } of lines) {
       const declaration = world.inventory.logs.find(({ name }) => name === event);
       expect(Object.keys(fields).sort()).toEqual(declaration.fields.map(({ name }) => name).sort());

@@ -8,6 +8,7 @@ import { readWranglerFile } from "../../cli/project.ts";
 import { JOBS, SCHEDULE } from "../../cron/schedule.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { clientOf, HELLO } from "../support/client.ts";
+import { bind } from "../support/courier/world.ts";
 import { scratchDir } from "../support/database.ts";
 import { PRICING, startGateway, useGateway } from "../support/gateway.ts";
 import { PROVIDER_KEY, startProvider } from "../support/provider.ts";
@@ -151,6 +152,15 @@ test("the OpenAPI file has every route, and real replies fit its schemas", async
   expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(ROUTES.length);
   const [{ model }, account] = [await gateway.offer(), await gateway.account()];
   const { id } = await account.chat(model);
+  const { id: courier, slack, agent } = await bind(gateway);
+  const binding = { connection: courier, channel: slack.channel, triggers: [{ preset: "alertmanager" }] };
+  const putting = (kind, body) => [
+    gateway.admin,
+    "put",
+    `/admin/courier/${kind}/{id}`,
+    `/admin/courier/${kind}/${courier}`,
+    body,
+  ];
   const faults = (schema, json) => new Validator(schema, "2020-12").validate(json).errors;
 
   for (const [client, method, path, real = path, body] of [
@@ -160,17 +170,25 @@ test("the OpenAPI file has every route, and real replies fit its schemas", async
     [account, "get", "/api/v1/generation", `/api/v1/generation?id=${id}`],
     [account, "get", "/api/v1/models/{model}/endpoints", `/api/v1/models/${model}/endpoints`],
     ...["/api/v1/models", "/api/v1/keys", "/api/v1/credits", "/ready"].map((path) => [account, "get", path]),
-    ...["/admin/providers", "/admin/accounts", "/admin/reconcile"].map((path) => [
-      gateway.admin,
-      "get",
-      path,
-    ]),
+    putting("connections", { platform: "slack", api_url: slack.url }),
+    putting("bindings", { ...binding, agent: agent.spec }),
+    putting("bindings", { ...binding, agent: { kind: "model", model, api_key: account.key } }),
+    ...[
+      "providers",
+      "accounts",
+      "reconcile",
+      "courier/connections",
+      "courier/bindings",
+      "courier/feedback",
+    ].map((name) => [gateway.admin, "get", `/admin/${name}`]),
   ]) {
     const { status, json } = await client.request(method.toUpperCase(), real, body);
     const { responses, requestBody } = paths[path][method];
     expect(faults(responses[status].content["application/json"].schema, json), path).toEqual([]);
     if (body) expect(faults(requestBody.content["application/json"].schema, body), path).toEqual([]);
   }
+  expect(paths["/courier/slack/{connection}/events"].post.security).toEqual([{ slackSignature: [] }]);
+  expect(components.securitySchemes.slackSignature.name).toBe("x-slack-signature");
   expect(faults(components.schemas.Error, (await account.chat("none")).json)).toEqual([]);
   expect(faults(components.schemas.Error, { error: "text" })).not.toEqual([]);
 });

@@ -10,6 +10,7 @@ import { declareTable } from "../../db/declare.ts";
 import { TABLES } from "../../db/inventory.ts";
 import { generations } from "../../db/schema/calls.ts";
 import { instant } from "../../db/schema/columns.ts";
+import { courierFeedback } from "../../db/schema/courier.ts";
 import { runRetention, timedRules } from "../../services/retention/engine.ts";
 import { runCli } from "../support/cli.ts";
 import { useGateway } from "../support/gateway.ts";
@@ -76,6 +77,14 @@ describe("a row just inside its lifetime stays, and one just past it goes", () =
     const before = await key();
     await runJob();
     expect(await key()).toEqual(before);
+  });
+
+  test("a vote stays, however old and with no thread left", async () => {
+    const old = isoTime(Date.now() - 3650 * DAY_MS);
+    const vote = await insertSample(gateway.db, courierFeedback, { first_at: old, voted_at: old });
+    await runJob();
+    await gateway.admin.data("POST", "/admin/jobs/courier-sweep/run");
+    expect(await vote()).toMatchObject({ user_id: expect.stringContaining("sample-") });
   });
 });
 

@@ -1,6 +1,7 @@
 import { OperatorAudit } from "../console/audit/screen.tsx";
 import type { Screen } from "../ui/app-shell.tsx";
 import { Accounts } from "./accounts/accounts.tsx";
+import { Courier } from "./courier/courier.tsx";
 import { Health } from "./health.tsx";
 import { Incidents } from "./incidents.tsx";
 import { Jobs } from "./jobs.tsx";
@@ -17,6 +18,7 @@ export const SCREENS: Screen[] = [
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
   { path: "telegram", title: "Telegram", group: "Customers", View: TelegramBot },
+  { path: "courier", title: "Courier", group: "Customers", View: Courier },
   { path: "jobs", title: "Jobs", group: "Records", View: Jobs },
   { path: "reconciliation", title: "Reconciliation", group: "Records", View: Reconciliation },
   { path: "audit", title: "Audit log", group: "Records", View: OperatorAudit },

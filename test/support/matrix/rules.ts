@@ -262,12 +262,24 @@ const BY_NEED = {
     "post /admin/incidents": {},
     "post /admin/incidents/{id}/updates": {},
     "post /admin/incidents/{id}/dismiss": {},
+    "get /admin/courier/connections": {},
+    "put /admin/courier/connections/{id}": {},
+    "delete /admin/courier/connections/{id}": {},
+    "get /admin/courier/bindings": {},
+    "put /admin/courier/bindings/{id}": {},
+    "delete /admin/courier/bindings/{id}": {},
+    "get /admin/courier/feedback": {},
+    "delete /admin/courier/feedback/{user_id}": {},
   },
   monitor: {
     "get /metrics": {},
   },
   "be Telegram": {
     "post /telegram/webhook": {},
+  },
+  "be Slack": {
+    "post /courier/slack/{connection}/events": {},
+    "post /courier/slack/{connection}/interactions": {},
   },
   "have no key": {
     "get /.well-known/ohttp-gateway": {},

@@ -82,6 +82,17 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "relay.revoked": "Revoked the relay key %",
   "incident.published": "Published news of the incident %",
   "incident.dismissed": "Dismissed the suggested incident %",
+  "courier.connection_saved": "Saved the courier's connection %",
+  "courier.connection_deleted": "Deleted the courier's connection %",
+  "courier.binding_saved": "Saved the courier's binding %",
+  "courier.binding_deleted": "Deleted the courier's binding %",
+  "courier.answered": "Answered an agent's prompt",
+  "courier.timed_out": "Ended a prompt that nobody answered",
+  "courier.answer_cleared": "Dropped an answer that never reached its agent",
+  "courier.stopped": "Stopped an agent's turn",
+  "courier.stale_task_ended": "Ended the task % of an expired thread",
+  "courier.voted": "Counted a vote",
+  "courier.votes_erased": "Erased a person's votes",
 };
 
 const NAMES: Record<string, string> = {
@@ -117,6 +128,8 @@ export function whatHappened({ action, subject }: Entry, nameOfKey: NameOfKey): 
 export function whoDidIt({ actor }: Entry, nameOfKey: NameOfKey): string {
   if (actor === "operator") return "The operator";
   if (actor === "sign-up") return "Its owner";
+  if (actor === "courier") return "The courier";
+  if (actor.startsWith("slack:")) return `${actor.slice("slack:".length)} in Slack`;
   return actor.startsWith("job:") ? `The ${actor.slice("job:".length)} job` : nameOfKey(actor);
 }
 
@@ -126,6 +139,8 @@ export function particulars({ details }: Entry, nameOfKey: NameOfKey): string {
   const phrases = Object.entries(settings).flatMap(([field, value]) => {
     if (Array.isArray(value))
       return value.length > 0 ? `${named(field)}: ${value.map(named).join(", ")}` : [];
+    if (field === "approved") return value ? "approved" : "denied";
+    if (field === "verdict") return words(String(value));
     if (value === true) return named(field);
     if (value === null || value === undefined || value === false) return [];
     if (field.endsWith("_pico"))

@@ -1,0 +1,431 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { MINUTE_MS } from "../../core/time.ts";
+import { runCli } from "../support/cli.ts";
+import { AGENT_TOKEN, startAgent } from "../support/courier/agent.ts";
+import { ASKER, seen, signed, startSlack, US } from "../support/courier/slack.ts";
+import { ALERTMANAGER, alertOf, bind, gate, RATED } from "../support/courier/world.ts";
+import { scratchDir } from "../support/database.ts";
+import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+
+const gateway = useGateway();
+
+const MB = 1024 * 1024;
+const answer = (text) => ({ text, buttons: RATED });
+const told = ({ status, error }) => `${status} ${error?.type ?? "ok"}`;
+const put = (kind, id, body) => gateway.admin.request("PUT", `/admin/courier/${kind}/${id}`, body);
+const listed = async (kind, id) =>
+  (await gateway.admin.data("GET", `/admin/courier/${kind}`)).find((one) => one.id === id);
+
+/** One try of Slack's, with the reply. */
+function post({ id, slack }, kind, body, headers = signed(slack.secret, body)) {
+  return gateway.anonymous.request("POST", `/courier/slack/${id}/${kind}`, body, { headers });
+}
+const formOf = (payload) => String(new URLSearchParams({ payload: JSON.stringify(payload) }));
+const envelopeOf = ({ channel }, message, type = "app_mention") => ({
+  type: "event_callback",
+  event: { ...message, type, channel },
+});
+
+/** A workspace for a whole `describe`. */
+function useBound(settings) {
+  const bound = {};
+  beforeAll(async () => {
+    let close = null;
+    const keep = (closer) => {
+      close = closer;
+    };
+    Object.assign(bound, await bind(gateway, settings, {}, keep));
+    return close;
+  });
+  return bound;
+}
+
+describe("a signature", () => {
+  const bound = useBound();
+  const BODY = '{"type":"url_verification","challenge":"3eZbrw1a é"}';
+  const REFUSED = "401 invalid_signature";
+
+  test("that is right gets url_verification its challenge back", async () => {
+    expect((await post(bound, "events", BODY)).json).toEqual({ challenge: "3eZbrw1a é" });
+  });
+
+  describe.each(["events", "interactions"])("on %s", (kind) => {
+    const without = (name) => (secret) => {
+      const { [name]: _, ...rest } = signed(secret, BODY);
+      return rest;
+    };
+    const changed = (name, change) => (secret) => {
+      const headers = signed(secret, BODY);
+      return { ...headers, [name]: change(headers[name]) };
+    };
+    const aged = (minutes) => (secret) => signed(secret, BODY, Date.now() - minutes * MINUTE_MS);
+
+    test.each([
+      ["by another secret", () => signed("another", BODY), REFUSED],
+      ["of another body", (secret) => signed(secret, `${BODY} `), REFUSED],
+      ["four minutes old", aged(4), "200 ok"],
+      ["six minutes old", aged(6), REFUSED],
+      ["four minutes ahead", aged(-4), "200 ok"],
+      ["six minutes ahead", aged(-6), REFUSED],
+      ["that is missing", without("x-slack-signature"), REFUSED],
+      ["without its time", without("x-slack-request-timestamp"), REFUSED],
+      ["under another time", changed("x-slack-request-timestamp", (time) => String(time - 1)), REFUSED],
+      ["under a time that is no number", changed("x-slack-request-timestamp", () => "NaN"), REFUSED],
+      ["cut short", changed("x-slack-signature", (text) => text.slice(0, -2)), REFUSED],
+      ["of another version", changed("x-slack-signature", (text) => text.replace("v0", "v1")), REFUSED],
+    ])("%s", async (_name, headersOf, outcome) => {
+      expect(told(await post(bound, kind, BODY, headersOf(bound.slack.secret)))).toBe(outcome);
+    });
+
+    test("for an unknown connection is refused in the same words as a wrong one", async () => {
+      const unknown = await post({ ...bound, id: "nobody" }, kind, BODY);
+      const wrong = await post(bound, kind, BODY, signed("another", BODY));
+      expect([told(unknown), unknown.error.message]).toEqual([REFUSED, wrong.error.message]);
+    });
+
+    test("covers 1 MB, and no more", async () => {
+      expect(told(await post(bound, kind, BODY.padEnd(MB - 1)))).toBe("200 ok");
+      expect(told(await post(bound, kind, BODY.padEnd(MB)))).toBe("413 body_too_large");
+    });
+  });
+
+  test("that is wrong starts no turn", async () => {
+    const { slack, agent, shows } = bound;
+    const body = JSON.stringify(envelopeOf(slack, slack.add({ user: ASKER, text: "forged" })));
+    expect(told(await post(bound, "events", body, signed("another", body)))).toBe(REFUSED);
+    await shows(await slack.mention("real"), [answer("You said: real")]);
+    expect(agent.received).toHaveLength(1);
+  });
+});
+
+describe("what is signed and makes no sense", () => {
+  const ODD = [undefined, null, 7, "", "\u0000\ud800", [null], { toString: null }];
+
+  /** The value with each of its parts, in turn, replaced by each odd one. */
+  function* mutationsOf(value) {
+    for (const [name, part] of Object.entries(value)) {
+      const others = [...ODD, ...(part && typeof part === "object" ? mutationsOf(part) : [])];
+      for (const other of others)
+        yield Array.isArray(value) ? value.with(name, other) : { ...value, [name]: other };
+    }
+  }
+
+  async function expectTaken(bound, kind, payloads) {
+    const refused = [];
+    for (const payload of payloads) {
+      const reply = await post(bound, kind, kind === "events" ? JSON.stringify(payload) : formOf(payload));
+      if (reply.status !== 200) refused.push([told(reply), payload]);
+    }
+    expect(refused).toEqual([]);
+  }
+
+  test.each(["", "{", "\ufeff", "[".repeat(5000)])("is refused if it is no JSON: %#", async (text) => {
+    const bound = await bind(gateway);
+    for (const [kind, body] of [
+      ["events", text],
+      ["interactions", `payload=${text}`],
+    ])
+      expect([400, 413]).toContain((await post(bound, kind, body)).status);
+  });
+
+  test("is acknowledged in any part of an event, and the channel still works", async () => {
+    const bound = await bind(gateway, { ...ALERTMANAGER, output: "final" });
+    const { slack, shows } = bound;
+    const root = slack.add({ user: ASKER, text: "hi" });
+    const mention = envelopeOf(slack, { ...root, thread_ts: root.ts, files: [{ name: "a" }] });
+    const alert = slack.add({
+      bot_id: "B0ALERTS",
+      ...alertOf("[FIRING:1] Odd", { fields: [{ title: "a", value: "b" }] }),
+      blocks: [{ type: "header", text: { text: "[FIRING:1] Odd" } }],
+    });
+    await expectTaken(bound, "events", [
+      ...ODD.slice(1),
+      { type: "app_rate_limited", minute_rate_limited: 1518467820 },
+      ...mutationsOf({ type: "url_verification", challenge: "a" }),
+      ...mutationsOf(mention),
+      ...mutationsOf(envelopeOf(slack, alert, "message")),
+    ]);
+    await shows(await slack.mention("after", undefined, "U0A"), [answer("You said: after")]);
+  });
+
+  test("is acknowledged in any part of a press, and answers nothing by chance", async () => {
+    const questions = [{ question: "Where?", choices: ["eu", "us"] }, { question: "Why?" }];
+    const script = (turn) =>
+      turn.isAnswer ? turn.write("Done.") : turn.ask("Say", { type: "ask_user_request", id: "q", questions });
+    const bound = await bind(gateway, {}, { script });
+    const { slack, agent, shows } = bound;
+    const root = await slack.mention("hi");
+    const [, prompt] = await shows(root, [{}, { buttons: ["Answer", "Stop"] }]);
+    // Neither question is answered, so no one change makes a whole answer.
+    const { message, actions, ...rest } = slack.pressOf(prompt, "Answer");
+    const [{ action_id, value, action_ts }] = actions;
+    const press = { ...rest, actions: [{ action_id, value, action_ts }] };
+    const named = [
+      "choose:x",
+      "choose:-1",
+      "choose:1e9",
+      "submit:0",
+      "approve",
+      "deny",
+      "useful",
+      "constructor",
+    ];
+    const presses = [
+      ...ODD.slice(1),
+      ...mutationsOf(press),
+      ...named.map((name) => ({ ...press, actions: [{ action_id: name, value, action_ts }] })),
+    ];
+    // A press that comes again is passed over, so each gets a time of its own.
+    const retimed = presses.map((one, at) => JSON.parse(JSON.stringify(one).replace(action_ts, `1.${at}`)));
+    await expectTaken(bound, "interactions", retimed);
+    await slack.press(prompt, "Answer", ASKER, [["us"], "Because."]);
+    await shows(root, [{}, { buttons: [] }, answer("Done.")]);
+    expect(agent.received[1].hitl.answers).toEqual([{ answer: ["us"] }, { answer: ["Because."] }]);
+  });
+});
+
+describe("an event that cannot be stored", () => {
+  function holdQueries() {
+    const [{ run }, { open, opened }] = [gateway.db, gate()];
+    gateway.db.run = (queries) => opened.then(() => run(queries));
+    return () => {
+      gateway.db.run = run;
+      open();
+    };
+  }
+  function stopPostgres() {
+    gateway.db.isDown = true;
+    return () => {
+      gateway.db.isDown = false;
+    };
+  }
+
+  test.each([
+    ["does not answer", holdQueries],
+    ["is down", stopPostgres],
+  ])("while Postgres %s gets a 503, and its retries are one turn", async (_name, impede) => {
+    const bound = await bind(gateway);
+    const { slack, agent, shows } = bound;
+    await shows(await slack.mention("before"), [answer("You said: before")]);
+    const root = slack.add({ user: ASKER, text: `<@${US.user}> during` });
+    const mend = impede();
+    const reply = await post(bound, "events", JSON.stringify(envelopeOf(slack, root))).finally(mend);
+    expect([told(reply), reply.headers.get("retry-after")]).toEqual(["503 courier_unavailable", "1"]);
+
+    await slack.announce(root);
+    await slack.say("after", root);
+    await shows(root, [answer("You said: during"), answer("You said: after")]);
+    expect(agent.received.map(({ text }) => text)).toEqual(["before", "during", "after"]);
+  });
+});
+
+describe("the operator's routes", () => {
+  const bound = useBound();
+
+  test.each([
+    [{ platform: "teams" }, /^platform: /],
+    [{ bot_token: undefined }, /^bot_token: is needed/],
+    [{ signing_secret: undefined }, /^signing_secret: is needed/],
+    [{ bot_token: "two words" }, /^bot_token: must be ASCII/],
+    [{ bot_token: "xoxb-wrong" }, /^bot_token: Slack refuses it \(invalid_auth\)/],
+    [{ api_url: "slack" }, /^api_url: /],
+    [{ app_token: "xapp-1" }, /app_token/],
+  ])("refuse a connection with %o, and save nothing", async (change, message) => {
+    const { token, secret, url } = bound.slack;
+    const body = { platform: "slack", bot_token: token, signing_secret: secret, api_url: url, ...change };
+    const { status, error } = await put("connections", "refused", body);
+    expect([status, error.message]).toEqual([400, expect.stringMatching(message)]);
+    expect(await listed("connections", "refused")).toBeUndefined();
+  });
+
+  test.each([
+    [{ connection: "nobody" }, /^connection: there is none with the id "nobody"/],
+    [{ channel: "#ops" }, /^channel: must be a Slack channel's id/],
+    [{ channel: "general" }, /^channel: must be a Slack channel's id/],
+    [{ agent: undefined }, /^agent: /],
+    [{ agent: { kind: "mcp" } }, /^agent\.kind: .*a2a.*model/],
+    [{ agent: { kind: "a2a", url: "agents.example/ops" } }, /^agent\.url: /],
+    [{ agent: { kind: "a2a", url: "https://me:secret@agents.example/ops" } }, /^agent\.url: /],
+    [{ agent: { kind: "model", model: "a/b" } }, /^agent\.api_key: is needed/],
+    [{ agent: { kind: "model", model: "a/b", api_key: "sk-other" } }, /^agent\.api_key: is not a key/],
+    [{ output: "stream" }, /^output: .*live.*final/],
+    [{ thread_ttl: "30m" }, /^thread_ttl: must be a duration from 1h to 10y/],
+    [{ thread_ttl: 90 }, /^thread_ttl: must be a duration from 1h to 10y/],
+    [{ approvers: [] }, /^approvers: .*leave it out/],
+    [{ approvers: ["@ada"] }, /^approvers.0.?: must be a Slack member's id/],
+    [{ alerts: { concurrent: 0 } }, /^alerts\.concurrent: /],
+    [{ triggers: [{}] }, /^triggers.0.?: needs a preset, a match or a bot_id/],
+    [{ triggers: [{ match: "(?=a)" }] }, /match: is not an RE2 pattern/],
+    [{ triggers: [{ match: "a", prompt: "{{pod}}" }] }, /prompt: has \{\{pod\}\}, and the fields are/],
+    [{ triggers: [{ match: "a", extract: { Pod: "b" } }] }, /extract\.Pod: must be a lower-case name/],
+  ])("refuse a binding with %j, and save nothing", async (change, message) => {
+    const body = { connection: bound.id, channel: "C0FREE", agent: bound.agent.spec, ...change };
+    const { status, error } = await put("bindings", "refused", body);
+    expect([status, error.message]).toEqual([400, expect.stringMatching(message)]);
+    expect(await listed("bindings", "refused")).toBeUndefined();
+  });
+
+  test("refuse a second binding for a channel, and the deletion of what is used or unknown", async () => {
+    const { id, slack, agent } = bound;
+    const remove = async (path) => told(await gateway.admin.request("DELETE", `/admin/courier/${path}`));
+    const second = { connection: id, channel: slack.channel, agent: agent.spec };
+    expect(told(await put("bindings", "second", second))).toBe("409 conflict");
+    expect(await remove(`connections/${id}`)).toBe("409 conflict");
+    expect(await remove("connections/nobody")).toBe("404 not_found");
+    expect(await remove("bindings/nobody")).toBe("404 not_found");
+    expect(await remove("feedback/ada")).toBe("400 invalid_request");
+  });
+
+  test("give no secret back, and keep one that a later PUT leaves out", async () => {
+    const { id, slack, agent, rebind, shows } = await bind(gateway);
+    const [account, { model }] = [await gateway.account(), await gateway.offer()];
+    const replies = [
+      (await put("connections", id, { platform: "slack", api_url: slack.url })).json,
+      await rebind({ agent: { kind: "a2a", url: agent.url } }),
+    ];
+    await shows(await slack.mention("hi"), [answer("You said: hi")]);
+    replies.push(await listed("connections", id), await listed("bindings", id));
+    replies.push(await rebind({ agent: { kind: "model", model, api_key: account.key } }));
+    replies.push(await rebind({ agent: { kind: "model", model, max_tokens: 50 } }));
+    await shows(await slack.mention("hi"), [answer("Hello there.")]);
+    replies.push(await listed("bindings", id), await gateway.admin.data("GET", "/admin/audit"));
+    for (const secret of [slack.token, slack.secret, AGENT_TOKEN, account.key])
+      expect(JSON.stringify(replies)).not.toContain(secret);
+  });
+
+  test("send no stored token to a new address", async () => {
+    const [{ id, agent, rebind }, elsewhere] = [await bind(gateway), bound.slack];
+    const calls = elsewhere.calls.length;
+    const { error } = await put("connections", id, { platform: "slack", api_url: elsewhere.url });
+    expect([error.param, elsewhere.calls.length]).toEqual(["bot_token", calls]);
+    expect((await rebind({ agent: { kind: "a2a", url: `${agent.url}/two` } })).has_token).toBe(false);
+  });
+
+  test("take a new signing secret at once, and a deleted connection's no more", async () => {
+    const own = await bind(gateway);
+    const statusOf = async (secret) => (await post(own, "events", "{}", signed(secret, "{}"))).status;
+    await put("connections", own.id, { platform: "slack", api_url: own.slack.url, signing_secret: " new\n" });
+    expect([await statusOf(own.slack.secret), await statusOf("new")]).toEqual([401, 200]);
+    for (const kind of ["bindings", "connections"])
+      await gateway.admin.data("DELETE", `/admin/courier/${kind}/${own.id}`);
+    expect(await statusOf("new")).toBe(401);
+  });
+});
+
+test("a connection is saved while Slack is down, and learns its bot from the first event after", async () => {
+  const [slack, agent, id] = [await startSlack(), await startAgent(), "early"];
+  onTestFinished(() => Promise.all([slack.close(), agent.close()]));
+  slack.appUrl = `${gateway.url}/courier/slack/${id}`;
+  slack.intercept = () => ({ hangUp: true });
+  const body = {
+    platform: "slack",
+    bot_token: slack.token,
+    signing_secret: slack.secret,
+    api_url: slack.url,
+  };
+  expect((await put("connections", id, body)).json.data.bot_user_id).toBeNull();
+  await put("bindings", id, { connection: id, channel: slack.channel, agent: agent.spec });
+  const root = slack.add({ user: ASKER, text: `<@${US.user}> hi` });
+  const send = (envelope) => post({ id, slack }, "events", JSON.stringify(envelope));
+  expect((await send({ type: "url_verification", challenge: "a" })).json).toEqual({ challenge: "a" });
+  expect(told(await send(envelopeOf(slack, root)))).toBe("503 courier_unavailable");
+
+  slack.intercept = null;
+  await slack.announce(root);
+  await eventually(() => expect(slack.posts(root).map(seen)).toMatchObject([answer("You said: hi")]));
+  expect((await listed("connections", id)).bot_user_id).toBe(US.user);
+});
+
+test("secrets, an open question and a waiting reply outlive a rotation of APP_SECRET", async () => {
+  let running = await startGateway();
+  const { db, dataDir } = running;
+  onTestFinished(async () => {
+    await running.stack.stop();
+    await db.close();
+  });
+  const script = (turn) =>
+    turn.text === "fix it"
+      ? turn.ask("May I?", {
+          type: "tool_approval_request",
+          tools: [{ id: "t1", name: "restart", args: {} }],
+        })
+      : turn.write(turn.isAnswer ? "Done." : `You said: ${turn.text}`);
+  const { id, slack, shows } = await bind(running, {}, { script });
+  const root = await slack.mention("fix it");
+  const [, prompt] = await shows(root, [{}, { buttons: ["Approve", "Deny", "Stop"] }]);
+  const waiting = await slack.say("and then?", root);
+  await eventually(() => expect(waiting.reaction).toContain("hourglass"));
+
+  async function restart(variables) {
+    await running.stack.stop();
+    running = await startGateway({ database: db, dataDir, variables });
+    slack.appUrl = `${running.url}/courier/slack/${id}`;
+  }
+  const file = join(dataDir, "secrets.json");
+  const secrets = JSON.parse(readFileSync(file, "utf8"));
+  writeFileSync(file, JSON.stringify({ ...secrets, app_secret: randomBytes(32).toString("hex") }));
+  await restart({ APP_SECRET_PREVIOUS: secrets.app_secret });
+  await running.admin.data("POST", "/admin/jobs/reseal/run");
+  await restart({});
+
+  await slack.press(prompt, "Approve");
+  await shows(root, [{}, { buttons: [] }, answer("Done."), answer("You said: and then?")]);
+});
+
+describe("the config file", () => {
+  const exampleIn = (page) =>
+    /```toml\n(.*?)```/s.exec(readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), "utf8"))[1];
+  const MANUAL = exampleIn("courier") + exampleIn("courier-alerts");
+
+  function apply(text, flags, variables) {
+    const path = join(scratchDir(), "waybill.toml");
+    writeFileSync(path, text);
+    return runCli(["apply", path, ...flags], { env: { ...process.env, AGENT_TOKEN, ...variables } });
+  }
+
+  test("of the manual's examples sets up a channel that answers", async () => {
+    const [slack, agent] = [await startSlack(), await startAgent()];
+    onTestFinished(() => Promise.all([slack.close(), agent.close()]));
+    slack.appUrl = `${gateway.url}/courier/slack/team`;
+    const text = MANUAL.replace("[courier.connections.team]", `$&\napi_url = "${slack.url}"`)
+      .replace("C0123ABCD", slack.channel)
+      .replace("https://agents.example.com/ops", agent.url);
+    expect(text).toContain(slack.url);
+    const variables = { SLACK_BOT_TOKEN: slack.token, SLACK_SIGNING_SECRET: slack.secret };
+    const { code, stdout } = await apply(text, ["--data", gateway.dataDir], variables);
+    expect([code, ...stdout]).toEqual([0, "courier.connections.team: saved", "courier.bindings.ops: saved"]);
+    await slack.botSays({ bot_id: "B0123ABCD", text: "Deploy of shop failed in staging" });
+    await eventually(() =>
+      expect(agent.received[0]?.text).toMatch(/^The deploy of shop failed in staging\./),
+    );
+    await eventually(() => expect(slack.messages.slice(1).map(seen)).toMatchObject([{ buttons: RATED }]));
+  });
+
+  test("is shown by --dry-run without its secrets, and with a trigger's field that is called token", async () => {
+    const model = `[courier.bindings.help]
+      connection = "team"
+      channel = "C0HELP"
+      agent = { kind = "model", model = "a/b", api_key = "hush-key" }
+      triggers = [{ match = "Low on", extract = { token = 'on (\\w+)' } }]`;
+    const variables = {
+      SLACK_BOT_TOKEN: "hush-bot",
+      SLACK_SIGNING_SECRET: "hush-sign",
+      AGENT_TOKEN: "hush-a2a",
+    };
+    const { code, stdout } = await apply(MANUAL + model, ["--dry-run"], variables);
+    expect([code, stdout.join().includes("hush")]).toEqual([0, false]);
+    expect(JSON.parse(stdout.join("\n")).courier).toMatchObject({
+      connections: { team: { bot_token: "[hidden]", signing_secret: "[hidden]" } },
+      bindings: {
+        ops: {
+          agent: { token: "[hidden]" },
+          triggers: [{ preset: "alertmanager" }, { match: "^Deploy of " }],
+        },
+        help: { agent: { api_key: "[hidden]" }, triggers: [{ extract: { token: String.raw`on (\w+)` } }] },
+      },
+    });
+  });
+});
