@@ -23,6 +23,14 @@ const SIGNATURE: HeaderGrant = {
   kept: "Nothing.",
 };
 
+// These two describe a body, and do not check it: whatever Slack sends that is not understood is passed over.
+const Envelope = z.looseObject({
+  type: z.string().describe("event_callback or url_verification. Any other is acknowledged and ignored."),
+  event: z.looseObject({ type: z.string().describe("message or app_mention.") }).optional(),
+  challenge: z.string().optional().describe("Of a url_verification. It is sent back."),
+});
+const Interaction = z.object({ payload: z.string().describe("Slack's block_actions payload, as JSON.") });
+
 /** Only what has been stored is acknowledged. Work that is late goes on, and Slack's retry then finds it done. */
 async function inTime<Reply extends object>(ctx: Context, work: Promise<Reply>): Promise<Reply> {
   ctx.background("courier_intake", Promise.allSettled([work]));
@@ -44,6 +52,7 @@ export const events = route({
       kept: "Its text, sealed in a Thread object until the agent has it. The ids of the message, its author and its channel. An alert's name.",
     },
   },
+  body: Envelope,
   reply: z.object({ challenge: z.string().optional() }),
   handle({ ctx, params, headers, body }) {
     const take = async () => {
@@ -74,6 +83,7 @@ export const interactions = route({
       kept: "What was chosen or typed, sealed in a Thread object. Who answered or stopped, in the audit log; a vote, in courier_feedback.",
     },
   },
+  body: Interaction,
   reply: z.object({}),
   handle({ ctx, params, headers, body }) {
     const take = async () => {

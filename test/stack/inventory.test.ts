@@ -99,7 +99,7 @@ describe("the declarations", () => {
     );
     const failing = (isRight) => fields.filter((field) => !isRight(field)).map(({ path }) => path);
     expect(fields.length).toBeGreaterThan(100);
-    expect(failing(({ holds }) => /^[A-Z][^.]*(\.\w[^.]*)*\.$/.test(holds))).toEqual([]);
+    expect(failing(({ holds }) => /^[A-Z][^.]*(\.[\w-][^.]*)*\.$/.test(holds))).toEqual([]);
     expect(failing((field) => field.class in classes && field.grain in grains && field.retention)).toEqual(
       [],
     );

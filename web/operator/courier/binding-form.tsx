@@ -17,7 +17,7 @@ export function BindingForm(props: { of?: Binding; connections: string[]; onClos
   const { api } = useSession();
   const idField = useRef<HTMLInputElement>(null);
   const [kind, setKind] = useState<AgentKind>(of?.agent.kind ?? "a2a");
-  const [drafts, setDrafts] = useState(() => of?.triggers.map(draftOf) ?? []);
+  const [drafts, setDrafts] = useState(() => of?.triggers?.map(draftOf) ?? []);
 
   async function save(whole: Written, changes: Partial<Written>) {
     const id = of?.id ?? idField.current?.value.trim() ?? "";

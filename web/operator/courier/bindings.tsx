@@ -31,7 +31,7 @@ export function Bindings(props: { rows: Binding[]; connections: string[]; onChan
     { title: "Connection", cell: ({ connection }) => connection },
     { title: "Channel", cell: ({ channel }) => <code>{channel}</code> },
     { title: "Agent", cell: (binding) => <span class="courier-address">{agentOf(binding)}</span> },
-    { title: "Triggers", kind: "number", cell: ({ triggers }) => count(triggers.length) },
+    { title: "Triggers", kind: "number", cell: ({ triggers = [] }) => count(triggers.length) },
     { title: "Actions", kind: "actions", cell: actions },
   ];
   const adder = props.connections.length > 0 && (
