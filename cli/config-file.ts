@@ -27,7 +27,8 @@ export const EMPTY_CONFIG: ConfigFile = { providers: {} };
 type Variables = Record<string, string | undefined>;
 
 export async function readConfigFile(path: string, variables: Variables): Promise<ConfigFile> {
-  const text = await readTextFile(path);
+  // The parser keeps a CRLF in a string of several lines, where it would change a prompt or a pattern.
+  const text = (await readTextFile(path)).replaceAll("\r\n", "\n");
   try {
     const result = ConfigFile.safeParse(expand(parse(text), variables));
     if (result.success) return result.data;

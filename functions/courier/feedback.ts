@@ -8,6 +8,7 @@ const MAX_GROUPS = 1000;
 
 const Moment = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], { error: "must be a date or a time in ISO 8601" })
+  .refine((text) => text.startsWith("2"), "must be in the years 2000 to 2999")
   .transform((text) => Date.parse(text));
 
 const Score = z.object({

@@ -279,6 +279,16 @@ describe("the operator's routes", () => {
     expect(await remove("feedback/ada")).toBe("400 invalid_request");
   });
 
+  test.each([
+    ["from=2026-01-31&to=2026-02-01T00:00:00Z", 200],
+    ["from=yesterday", 400],
+    ["from=2026-02-30", 400],
+    ["from=0000-01-01", 400],
+    ["to=9999-12-31T23:59:59-05:00", 400],
+  ])("answer a report with %s with %i", async (query, status) => {
+    expect((await gateway.admin.request("GET", `/admin/courier/feedback?${query}`)).status).toBe(status);
+  });
+
   test("give no secret back, and keep one that a later PUT leaves out", async () => {
     const { id, slack, agent, rebind, shows } = await bind(gateway);
     const [account, { model }] = [await gateway.account(), await gateway.offer()];
@@ -402,6 +412,15 @@ describe("the config file", () => {
       expect(agent.received[0]?.text).toMatch(/^The deploy of shop failed in staging\./),
     );
     await eventually(() => expect(slack.messages.slice(1).map(seen)).toMatchObject([{ buttons: RATED }]));
+  });
+
+  test("gives the same prompt when it is saved with CRLF", async () => {
+    const text = `[courier.bindings.ops]
+      connection = "team"
+      channel = "C0OPS"
+      agent = { kind = "model", model = "a/b", system = """One.\nTwo.""" }`;
+    const { stdout } = await apply(text.replaceAll("\n", "\r\n"), ["--dry-run"]);
+    expect(JSON.parse(stdout.join("\n")).courier.bindings.ops.agent.system).toBe("One.\nTwo.");
   });
 
   test("is shown by --dry-run without its secrets, and with a trigger's field that is called token", async () => {

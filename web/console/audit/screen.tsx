@@ -38,7 +38,12 @@ export function TeamAudit({ team }: { team: string }) {
 export function OperatorAudit() {
   const { api } = useSession();
   const read = readerOf((input) => api("GET /admin/audit", input));
-  return <Audit read={read} lead="Every change to providers, settings and signing keys, in a hash chain." />;
+  return (
+    <Audit
+      read={read}
+      lead="Every change to providers, settings and signing keys, and the courier's record, in a hash chain."
+    />
+  );
 }
 
 function Audit({ read, lead }: { read: Reader; lead: string }) {

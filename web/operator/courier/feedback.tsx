@@ -39,10 +39,11 @@ export function Feedback({ bindings }: { bindings: string[] }) {
     async (signal) => (await api("GET /admin/courier/feedback", { query, signal })).data,
     [query],
   );
+  // A year that is half typed, such as 0020, is not valid yet.
   const setter =
     (name: keyof typeof query) =>
-    ({ currentTarget }: { currentTarget: { value: string } }) =>
-      setQuery({ ...query, [name]: currentTarget.value });
+    ({ currentTarget }: { currentTarget: HTMLInputElement | HTMLSelectElement }) =>
+      currentTarget.validity.valid && setQuery({ ...query, [name]: currentTarget.value });
   async function erase(fields: FormData) {
     const params = { user_id: textOf(fields, "user_id") };
     setErased((await api("DELETE /admin/courier/feedback/{user_id}", { params })).data.erased);
@@ -68,10 +69,10 @@ export function Feedback({ bindings }: { bindings: string[] }) {
           </select>
         </Field>
         <Field label="From, in UTC">
-          <input type="date" onChange={setter("from")} />
+          <input type="date" min="2000-01-01" max="2999-12-31" onChange={setter("from")} />
         </Field>
         <Field label="Before, in UTC">
-          <input type="date" onChange={setter("to")} />
+          <input type="date" min="2000-01-01" max="2999-12-31" onChange={setter("to")} />
         </Field>
       </div>
       <Loaded from={report}>{(value) => <Scores of={value} />}</Loaded>
