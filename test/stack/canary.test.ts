@@ -289,10 +289,8 @@ describe.concurrent("the courier carries markers", () => {
       { text: marker("finding"), buttons: RATED },
     ]);
     await slack.press(finding, "Useful");
-    await eventually(async () => expect(await auditOf(gateway, id)).toHaveLength(1));
-    await eventually(async () =>
-      expect(await gateway.db.sql("select 1 from courier_feedback")).toHaveLength(1),
-    );
+    const audited = [{ action: "courier.answered" }, { action: "courier.voted" }];
+    await eventually(async () => expect(await auditOf(gateway, id)).toMatchObject(audited));
     expect(agent.received[0].text).toEqual(marked("annotation"));
     expect(JSON.stringify(agent.received[1].hitl)).toEqual(marked("typed"));
   });
