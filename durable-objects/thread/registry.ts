@@ -19,11 +19,15 @@ export class Registry {
     this.#last = null;
   }
 
-  async record({ ctx, store }: Shop, dueAt: number, bindingAt: number | null): Promise<void> {
+  async record({ ctx, store, vault }: Shop, dueAt: number, bindingAt: number | null): Promise<void> {
     const { session } = store;
-    const [last, keyId] = [this.#last, store.dataKeys.first()?.id];
+    const { keyId, nextId } = await vault.betweenKeys(() => ({
+      keyId: store.dataKeys.first()?.id,
+      nextId: nextKeyId(session.id),
+    }));
+    const last = this.#last;
     if (last && last.keyId === keyId && dueAt >= last.dueAt && dueAt < last.dueAt + GRAIN_MS) return;
-    await recordThread(ctx.db, session, { dueAt, bindingAt }, keyId ?? nextKeyId(session.id));
+    await recordThread(ctx.db, session, { dueAt, bindingAt }, keyId ?? nextId);
     this.#last = { dueAt, keyId };
   }
 

@@ -23,6 +23,11 @@ export class Vault {
     });
   }
 
+  /** Reads while no key is being made. One that is may be in Postgres, and not yet here. */
+  betweenKeys<Value>(read: () => Value): Promise<Value> {
+    return this.#inTurn(async () => read());
+  }
+
   seal(place: string, value: unknown): Uint8Array {
     return this.#unlocked.seal(place, JSON.stringify(value));
   }

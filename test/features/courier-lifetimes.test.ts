@@ -419,6 +419,26 @@ describe("a session", () => {
   });
 });
 
+test("a data key that Postgres is slow to confirm is not taken for an old one", async () => {
+  const world = await start();
+  const { thread } = await owed(world);
+  await clock.skip(90 * DAY);
+  await thread.ring();
+  expect(await keys()).toEqual([]);
+
+  await world.rebind({ thread_ttl: "400d" });
+  const { run } = gateway.db;
+  gateway.db.run = async (queries) => {
+    const results = await run(queries);
+    // The sweep gives a thread three seconds, and then has it tidy up.
+    if (queries.some(({ query }) => query.includes('insert into "data_keys"'))) await sleep(4000);
+    return results;
+  };
+  await sweep().finally(() => Object.assign(gateway.db, { run }));
+  await eventually(async () => expect(await thread.rows("data_key")).toHaveLength(1));
+  expect(await keys()).toEqual(await thread.rows("data_key"));
+});
+
 describe("a binding's thread_ttl", () => {
   test.each([
     ["shorter", "90d", "1d", 91],
