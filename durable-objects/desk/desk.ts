@@ -54,8 +54,9 @@ export class Desk extends DurableObject<Env> implements DeskApi {
 
   alert(report: AlertReport): Promise<AlertVerdict> {
     return quietly("Desk", async () => {
-      const { verdict } = this.#judge(report);
-      if (verdict.kind === "suppress" && verdict.why === "concurrency") await this.#callRoll(report);
+      const { verdict, open } = this.#judge(report);
+      const isCrowded = verdict.kind === "suppress" && verdict.why === "concurrency";
+      if (isCrowded || (open && this.#mayBeLost(open))) await this.#callRoll(report);
       return this.#decide(report);
     });
   }
@@ -96,6 +97,11 @@ export class Desk extends DurableObject<Env> implements DeskApi {
     return verdict;
   }
 
+  /** The platform may have given up on an alert before its thread could store it. */
+  #mayBeLost({ thread }: OpenAlert): boolean {
+    return this.#investigations.first("open_in = ? and at < ?", thread, Date.now() - REDELIVERY_MS) !== null;
+  }
+
   /** Threads are asked whether they have ended, since a word from them could be lost and hold a place for ever. */
   #callRoll({ connection, channel }: AlertReport): Promise<unknown> {
     const ctx = createContext(this.env, this.ctx);
@@ -103,8 +109,10 @@ export class Desk extends DurableObject<Env> implements DeskApi {
       const address = await addressOf(ctx, connection, channel, thread);
       const state = await askThread(ctx, address.id, (object) => object.turnState(id));
       // One that its thread does not know is still on its way there, unless the platform has given up.
-      const isOver = state === "ended" || (state === "unknown" && Date.now() > at + REDELIVERY_MS);
-      if (isOver) this.#investigations.update(id, { openIn: null });
+      const isLost = state === "unknown" && Date.now() > at + REDELIVERY_MS;
+      if (isLost || state === "ended") this.#investigations.update(id, { openIn: null });
+      // What was never investigated has no cooldown.
+      if (isLost) this.#alerts.delete("thread = ? and investigated_at <= ?", thread, at);
     };
     this.#rollCall ??= Promise.allSettled(
       this.#investigations

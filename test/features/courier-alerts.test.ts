@@ -140,6 +140,23 @@ describe("an alert from Alertmanager", () => {
     );
   });
 
+  test("that could not be stored before Slack gave up is investigated when it comes again", async () => {
+    const { slack, agent, shows, fire, investigated } = await start();
+    const other = await investigated("Other");
+    const lost = slack.add({ bot_id: ALERTING_BOT, ...alertOf("[FIRING:1] Disk") });
+    const event = { ...lost, channel: slack.channel };
+    gateway.db.isDown = true;
+    const outcome = await slack.deliver("events", { type: "event_callback", event }, 1).catch(String);
+    gateway.db.isDown = false;
+    expect(outcome).toContain("never answered");
+
+    await clock.skip(11 * MINUTE);
+    await shows(await fire("Disk"), [REPORT], 5000);
+    await fire("Other");
+    await shows(other, [REPORT, AGAIN]);
+    expect([slack.posts(lost), agent.received.length]).toEqual([[], 2]);
+  });
+
   test("gets a new thread once it has resolved and cooled down, or been silent for 30 days", async () => {
     const { slack, shows, fire, resolve, investigated } = await start();
     const unknown = await resolve("Disk");
