@@ -78,6 +78,42 @@ describe("a trigger", () => {
     expect(agent.received.map(({ text }) => text.slice(0, 7))).toEqual(["Second.", "The dep"]);
   });
 
+  test("reads rich text, tables, cards and containers, and takes their secrets out", async () => {
+    const { slack, agent, shows } = await start({ triggers: [{ match: "^Deploy of " }] });
+    const text = (text) => ({ type: "text", text });
+    const line = (...elements) => ({ type: "rich_text_section", elements });
+    const rich = (...elements) => ({ type: "rich_text", elements });
+    const mrkdwn = (text) => ({ type: "mrkdwn", text });
+    const raw = (text) => ({ type: "raw_text", text });
+    const link = { type: "link", url: "https://ci.example/?a=1&b=2", text: "the log" };
+    const blocks = [
+      rich(
+        line(text("Deploy of "), text("api"), text(" failed: a <b> &amp; "), link),
+        { type: "rich_text_list", elements: [line(text("token: "), text("hunter2x")), line(text("two"))] },
+        { type: "rich_text_preformatted", elements: [text("exit 1")] },
+      ),
+      { type: "table", rows: [[raw("Password"), rich(line(text("hunter2x")))], ["a", "b", "c"].map(raw)] },
+      { type: "carousel", elements: [{ type: "card", title: mrkdwn("Card"), body: mrkdwn("Body") }] },
+      { type: "container", child_blocks: [{ type: "section", text: mrkdwn("Inside") }] },
+      { type: "actions", elements: [{ type: "button", text: { type: "plain_text", text: "Silence" } }] },
+    ];
+    await shows(await slack.botSays({ text: "A deploy failed", blocks }), [REPORT], 5000);
+    expect(/<text>(.*)<\/text>/s.exec(agent.received[0].text)[1].split("\n")).toEqual([
+      "A deploy failed",
+      "Deploy of api failed: a &lt;b&gt; &amp;amp; the log (https://ci.example/?a=1&amp;b=2)",
+      ...[
+        "token: [redacted]",
+        "two",
+        "exit 1",
+        "Password: [redacted]",
+        "a | b | c",
+        "Card",
+        "Body",
+        "Inside",
+      ],
+    ]);
+  });
+
   test("that cannot tell when an alert ends keeps its thread only for the cooldown", async () => {
     const { fire, investigated, shows } = await start({ triggers: [{ bot_id: ALERTING_BOT }] });
     const root = await investigated("Disk");

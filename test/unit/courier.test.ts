@@ -126,6 +126,19 @@ describe("what Slack sends", () => {
     { type: "header", block_id: "waybill:m", text },
     { type: "section", text, fields: [text] },
     { type: "context", elements: [text] },
+    {
+      type: "rich_text",
+      elements: [{ type: "rich_text_section", elements: [{ type: "link", url: "u", text: "t" }] }],
+    },
+    {
+      type: "table",
+      rows: [
+        [
+          { type: "raw_text", text: "a" },
+          { type: "raw_number", value: 1 },
+        ],
+      ],
+    },
   ];
   const attachment = {
     title: "t",

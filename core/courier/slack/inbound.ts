@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { ACTIONS, type Heard, type Inputs, type Press, type Said, type Wording } from "../chat.ts";
+import { linesOf } from "./block-lines.ts";
 import { FIELD_PREFIX, MARK_PREFIX } from "./blocks.ts";
 import { plainText } from "./mrkdwn.ts";
 
@@ -27,18 +28,6 @@ const Message = z.object({
 const textOf = (value: unknown) => (typeof value === "string" ? value : "");
 const lines = (parts: unknown[]) => parts.map(textOf).filter(Boolean).join("\n");
 
-function blockTexts(blocks: JsonObject[]): unknown[] {
-  return blocks
-    .filter(({ type }) => type === "section" || type === "context" || type === "markdown")
-    .flatMap((block) => [
-      block,
-      objectOrEmpty(block.text),
-      ...objectsIn(block.fields),
-      ...objectsIn(block.elements),
-    ])
-    .map(({ text }) => text);
-}
-
 /** A bot's words may be in its text, its blocks or its attachments. */
 function alertWording(message: JsonObject): Wording {
   const attachments = objectsIn(message.attachments);
@@ -51,7 +40,8 @@ function alertWording(message: JsonObject): Wording {
     ...objectsIn(fields).map((field) => `${textOf(field.title)}: ${textOf(field.value)}`),
   ]);
   // Only the fallback may go for being a repeat. Any other line may be the name of a secret below it.
-  const parts = [...moreTitles, ...blockTexts(blocks), ...attached];
+  const body = blocks.filter(({ type }) => type !== "header").flatMap(linesOf);
+  const parts = [...moreTitles, ...body, ...attached];
   const text = lines(parts.includes(message.text) ? parts : [message.text, ...parts]);
   return {
     title: plainText(textOf(title)),
