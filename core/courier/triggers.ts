@@ -43,16 +43,19 @@ const Rules = z.strictObject({
 });
 export type Trigger = z.output<typeof Rules>;
 
+/** Grafana's Alertmanager also counts those of a firing group that have resolved. */
+const STATUS = String.raw`\A\[(?:FIRING(?::\d+)?(?:, RESOLVED:\d+)?|RESOLVED)\]`;
+
 /**
  * Its default title is `[FIRING:2] group values (other common values)`, with alertname first. The
  * values in brackets change as alerts join and leave a group, so they name it only if nothing else does.
  */
 const ALERTMANAGER: Trigger = {
-  match: String.raw`\A\[(?:FIRING(?::\d+)?|RESOLVED)\]`,
+  match: STATUS,
   resolved: String.raw`\A\[RESOLVED\]`,
   extract: {
-    name: String.raw`\A\[(?:FIRING[:\d]*|RESOLVED)\] *\(?([^\s()]+)`,
-    group: String.raw`\A\[(?:FIRING[:\d]*|RESOLVED)\] *(.*?)(?: \(|$)`,
+    name: String.raw`${STATUS} *\(?([^\s()]+)`,
+    group: String.raw`${STATUS} *(.*?)(?: \(|$)`,
   },
   key: "{{group}}",
 };

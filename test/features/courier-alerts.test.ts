@@ -141,6 +141,12 @@ describe("an alert from Alertmanager", () => {
       "[RESOLVED] HighLatency a api critical ",
     ],
     [
+      "by Grafana",
+      "[FIRING:1, RESOLVED:1] HighLatency Production (api)",
+      "[FIRING:2] HighLatency Production (api)",
+      "[RESOLVED] HighLatency Production (api)",
+    ],
+    [
       "by nothing",
       "[FIRING:1]  (HighLatency a api critical)",
       "[FIRING:1]  (HighLatency a api critical)",
