@@ -48,6 +48,8 @@ interface Declaration<Types extends Record<string, string>> {
   holds: string;
   grain: Grain;
   retention: OneOrMore<ObjectRule<NoInfer<keyof Types & string>>>;
+  /** A condition that few rows meet. They get an index, so that finding them does not read the rest. */
+  waiting?: string;
   /** The first is the primary key. Times are Unix milliseconds. */
   columns: { [Name in keyof Types]: { sql: Types[Name] } } & NoInfer<{
     [Name in keyof Types & string]: Column<Name, Types[Name]>;
@@ -60,7 +62,7 @@ export function objectTable<const Types extends Record<string, string>>(
   name: string,
   declaration: Declaration<Types>,
 ): ObjectTable {
-  const { holds, grain, retention } = declaration;
+  const { holds, grain, retention, waiting } = declaration;
   const rules = [retention].flat() as [ObjectRule, ...ObjectRule[]];
   const columns = Object.entries(declaration.columns as Record<string, Field & { sql: string }>);
   const definitions = columns.map(
@@ -75,6 +77,7 @@ export function objectTable<const Types extends Record<string, string>>(
     const index = `${name}_by_${rule.kind === "delete" ? "age" : rule.from}`;
     statements.push(`create index ${index} on ${name} (${rule.from}) where ${awaiting(rule)}`);
   }
+  if (waiting) statements.push(`create index ${name}_waiting on ${name} (${key}) where ${waiting}`);
   const fields = columns.map(([column, { sql, ...field }]) => [
     column,
     { ...field, type: sql.split(" ")[0] },

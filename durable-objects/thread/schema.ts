@@ -62,6 +62,7 @@ export const REPLIES = objectTable("Thread", "replies", {
     { kind: "empty", columns: ["sealed"], from: "idle_since", after: STRANDED_REPLY_LIFE_MS },
     WITH_SESSION,
   ],
+  waiting: "sealed is not null",
   columns: {
     id: text("identifier", "The platform's id for the message."),
     kind: text("code", "Whether it is a person's turn, an alert's, or neither."),

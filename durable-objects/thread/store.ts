@@ -75,8 +75,8 @@ export interface OutboxRow {
   postId: string | null;
 }
 
+/** These repeat the condition of their table's index, so that a long thread is not scanned. */
 export const QUEUED = "sealed is not null";
-/** These two repeat the condition of their table's index, so that a long thread is not scanned. */
 export const UNPROCESSED = "pressed_at is not null and sealed is not null";
 export const UNSENT = "created_at is not null and sealed is not null";
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { QUEUED, UNPROCESSED, UNSENT } from "../../durable-objects/thread/store.ts";
 import { DAY, HOUR, MINUTE, useClock } from "../support/courier/clock.ts";
 import { ASKER, COLLEAGUE, seen } from "../support/courier/slack.ts";
 import { ALERTMANAGER, alertOf, auditOf, gate, RATED } from "../support/courier/world.ts";
@@ -494,6 +495,23 @@ describe("a binding's thread_ttl", () => {
     await world.shows(task.root, [{}, {}, { text: "Done." }]);
     expect(texts(world.agent)).toEqual(["ask", "eu"]);
   });
+});
+
+test("a thread finds what is waiting without reading what is done", async () => {
+  const { thread } = await answered(await start());
+  const searches = [
+    `replies where ${QUEUED} order by id`,
+    `presses where ${UNPROCESSED} order by pressed_at, rowid`,
+    `outbox where ${UNSENT} and lane = 'platform' order by seq`,
+  ];
+  const plans = [];
+  for (const search of searches)
+    plans.push((await thread.sql(`explain query plan select * from ${search} limit 1`))[0].detail);
+  expect(plans.map((plan) => /INDEX (\w+)/.exec(plan)?.[1])).toEqual([
+    "replies_waiting",
+    "presses_by_pressed_at",
+    "outbox_by_created_at",
+  ]);
 });
 
 describe("a channel's Desk", () => {
