@@ -79,6 +79,11 @@ export const LOG_EVENTS = {
     method: field("code", "The Web API's method."),
     code: field("code", "Slack's own code for the error, or the HTTP status."),
   }),
+  courier_heard: event("per_call", "A chat platform sent the courier a message.", {
+    connection: field("identifier", "The connection's id."),
+    channel: field("identifier", "The platform's id for the channel."),
+    outcome: field("code", "What became of it, from a fixed list."),
+  }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
   checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {

@@ -222,6 +222,53 @@ describe("an event that cannot be stored", () => {
   });
 });
 
+test("the log says what became of each message, and has none of it", async () => {
+  const settings = {
+    ...ALERTMANAGER,
+    thread_replies: "mention",
+    mentions_per_minute: 1,
+    alerts: { per_day: 1 },
+  };
+  const bound = await bind(gateway, settings);
+  const { id, slack, shows } = bound;
+  const send = (fields, channel = slack.channel, secret = slack.secret) => {
+    const body = JSON.stringify(envelopeOf({ channel }, slack.add({ text: "words", ...fields }), "message"));
+    return post(bound, "events", body, signed(secret, body));
+  };
+  const [person, bot] = [{ user: ASKER }, { bot_id: "B0OTHER" }];
+  const mention = { ...person, text: `<@${US.user}> words` };
+  await send(mention);
+  const [root] = slack.messages;
+  await shows(root, [answer("You said: words")]);
+  await send(mention, slack.channel, "another");
+  await send(mention, "C0UNBOUND");
+  const messages = [
+    ...[mention, person, { ...person, thread_ts: root.ts }, { ...person, thread_ts: "1.1" }],
+    ...[bot, { ...bot, thread_ts: root.ts }, { ...US, ...alertOf("[FIRING:1] Own") }],
+    ...["[FIRING:1] A", "[FIRING:1] B", "[RESOLVED] B"].map((title) => ({ ...bot, ...alertOf(title) })),
+  ];
+  for (const message of messages) await send(message);
+
+  const line = (outcome, channel = slack.channel) => ({
+    event: "courier_heard",
+    connection: id,
+    channel,
+    outcome,
+  });
+  const lines = () => gateway.logs.filter((text) => text.includes(`"${id}"`)).map((text) => JSON.parse(text));
+  await eventually(
+    () =>
+      expect(lines()).toEqual([
+        ...[line("queued"), line("wrong_signature", null), line("no_binding", "C0UNBOUND")],
+        ...["too_many_mentions", "unmentioned", "unmentioned", "not_ours"].map((outcome) => line(outcome)),
+        ...["no_trigger", "bot_reply", "own_app", "queued", "suppressed_daily_cap", "ignored"].map(
+          (outcome) => line(outcome),
+        ),
+      ]),
+    5000,
+  );
+});
+
 describe("the operator's routes", () => {
   const bound = useBound();
 

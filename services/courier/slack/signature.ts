@@ -5,6 +5,7 @@ import { fail } from "../../../core/errors.ts";
 import { isSameSecret } from "../../../core/secrets.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Context } from "../../context.ts";
+import { log } from "../../log.ts";
 import { type Connection, setup } from "../setup.ts";
 
 // https://docs.slack.dev/authentication/verifying-requests-from-slack
@@ -46,5 +47,7 @@ export async function readSigned(
     .update(`v0:${timestamp}:`)
     .update(bytes)
     .digest("hex");
-  return isSameSecret(signature, `v0=${digest}`) ? { connection, bytes } : refuse();
+  if (isSameSecret(signature, `v0=${digest}`)) return { connection, bytes };
+  log("courier_heard", { connection: connection.id, channel: null, outcome: "wrong_signature" });
+  return refuse();
 }
