@@ -20,7 +20,7 @@ export const PersonId = z
 
 const ChannelId = z
   .string()
-  .regex(/^[CGD][A-Z0-9][\w-]{0,40}$/, "must be a Slack channel's id, such as C0123ABCD, and not its name");
+  .regex(/^[CG][A-Z0-9][\w-]{0,40}$/, "must be a Slack channel's id, such as C0123ABCD, and not its name");
 
 function duration(leastMs: number, mostMs: number, inWords: string) {
   const message = `must be a duration from ${inWords}`;

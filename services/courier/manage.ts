@@ -46,10 +46,11 @@ export async function putConnection(ctx: Context, id: string, spec: ConnectionSp
       invalid("signing_secret", "is needed for a new connection"),
   };
   const bot = await identifyBot(ctx, { id, apiUrl, ...secrets }).catch((error) => {
-    if (error instanceof PlatformFault && BAD_TOKEN.includes(error.code))
+    if (error instanceof PlatformFault && [...BAD_TOKEN, "not_allowed_token_type"].includes(error.code))
       invalid("bot_token", `Slack refuses it (${error.code}). Use the app's Bot User OAuth Token`);
     return secrets.botToken === keptToken ? (was?.bot ?? null) : null;
   });
+  if (bot?.botId === null) invalid("bot_token", "is not a bot's. Use the app's Bot User OAuth Token");
 
   const event = byOperator("courier.connection_saved", id, { platform });
   const sealedSecrets = seal(ctx.config, { kind: "courier_connection", id }, JSON.stringify(secrets));

@@ -292,6 +292,7 @@ describe("the operator's routes", () => {
     [{ connection: "nobody" }, /^connection: there is none with the id "nobody"/],
     [{ channel: "#ops" }, /^channel: must be a Slack channel's id/],
     [{ channel: "general" }, /^channel: must be a Slack channel's id/],
+    [{ channel: "D0123ABCD" }, /^channel: must be a Slack channel's id/],
     [{ agent: undefined }, /^agent: /],
     [{ agent: { kind: "mcp" } }, /^agent\.kind: .*a2a.*model/],
     [{ agent: { kind: "a2a", url: "agents.example/ops" } }, /^agent\.url: /],
@@ -313,6 +314,17 @@ describe("the operator's routes", () => {
     const { status, error } = await put("bindings", "refused", body);
     expect([status, error.message]).toEqual([400, expect.stringMatching(message)]);
     expect(await listed("bindings", "refused")).toBeUndefined();
+  });
+
+  test.each([
+    ["a person's", { ok: true, user_id: ASKER }],
+    ["of another type", { ok: false, error: "not_allowed_token_type" }],
+  ])("refuse a token that is %s, and no bot's", async (_name, reply) => {
+    const { token, secret, url, fail } = bound.slack;
+    fail("auth.test", reply);
+    const body = { platform: "slack", bot_token: token, signing_secret: secret, api_url: url };
+    const { status, error } = await put("connections", "no-bot", body);
+    expect([status, error?.message]).toEqual([400, expect.stringContaining("Bot User OAuth Token")]);
   });
 
   test("refuse a second binding for a channel, and the deletion of what is used or unknown", async () => {
