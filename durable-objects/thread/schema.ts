@@ -17,7 +17,7 @@ const WITH_SESSION = { kind: "with_parent", parent: "Thread.session" } as const;
 
 function sealed(holds: string) {
   const review =
-    "Sealed with AES-256-GCM under a data key in Postgres, which is deleted as soon as the thread has nothing sealed.";
+    "Sealed with AES-256-GCM under a data key in Postgres, which is deleted as soon as the thread has nothing sealed and no turn under way.";
   return { sql: "blob", ...field("sealed_content", holds, { review }) } as const;
 }
 
@@ -50,7 +50,7 @@ export const SESSION = objectTable("Thread", "session", {
 export const DATA_KEY = objectTable("Thread", "data_key", {
   holds: "Which row of data_keys opens what is sealed here.",
   grain: "unrelated",
-  retention: { kind: "keep", until: "nothing is sealed" },
+  retention: { kind: "keep", until: "nothing is sealed and no turn is under way" },
   columns: { id: text("identifier", "The row's id.") },
 });
 

@@ -48,8 +48,8 @@ export const events = route({
     headers: [SIGNATURE],
     body: {
       class: "content",
-      use: "A mention, a reply in one of the courier's threads, or an alert is redacted and goes to the channel's agent. Slack can read all of it.",
-      kept: "Its text, sealed in a Thread object until the agent has it. The ids of the message, its author and its channel. An alert's name.",
+      use: "A mention, a reply in one of the courier's threads, or an alert is redacted and goes to the channel's agent. A reply that answers the agent's question goes as it was typed. Slack can read all of it.",
+      kept: "Its text, sealed in a Thread object until the agent has it. An answer stays sealed there for 25 hours, or 7 days if the agent lacks it, and who gave it is in the audit log. The ids of the message and its channel. An alert's name.",
     },
   },
   body: Envelope,
