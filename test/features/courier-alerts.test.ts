@@ -367,7 +367,10 @@ test("a secret in an alert reaches neither the agent nor any store", async () =>
         `api_key=<http://${marker("wrapped")}.io|${marker("wrapped")}.io>`,
         `<https://grafana.example/?a=1&amp;token=${marker("query")}>`,
       ].join("\n"),
-      fields: [{ title: "Client secret", value: marker("field") }],
+      fields: [
+        { title: "Client secret", value: marker("field") },
+        { title: "Password:", value: marker("colon") },
+      ],
       title_link: `https://app:${marker("link")}@am.example/?access_token=${marker("linkquery")}`,
       footer: `${token("footer")} password: ${marker("footerpair")}`,
     }),
@@ -378,7 +381,13 @@ test("a secret in an alert reaches neither the agent nor any store", async () =>
         {
           type: "section",
           text: mrkdwn(`*Password:* ${marker("section")}`),
-          fields: ["*Token:*", marker("first"), "*Token:*", marker("second")].map(mrkdwn),
+          fields: [
+            "*Token:*",
+            marker("first"),
+            "*Token:*",
+            marker("second"),
+            `*API key*\n${marker("bold")}`,
+          ].map(mrkdwn),
         },
         { type: "context", elements: [mrkdwn(token("context"))] },
       ],

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { ACTIONS, type Heard, type Inputs, type Press, type Said, type Wording } from "../chat.ts";
-import { linesOf } from "./block-lines.ts";
+import { linesOf, pairOf } from "./block-lines.ts";
 import { FIELD_PREFIX, MARK_PREFIX } from "./blocks.ts";
 import { plainText } from "./mrkdwn.ts";
 
@@ -37,7 +37,7 @@ function alertWording(message: JsonObject): Wording {
   const attached = attachments.flatMap(({ pretext, text, fields }) => [
     pretext,
     text,
-    ...objectsIn(fields).map((field) => `${textOf(field.title)}: ${textOf(field.value)}`),
+    ...objectsIn(fields).map((field) => pairOf(textOf(field.title), textOf(field.value))),
   ]);
   // Only the fallback may go for being a repeat. Any other line may be the name of a secret below it.
   const body = blocks.filter(({ type }) => type !== "header").flatMap(linesOf);
