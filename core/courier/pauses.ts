@@ -1,5 +1,6 @@
-import { redactArguments } from "../redaction/arguments.ts";
-import { redactField, redactFreeText, redactLine } from "../redaction/text.ts";
+import { replaceArguments } from "../redaction/arguments.ts";
+import { REDACTED } from "../redaction/spans.ts";
+import { redactField, redactFreeText, redactLine, redactText, TRUNCATED } from "../redaction/text.ts";
 import type { Action, Button, Card, Inputs } from "./chat.ts";
 
 export interface Question {
@@ -26,7 +27,10 @@ export const PAUSE_STATES = ["pending", "answered", "timed_out", "cancelled"] as
 export type PauseState = (typeof PAUSE_STATES)[number];
 
 const MAX_CHOICE_BUTTONS = 10;
-const ARGUMENTS_WINDOW_BYTES = 8000;
+/** For all of a request's tools. It is more than a prompt shows, so arguments are cut only in one that is cut. */
+const MAX_ARGUMENTS_CHARS = 9000;
+
+export const UNAPPROVABLE = "This is too long to show whole, so it cannot be approved here.";
 
 /** What is stored is no more than what is shown. The ids and choices that go back to the agent stay whole. */
 export function redactPause(pause: Pause): Pause {
@@ -38,18 +42,29 @@ export function redactPause(pause: Pause): Pause {
       questions: pause.questions.map((one) => ({ ...one, text: redactFreeText(one.text) })),
     };
   if (pause.kind !== "tools") return { ...pause, hint };
-  const tools = pause.tools.map(({ id, name, args }) => ({
-    id,
-    name: redactLine(name),
-    args: argsInWords(args),
-  }));
+  let room = MAX_ARGUMENTS_CHARS;
+  const tools = pause.tools.map(({ id, name, args }) => {
+    const words = argsInWords(args, Math.max(room, 0));
+    room -= words.length;
+    return { id, name: redactLine(name), args: words };
+  });
   return { ...pause, hint, tools };
 }
 
-/** Backticks are escaped as JSON allows, so that arguments cannot end the code block that shows them. */
-export function argsInWords(args: unknown, windowBytes = ARGUMENTS_WINDOW_BYTES): string {
-  const json = JSON.stringify(redactArguments(args ?? {})).replaceAll("`", "\\u0060");
-  return redactField(json, windowBytes);
+/**
+ * Each value is redacted by itself, since in the JSON a secret would run on over the arguments after it.
+ * Backticks are escaped as JSON allows, so that arguments cannot end the code block that shows them.
+ */
+export function argsInWords(args: unknown, maxChars: number): string {
+  let renamed = 0;
+  const redacted = replaceArguments(args ?? {}, {
+    leaf: (value) => (typeof value === "string" ? redactText(value) : value),
+    // A name that redaction has changed could otherwise take another's place.
+    key: (name) => (redactText(name) === name ? name : `${redactText(name)} (${++renamed})`),
+    secret: () => REDACTED,
+  });
+  const json = JSON.stringify(redacted).replaceAll("`", "\\u0060");
+  return json.length > maxChars ? json.slice(0, maxChars).toWellFormed() + TRUNCATED : json;
 }
 
 /** Whether a reply in the thread answers it. */
@@ -72,11 +87,14 @@ export function answerOf(pause: Pause, action: Action, inputs: Inputs): PauseAns
   return answers.every((answer) => answer.length > 0) ? answers : null;
 }
 
+/** A fence ahead of a tool's arguments would have them read as markup. */
+const unfenced = (text: string) => text.replaceAll("```", "'''");
+
 /** In Markdown. `pause` has been redacted. */
 export function pauseInWords(pause: Pause): string {
-  const lines = [pause.hint];
+  const lines = [pause.kind === "tools" ? unfenced(pause.hint) : pause.hint];
   if (pause.kind === "tools")
-    lines.push(...pause.tools.map(({ name, args }) => `**${name}**\n\`\`\`\n${args}\n\`\`\``));
+    lines.push(...pause.tools.map(({ name, args }) => `**${unfenced(name)}**\n\`\`\`\n${args}\n\`\`\``));
   if (pause.kind === "question") {
     const isOne = pause.questions.length === 1;
     for (const [index, { text, choices }] of pause.questions.entries()) {
@@ -88,7 +106,9 @@ export function pauseInWords(pause: Pause): string {
 }
 
 /** The controls of a prompt that is still open. */
-export function controlsOf(pause: Pause, subject: string, stop: Button): Card {
+export function controlsOf(pause: Pause, subject: string, stop: Button, isApprovable = true): Card {
+  if (!isApprovable)
+    return { note: UNAPPROVABLE, buttons: [{ action: "deny", label: "Deny", subject }, stop] };
   if (pause.kind === "rulebook" && !pause.isAnswerable)
     return { note: "This key has chosen approvers, who answer in Waybill.", buttons: [stop] };
   if (pause.kind !== "question") {

@@ -97,6 +97,11 @@ export function answeredOf(shop: Shop, interaction: Interaction | null): Answere
   return { messageId: id, digest, decidedAt: decidedAt ?? 0, isDelivered: settledAt !== null, kept };
 }
 
+/** Nobody may approve tools that the thread was not shown whole. */
+export function isApprovable(platform: Platform, pause: Pause): boolean {
+  return pause.kind !== "tools" || platform.pages(pauseInWords(pause)).length <= MAX_PROMPT_PAGES;
+}
+
 /** The prompt as it should look now. Null once retention has cleared it. */
 export function promptCard(shop: Shop, platform: Platform, id: string): Card | null {
   const interaction = shop.store.interactions.get(id);
@@ -106,7 +111,8 @@ export function promptCard(shop: Shop, platform: Platform, id: string): Card | n
   const cut = all.length > MAX_PROMPT_PAGES ? ["**The rest is too long to show here.**"] : [];
   const pages = [...all.slice(0, MAX_PROMPT_PAGES), ...cut];
   const { state, decidedBy, turnId } = interaction;
-  if (state === "pending") return { pages, ...controlsOf(pause, id, stopButton(turnId)) };
+  if (state === "pending")
+    return { pages, ...controlsOf(pause, id, stopButton(turnId), isApprovable(platform, pause)) };
   return {
     pages,
     note: outcomeInWords(state, answerIn(shop, interaction), decidedBy),

@@ -1,13 +1,13 @@
 import type { Press } from "../../core/courier/chat.ts";
 import { MAX_WAITING_PRESSES } from "../../core/courier/limits.ts";
-import { answerOf } from "../../core/courier/pauses.ts";
+import { answerOf, UNAPPROVABLE } from "../../core/courier/pauses.ts";
 import { GONE } from "../../core/courier/words.ts";
 import { redactIdentifier } from "../../core/redaction/text.ts";
 import type { ThreadApi } from "../../services/courier/api.ts";
 import { courierDigest } from "../../services/courier/objects.ts";
 import { ifHopeless, type Platform } from "../../services/courier/platform.ts";
 import { findBinding, platformOf } from "../../services/courier/setup.ts";
-import { answerInteraction, cancelInteraction, pauseOf } from "./interactions.ts";
+import { answerInteraction, cancelInteraction, isApprovable, pauseOf } from "./interactions.ts";
 import { audit } from "./outbox.ts";
 import type { Chore } from "./pump.ts";
 import { decideApproval } from "./rulebook.ts";
@@ -69,7 +69,8 @@ async function prepare(shop: Shop, platform: Platform, press: Press, pressedAt: 
     const word = await whyClosed(platform, interaction, press);
     return () => word;
   }
-  return pressedAt > interaction.deadlineAt ? () => "That came too late." : answer(shop, interaction, press);
+  if (pressedAt > interaction.deadlineAt) return () => "That came too late.";
+  return answer(shop, platform, interaction, press);
 }
 
 async function whyClosed(
@@ -83,13 +84,19 @@ async function whyClosed(
   return name ? `${name} has already answered this.` : "This has already been answered.";
 }
 
-async function answer(shop: Shop, interaction: Interaction, { user, action, inputs }: Press): Promise<Act> {
+async function answer(
+  shop: Shop,
+  platform: Platform,
+  interaction: Interaction,
+  { user, action, inputs }: Press,
+): Promise<Act> {
   const [binding, pause] = [await findBinding(shop.ctx, shop.store.session), pauseOf(shop, interaction)];
   if (!binding || !pause) return () => GONE[action];
   if (binding.approvers && !binding.approvers.includes(user))
     return () => "Only this channel's approvers can answer that.";
   const given = answerOf(pause, action, inputs);
   if (given === null) return () => "Answer every question, and then press Answer.";
+  if (given === true && !isApprovable(platform, pause)) return () => UNAPPROVABLE;
   if (pause.kind === "rulebook" && !(await decideApproval(shop, binding, pause.approvalId, given === true)))
     return () => "That has been decided in Waybill, or is for the key's chosen approvers.";
   return () => {

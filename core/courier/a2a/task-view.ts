@@ -18,7 +18,7 @@ import { HITL_URI, pauseOf } from "./hitl.ts";
 /** A task's artifacts gather over all its legs, each of which can show one answer's worth. */
 const MAX_HELD_CHARS = 10 * MAX_ANSWER_CHARS;
 const MAX_EMPTY_ARTIFACTS = 1000;
-const STATUS_ARGUMENTS_BYTES = 800;
+const STATUS_ARGUMENTS_CHARS = 200;
 
 export type Phase = "working" | "paused" | "completed" | "failed" | "rejected" | "cancelled";
 
@@ -145,7 +145,7 @@ export class TaskView {
   #noteTool(parts: Part[]): void {
     const tool = parts.map(toolIn).findLast((one) => one?.args !== undefined);
     if (tool)
-      this.activity = `Using ${redactLine(tool.name)} ${argsInWords(tool.args, STATUS_ARGUMENTS_BYTES)}`;
+      this.activity = `Using ${redactLine(tool.name)} ${argsInWords(tool.args, STATUS_ARGUMENTS_CHARS)}`;
   }
 
   #add({ artifactId, parts }: Artifact, append: boolean): void {
