@@ -11,8 +11,11 @@ export interface Question {
 }
 
 /** Why a turn waits for a person. */
-export type Pause = { hint: string } & (
-  | { kind: "question"; requestId: string | null; questions: Question[] }
+export type Pause = {
+  hint: string;
+} & /** With `mayGoOn`, the agent may get what it needs elsewhere, such as a sign-in, and want no answer. */
+(
+  | { kind: "question"; requestId: string | null; questions: Question[]; mayGoOn?: boolean }
   | { kind: "tools"; tools: { id: string; name: string; args: unknown }[] }
   /** One of the gateway's own approvals. An agent with chosen approvers leaves it to them. */
   | { kind: "rulebook"; approvalId: string; expiresAt: number; isAnswerable: boolean }
@@ -141,6 +144,7 @@ export function controlsOf(pause: Pause, subject: string, stop: Button, isApprov
 export function outcomeInWords(state: PauseState, answer: PauseAnswer | null, by: string | null): string {
   if (state === "timed_out") return "Nobody answered in time, so the task was cancelled.";
   if (state === "cancelled") return by ? "Stopped by" : "This is closed.";
+  if (answer === null) return "The agent has gone on.";
   if (typeof answer === "boolean") return `${answer ? "Approved" : "Denied"} ${by ? "by" : "in Waybill."}`;
-  return `Answered “${redactField(redactLine((answer ?? []).flat().join(", ")), 1200)}” by`;
+  return `Answered “${redactField(redactLine(answer.flat().join(", ")), 1200)}” by`;
 }

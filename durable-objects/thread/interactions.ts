@@ -75,6 +75,11 @@ export function cancelInteraction(shop: Shop, interaction: Interaction, person: 
   end(shop, interaction, { state: "cancelled", decidedBy: person, settledAt: Date.now() });
 }
 
+/** The agent has gone on without an answer, so none is owed. */
+export function waiveInteraction(shop: Shop, interaction: Interaction): void {
+  end(shop, interaction, { state: "answered", settledAt: Date.now() });
+}
+
 function end(shop: Shop, { id, turnId }: Interaction, change: Partial<Interaction>): void {
   shop.store.interactions.update(id, { ...change, decidedAt: Date.now() });
   shop.store.turns.update(turnId, { movedAt: Date.now() });

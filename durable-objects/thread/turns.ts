@@ -1,8 +1,9 @@
 import { msOf } from "../../core/courier/config.ts";
+import { nextTry } from "../../core/courier/limits.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import { agentFor } from "../../services/courier/agents.ts";
 import { type Binding, findBinding, platformOf } from "../../services/courier/setup.ts";
-import { answeredOf, settleAnswer, timeOutInteraction } from "./interactions.ts";
+import { answeredOf, pauseOf, settleAnswer, timeOutInteraction, waiveInteraction } from "./interactions.ts";
 import { Leg } from "./leg.ts";
 import { enqueue } from "./outbox.ts";
 import type { Chore, Due } from "./pump.ts";
@@ -12,6 +13,7 @@ import type { Interaction, Turn } from "./store.ts";
 import { endTurn } from "./turn-end.ts";
 
 const APPROVAL_POLL_MS = 3 * SECOND_MS;
+const MAX_TASK_POLL_MS = 15 * SECOND_MS;
 
 /** Runs the queue, a turn at a time. Each step starts from what is stored, so a crash anywhere loses none. */
 export function runTurns(shop: Shop): Chore {
@@ -65,9 +67,18 @@ async function awaitAnswer(shop: Shop, binding: Binding, interaction: Interactio
     timeOutInteraction(shop, interaction);
     return 0;
   }
-  if (kind !== "rulebook") return deadlineAt;
+  if (kind !== "rulebook") return Math.min(deadlineAt, await followTask(shop, binding, interaction));
   await followApproval(shop, binding, interaction);
   return Date.now() + APPROVAL_POLL_MS;
+}
+
+/** Ends the interaction if its task has gone on by itself. */
+async function followTask(shop: Shop, binding: Binding, interaction: Interaction): Promise<Due> {
+  const [{ turn }, pause] = [shop.store, pauseOf(shop, interaction)];
+  if (!turn?.taskId || pause?.kind !== "question" || !pause.mayGoOn) return Infinity;
+  const hasGoneOn = await (await agentFor(shop.ctx, binding)).hasGoneOn?.(turn.taskId);
+  if (hasGoneOn && shop.store.interaction?.state === "pending") waiveInteraction(shop, interaction);
+  return Math.min(nextTry(turn.movedAt, Date.now()), Date.now() + MAX_TASK_POLL_MS);
 }
 
 /** An agent is told of a denial. The courier's own questions end the turn with one. */

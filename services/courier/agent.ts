@@ -78,6 +78,8 @@ export interface Assignment {
 export interface Agent {
   /** Takes a turn on from wherever its progress says that it is, to its end or its next pause. */
   advance(assignment: Assignment): Promise<Ending>;
+  /** Whether a task has left a pause that `mayGoOn`. It takes ten seconds at most, and is false if in doubt. */
+  hasGoneOn?(taskId: string): Promise<boolean>;
   /** Gives `ok`, or `failed` and the kind of error. It takes ten seconds at most, and never throws. */
   cancel(turn: Pick<Assignment, "messageId" | "contextId" | "progress">): Promise<string>;
 }

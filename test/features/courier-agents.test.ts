@@ -1,7 +1,7 @@
 // Agents that keep to A2A, and do what the SDK's server around a plain script does not.
 import { describe, expect, test } from "vitest";
 import { ASKER } from "../support/courier/slack.ts";
-import { bind, RATED } from "../support/courier/world.ts";
+import { auditOf, bind, gate, RATED } from "../support/courier/world.ts";
 import { useGateway } from "../support/gateway.ts";
 
 const gateway = useGateway();
@@ -62,4 +62,20 @@ describe("a tool approval", () => {
       tools.map((_, at) => ({ id: `t${at}`, approved: false })),
     );
   });
+});
+
+test("a task that needs a sign-in and goes on by itself is followed, with no reply", async () => {
+  const signedIn = gate();
+  const script = async (turn) => {
+    turn.move("auth-required", [{ text: "Sign in first." }]);
+    await signedIn.opened;
+    turn.isOver = false;
+    turn.write("Done.");
+  };
+  const { id, slack, agent, shows } = await bind(gateway, {}, { script });
+  const root = await slack.mention("go");
+  await shows(root, [{}, { text: "Sign in first.", buttons: ["Stop"] }]);
+  signedIn.open();
+  await shows(root, [{}, { note: "The agent has gone on.", buttons: [] }, answer("Done.")]);
+  expect([agent.received.length, await auditOf(gateway, id)]).toEqual([1, []]);
 });

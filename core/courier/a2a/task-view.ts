@@ -61,6 +61,7 @@ export class TaskView {
   phase: Phase = "working";
   /** What the agent is doing now. */
   activity = "";
+  #needsAuth = false;
   #said: Message | undefined;
   #artifacts = new Map<string, string>();
   #heldChars = 0;
@@ -104,7 +105,9 @@ export class TaskView {
     const escaped = JSON.stringify([this.taskId, request]).replace(/\\(?:\\|u(?=d))/g, (found) =>
       JSON.stringify(found).slice(1, -1),
     );
-    return { pause: pauseOf(payload, text), identity: canonicalize(JSON.parse(escaped)) ?? "" };
+    const asked = pauseOf(payload, text);
+    const pause = asked.kind === "question" && this.#needsAuth ? { ...asked, mayGoOn: true } : asked;
+    return { pause, identity: canonicalize(JSON.parse(escaped)) ?? "" };
   }
 
   #restart({ id, status, artifacts, history }: Task): void {
@@ -129,6 +132,7 @@ export class TaskView {
   #move(status: TaskStatus | undefined): void {
     this.phase = (status && PHASES[status.state]) ?? "working";
     this.#said = status?.message;
+    this.#needsAuth = status?.state === TaskState.TASK_STATE_AUTH_REQUIRED;
     if (this.phase !== "working") return;
     const parts = status?.message?.parts ?? [];
     this.#remark(wordsIn(parts));

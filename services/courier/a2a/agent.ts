@@ -1,3 +1,4 @@
+import { TaskState } from "@a2a-js/sdk";
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Context } from "../../context.ts";
@@ -11,7 +12,7 @@ import { refusalIn, Visit } from "./visit.ts";
 
 /** A stream that has hung is left after this, and its task is followed afresh. */
 const VISIT_MS = 10 * MINUTE_MS;
-const CANCEL_MS = 10 * SECOND_MS;
+const ERRAND_MS = 10 * SECOND_MS;
 
 export class A2aAgent implements Agent {
   readonly #ctx: Context;
@@ -45,11 +46,22 @@ export class A2aAgent implements Agent {
     }
   }
 
+  /** A2A 1.0, section 7.6.1: an agent that gets its credential out of band needs no message. */
+  async hasGoneOn(id: string): Promise<boolean> {
+    try {
+      const { client } = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(ERRAND_MS));
+      const { status } = await client.getTask({ id, tenant: "", historyLength: 0 });
+      return status?.state !== TaskState.TASK_STATE_AUTH_REQUIRED;
+    } catch (error) {
+      return refusalIn(error) instanceof TaskNotFoundError;
+    }
+  }
+
   async cancel(turn: Parameters<Agent["cancel"]>[0]): Promise<string> {
     const { taskId, triedAt } = turn.progress;
     if (!taskId && triedAt === null) return "ok";
     try {
-      const { client } = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(CANCEL_MS));
+      const { client } = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(ERRAND_MS));
       const task = taskId ? { id: taskId } : await findTask(client, turn);
       if (typeof task === "string") return task === "absent" ? "ok" : "failed unknown_task";
       await client.cancelTask({ id: task.id, tenant: "", metadata: undefined });
