@@ -8,6 +8,12 @@ const gateway = useGateway();
 
 const answer = (text) => ({ text, note: "", buttons: RATED });
 
+/** Answers a JSON-RPC request with a stream of these results. */
+function streamTo({ body: { id } }, response, results) {
+  const events = results.map((result) => `data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+  response.type("text/event-stream").end(events.join(""));
+}
+
 describe("a tool approval", () => {
   async function ask(tools, hint = "May I?") {
     const request = {
@@ -78,4 +84,77 @@ test("a task that needs a sign-in and goes on by itself is followed, with no rep
   signedIn.open();
   await shows(root, [{}, { note: "The agent has gone on.", buttons: [] }, answer("Done.")]);
   expect([agent.received.length, await auditOf(gateway, id)]).toEqual([1, []]);
+});
+
+test("a thread whose context the agent has forgotten goes on in a new one, and is told", async () => {
+  const { slack, agent, shows } = await bind(gateway);
+  const root = await slack.mention("one");
+  await shows(root, [answer("You said: one")]);
+  agent.intercept = ({ body }, response, next) =>
+    body?.params?.message?.contextId === agent.received[0].contextId
+      ? response.json({ jsonrpc: "2.0", id: body.id, error: { code: -32602, message: "No such context" } })
+      : next();
+  for (const text of ["two", "three"]) await slack.say(text, root);
+  const afresh = { text: "You said: two", note: expect.stringContaining("new conversation") };
+  await shows(root, [{}, afresh, answer("You said: three")]);
+  expect(agent.received[2].contextId).toBe(agent.received[1].contextId);
+});
+
+describe("an A2A 0.3 stream", () => {
+  const ids = { taskId: "t", contextId: "c" };
+  const parts = (text) => [{ kind: "text", text }];
+  const task = (state, text) => ({
+    ...{ kind: "task", id: "t", contextId: "c", status: { state } },
+    artifacts: [{ artifactId: "a", parts: parts(text) }],
+  });
+  const message = (text) => ({ kind: "message", messageId: "m", role: "agent", parts: parts(text), ...ids });
+  const more = (text) => ({
+    ...{ kind: "artifact-update", append: true, ...ids },
+    artifact: { artifactId: "a", parts: parts(text) },
+  });
+  const completed = { kind: "status-update", status: { state: "completed" }, final: true, ...ids };
+
+  test.each([
+    ["in the middle of its task", [message("Looking."), more("The disk."), completed]],
+    ["before its task's last status", [message("The disk."), completed]],
+    ["in place of its task's last status", [message("The disk.")]],
+  ])("with a message %s gives the answer", async (_name, events) => {
+    const { slack, agent, shows } = await bind(gateway, {}, { version: "0.3" });
+    agent.intercept = (request, response, next) =>
+      request.body?.method ? streamTo(request, response, [task("working", ""), ...events]) : next();
+    await shows(await slack.mention("why?"), [answer("The disk.")]);
+  });
+
+  test("that is taken up again with no snapshot loses nothing that was written meanwhile", async () => {
+    const { slack, agent, shows } = await bind(gateway, {}, { version: "0.3" });
+    let stored = task("working", "Do ");
+    agent.intercept = (request, response, next) => {
+      const { method, id } = request.body ?? {};
+      if (method === "message/stream") return streamTo(request, response, [stored]);
+      if (method === "tasks/get") return response.json({ jsonrpc: "2.0", id, result: stored });
+      if (method !== "tasks/resubscribe") return next();
+      stored = task("completed", "Do not restart it.");
+      streamTo(request, response, [more("restart it."), completed]);
+    };
+    await shows(await slack.mention("well?"), [answer("Do not restart it.")]);
+  });
+});
+
+test("a turn whose sending broke is asked about if the agent will not list its tasks", async () => {
+  const { slack, agent, shows } = await bind(gateway);
+  agent.intercept = ({ body }, response, next) => {
+    if (body?.method === "ListTasks") return response.sendStatus(403);
+    return body?.method ? response.destroy() : next();
+  };
+  await shows(await slack.mention("deploy"), [{}, { buttons: ["Send it again", "Leave it"] }]);
+});
+
+test('with output "final", a turn that the agent keeps failing says so, and can be stopped', async () => {
+  const { slack, agent, shows } = await bind(gateway, { output: "final" });
+  const root = await slack.mention("one");
+  await shows(root, [answer("You said: one")]);
+  agent.intercept = ({ body }, response, next) =>
+    body?.method === "SendStreamingMessage" ? response.sendStatus(500) : next();
+  await slack.say("two", root);
+  await shows(root, [{}, { note: "The agent answered 500. Trying again…", buttons: ["Stop"] }]);
 });

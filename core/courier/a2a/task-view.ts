@@ -31,6 +31,9 @@ const PHASES: Partial<Record<TaskState, Phase>> = {
   [TaskState.TASK_STATE_AUTH_REQUIRED]: "paused",
 };
 
+export const phaseOf = (status: TaskStatus | undefined): Phase =>
+  (status && PHASES[status.state]) ?? "working";
+
 /** Agents report their tools' calls and results as data with a `name`. */
 function toolIn({ content }: Part) {
   const data = objectOrEmpty(content?.$case === "data" && content.value);
@@ -123,14 +126,15 @@ export class TaskView {
     for (const { parts } of sinceOurs) this.#remark(wordsIn(parts));
   }
 
-  /** Outside a task, a message is the whole answer. */
+  /** A message is the whole answer, unless its task goes on after it. */
   #hear(message: Message): void {
+    this.#remark(wordsIn(message.parts));
     this.#said = message;
     this.phase = "completed";
   }
 
   #move(status: TaskStatus | undefined): void {
-    this.phase = (status && PHASES[status.state]) ?? "working";
+    this.phase = phaseOf(status);
     this.#said = status?.message;
     this.#needsAuth = status?.state === TaskState.TASK_STATE_AUTH_REQUIRED;
     if (this.phase !== "working") return;

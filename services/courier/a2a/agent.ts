@@ -61,10 +61,10 @@ export class A2aAgent implements Agent {
     const { taskId, triedAt } = turn.progress;
     if (!taskId && triedAt === null) return "ok";
     try {
-      const { client } = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(ERRAND_MS));
-      const task = taskId ? { id: taskId } : await findTask(client, turn);
+      const line = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(ERRAND_MS));
+      const task = taskId ? { id: taskId } : await findTask(line, turn);
       if (typeof task === "string") return task === "absent" ? "ok" : "failed unknown_task";
-      await client.cancelTask({ id: task.id, tenant: "", metadata: undefined });
+      await line.client.cancelTask({ id: task.id, tenant: "", metadata: undefined });
       return "ok";
     } catch (error) {
       return `failed ${refusalIn(error)?.name ?? describeError(error).error}`;

@@ -2,9 +2,12 @@ import { ListTasksRequest, type Task } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
 import { A2AError } from "@a2a-js/sdk/errors";
 import type { Assignment } from "../agent.ts";
+import type { Line } from "./connect.ts";
 
 const PAGE_SIZE = 25;
 const MAX_PAGES = 8;
+/** With any other answer, the list will be no easier to get or to read later. */
+const PASSING = [null, 408, 429, 502, 503, 504];
 /** Unasked, an A2A 0.3 agent may give no history, which is where it shows what messages it has. */
 const HISTORY_LENGTH = 1000;
 
@@ -16,7 +19,7 @@ export const readTask = (client: Client, id: string) =>
  * that shows messages: A2A 0.3 has no list, and an agent that answers without tasks has an empty one.
  */
 export async function findTask(
-  client: Client,
+  { client, lastStatus }: Line,
   { messageId, contextId }: Pick<Assignment, "messageId" | "contextId">,
 ): Promise<Task | "absent" | "unknown"> {
   let [pageToken, showsMessages] = ["", false];
@@ -28,7 +31,7 @@ export async function findTask(
       historyLength: HISTORY_LENGTH,
     });
     const listing = await client.listTasks(request).catch((error) => {
-      if (error instanceof A2AError) return null;
+      if (error instanceof A2AError || !PASSING.includes(lastStatus())) return null;
       throw error;
     });
     if (!listing) return "unknown";

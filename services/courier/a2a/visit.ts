@@ -1,7 +1,7 @@
 import { SendMessageRequest, type StreamResponse, type Task } from "@a2a-js/sdk";
-import { A2AError, TaskNotFoundError } from "@a2a-js/sdk/errors";
+import { A2AError, RequestMalformedError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { HITL_URI, responseTo } from "../../../core/courier/a2a/hitl.ts";
-import { TaskView } from "../../../core/courier/a2a/task-view.ts";
+import { phaseOf, TaskView } from "../../../core/courier/a2a/task-view.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Keyring } from "../../keyring/keyring.ts";
 import type { Assignment, Ending } from "../agent.ts";
@@ -27,7 +27,14 @@ const UNSURE = {
   hint: "The connection broke as this was being sent, and the agent cannot say whether it has it. If it has, sending it again may make it do the work twice.",
 } as const;
 
+const AFRESH =
+  "The agent would not go on with this thread's earlier turns, so this began a new conversation.";
+
 const AGAIN: Ending = { kind: "later", why: null };
+const waitFor = (status: number): Ending => ({
+  kind: "later",
+  why: `The agent answered ${status}. Trying again…`,
+});
 
 /** An error event in a stream comes wrapped. */
 export function refusalIn(error: unknown): A2AError | null {
@@ -42,6 +49,7 @@ export class Visit {
   readonly #view = new TaskView();
   /** Whether the agent has announced a pause, which a snapshot of an old one has not. */
   #hasPausedAnew = false;
+  #note: string | null = null;
 
   constructor(line: Line, job: Assignment, digest: Keyring["digest"]) {
     this.#line = line;
@@ -53,7 +61,7 @@ export class Visit {
     const [job, { client }] = [this.#job, this.#line];
     const { taskId, triedAt } = job.progress;
     if (taskId) return this.#resume(await readTask(client, taskId));
-    const found = triedAt === null ? "absent" : await findTask(client, job);
+    const found = triedAt === null ? "absent" : await findTask(this.#line, job);
     if (typeof found !== "string") return this.#resume(await readTask(client, found.id));
     if (triedAt !== null && Date.now() < triedAt + SETTLING_MS) return AGAIN;
     if (found === "unknown") return { kind: "paused", text: null, note: null, pause: UNSURE, digest: "" };
@@ -76,15 +84,23 @@ export class Visit {
       return this.#send({ messageId: answered.messageId, taskId: task.id, parts: [{ text }], ...extension });
     }
     job.taken(view);
-    if (view.phase === "working")
-      await this.#follow(this.#line.client.resubscribeTask({ id: task.id, tenant: "" }, WITH_HITL));
+    if (view.phase === "working") await this.#rejoin(task.id);
     return this.#ending(isOwed ? "The agent's request has changed, so it is asked again." : null);
   }
 
-  async #send(message: object): Promise<Ending> {
+  /** An A2A 0.3 stream need not begin with the task, and then lacks what was written since that was read. */
+  async #rejoin(id: string): Promise<void> {
+    const [{ client }, view] = [this.#line, this.#view];
+    const { first } = await this.#follow(client.resubscribeTask({ id, tenant: "" }, WITH_HITL));
+    if (first === "task" || view.phase === "working") return;
+    const task = await readTask(client, id).catch(() => null);
+    if (task && phaseOf(task.status) === view.phase) view.apply({ payload: { $case: "task", value: task } });
+  }
+
+  async #send(message: object, contextId = this.#job.contextId): Promise<Ending> {
     const { client, lastStatus } = this.#line;
     const request = SendMessageRequest.fromJSON({
-      message: { role: "ROLE_USER", contextId: this.#job.contextId, ...message },
+      message: { role: "ROLE_USER", contextId, ...message },
     });
     const { events, error } = await this.#follow(client.sendMessageStream(request, WITH_HITL));
     if (events > 0) return this.#ending(null);
@@ -93,9 +109,16 @@ export class Visit {
     const refusal = refusalIn(error);
     if (NOT_NOW.includes(status) && !(refusal instanceof TaskNotFoundError)) {
       this.#job.save({ triedAt: null });
-      return { kind: "later", why: `The agent answered ${status}. Trying again…` };
+      return waitFor(status);
     }
-    if (!refusal && (status < 400 || status >= 500)) return AGAIN;
+    if (!refusal && status >= 500) return waitFor(status);
+    if (!refusal && status < 400) return AGAIN;
+    // An agent may let a context expire, and must then refuse it (A2A 1.0, section 3.4.1).
+    const mayBeExpired = refusal instanceof RequestMalformedError || refusal instanceof TaskNotFoundError;
+    if (mayBeExpired && contextId && !this.#job.progress.taskId) {
+      this.#note = AFRESH;
+      return this.#send(message, null);
+    }
     return {
       kind: "ended",
       text: "",
@@ -104,21 +127,27 @@ export class Visit {
   }
 
   /** A stream that breaks leaves the task as it was last seen. */
-  async #follow(stream: AsyncIterable<StreamResponse>): Promise<{ events: number; error?: unknown }> {
+  async #follow(
+    stream: AsyncIterable<StreamResponse>,
+  ): Promise<{ events: number; first?: string; error?: unknown }> {
     const [job, view] = [this.#job, this.#view];
     let events = 0;
+    let first: string | undefined;
     try {
       for await (const event of stream) {
         view.apply(event);
+        const kind = event.payload?.$case;
+        first ??= kind;
         if (events++ === 0) job.taken(view);
         job.show(() => ({ text: this.#text, activity: view.activity }));
-        if (view.phase === "working" || event.payload?.$case === "artifactUpdate") continue;
-        this.#hasPausedAnew = event.payload?.$case === "statusUpdate";
+        if (view.phase === "working" || kind === "artifactUpdate") continue;
+        if (kind === "message" && view.taskId) continue;
+        this.#hasPausedAnew = kind === "statusUpdate";
         if (this.#hasPausedAnew || !this.#isAnsweredPause) break;
       }
-      return { events };
+      return { events, first };
     } catch (error) {
-      return { events, error };
+      return { events, first, error };
     } finally {
       if (events > 1) job.save({ movedAt: Date.now() });
     }
@@ -127,7 +156,8 @@ export class Visit {
   #ending(pauseNote: string | null): Ending {
     const [{ answered }, view] = [this.#job, this.#view];
     if (view.phase === "working") return AGAIN;
-    if (view.phase !== "paused") return { kind: "ended", text: this.#text, note: NOTES[view.phase] };
+    if (view.phase !== "paused")
+      return { kind: "ended", text: this.#text, note: NOTES[view.phase] ?? this.#note };
     const mayBeOld = !this.#hasPausedAnew && this.#isAnsweredPause;
     if (mayBeOld && answered && Date.now() < answered.decidedAt + MINUTE_MS) return AGAIN;
     const { artifacts } = view;
@@ -135,7 +165,7 @@ export class Visit {
     return {
       kind: "paused",
       text: this.#text,
-      note: pauseNote,
+      note: pauseNote ?? this.#note,
       pause: view.pause.pause,
       digest: this.#pauseDigest,
       shown,
