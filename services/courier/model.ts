@@ -49,6 +49,8 @@ export class ModelAgent implements Agent {
   }
 
   async advance(job: Assignment): Promise<Ending> {
+    // An A2A agent took this turn before the binding changed, and its text is no longer kept.
+    if (job.progress.taskId) return unanswered("This channel's agent has been changed. Ask again.");
     const ended = await this.#afterCrash(job);
     if (ended) return ended;
     const { model, system, max_tokens } = this.#spec;

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { ASKER } from "../support/courier/slack.ts";
 import { auditOf, bind, gate, RATED } from "../support/courier/world.ts";
-import { useGateway } from "../support/gateway.ts";
+import { eventually, useGateway } from "../support/gateway.ts";
 
 const gateway = useGateway();
 
@@ -157,4 +157,18 @@ test('with output "final", a turn that the agent keeps failing says so, and can 
     body?.method === "SendStreamingMessage" ? response.sendStatus(500) : next();
   await slack.say("two", root);
   await shows(root, [{}, { note: "The agent answered 500. Trying again…", buttons: ["Stop"] }]);
+});
+
+test("a task whose binding is given to a model ends, and the model is not called for it", async () => {
+  const { slack, shows, rebind } = await bind(gateway, {}, { script: (turn) => turn.ask("Which?") });
+  const [provider, account] = [await gateway.offer(), await gateway.account()];
+  const root = await slack.mention("one");
+  await shows(root, [{}, { text: "Which?" }]);
+  await rebind({ agent: { kind: "model", model: provider.model, api_key: (await account.newKey()).key } });
+  await slack.say("eu", root);
+  await shows(root, [{}, {}, { text: "", note: expect.stringContaining("agent has been changed") }]);
+  await slack.say("two", root);
+  await eventually(() =>
+    expect(provider.calls.map(({ body }) => body.messages.at(-1).content)).toEqual(["two"]),
+  );
 });
