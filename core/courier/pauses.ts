@@ -13,8 +13,7 @@ export interface Question {
 /** Why a turn waits for a person. */
 export type Pause = {
   hint: string;
-} & /** With `mayGoOn`, the agent may get what it needs elsewhere, such as a sign-in, and want no answer. */
-(
+} /** With `mayGoOn`, the agent may get what it needs elsewhere, such as a sign-in, and want no answer. */ & (
   | { kind: "question"; requestId: string | null; questions: Question[]; mayGoOn?: boolean }
   | { kind: "tools"; tools: { id: string; name: string; args: unknown }[] }
   /** One of the gateway's own approvals. An agent with chosen approvers leaves it to them. */

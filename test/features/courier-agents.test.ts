@@ -125,18 +125,22 @@ describe("an A2A 0.3 stream", () => {
     await shows(await slack.mention("why?"), [answer("The disk.")]);
   });
 
-  test("that is taken up again with no snapshot loses nothing that was written meanwhile", async () => {
+  const working = { ...completed, status: { state: "working", message: message("Wait.") }, final: false };
+  test.each([
+    ["was written meanwhile", ["Do ", "Do not restart it."], more("restart it."), "Do not restart it."],
+    ["the task does not keep", ["", ""], working, "Wait."],
+  ])("that is taken up again with no snapshot loses nothing that %s", async (_name, kept, event, text) => {
     const { slack, agent, shows } = await bind(gateway, {}, { version: "0.3" });
-    let stored = task("working", "Do ");
+    let stored = task("working", kept[0]);
     agent.intercept = (request, response, next) => {
       const { method, id } = request.body ?? {};
       if (method === "message/stream") return streamTo(request, response, [stored]);
       if (method === "tasks/get") return response.json({ jsonrpc: "2.0", id, result: stored });
       if (method !== "tasks/resubscribe") return next();
-      stored = task("completed", "Do not restart it.");
-      streamTo(request, response, [more("restart it."), completed]);
+      stored = task("completed", kept[1]);
+      streamTo(request, response, [event, completed]);
     };
-    await shows(await slack.mention("well?"), [answer("Do not restart it.")]);
+    await shows(await slack.mention("well?"), [answer(text)]);
   });
 });
 

@@ -31,9 +31,6 @@ const PHASES: Partial<Record<TaskState, Phase>> = {
   [TaskState.TASK_STATE_AUTH_REQUIRED]: "paused",
 };
 
-export const phaseOf = (status: TaskStatus | undefined): Phase =>
-  (status && PHASES[status.state]) ?? "working";
-
 /** Agents report their tools' calls and results as data with a `name`. */
 function toolIn({ content }: Part) {
   const data = objectOrEmpty(content?.$case === "data" && content.value);
@@ -134,7 +131,7 @@ export class TaskView {
   }
 
   #move(status: TaskStatus | undefined): void {
-    this.phase = phaseOf(status);
+    this.phase = (status && PHASES[status.state]) ?? "working";
     this.#said = status?.message;
     this.#needsAuth = status?.state === TaskState.TASK_STATE_AUTH_REQUIRED;
     if (this.phase !== "working") return;

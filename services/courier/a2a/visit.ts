@@ -1,7 +1,7 @@
 import { SendMessageRequest, type StreamResponse, type Task } from "@a2a-js/sdk";
 import { A2AError, RequestMalformedError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { HITL_URI, responseTo } from "../../../core/courier/a2a/hitl.ts";
-import { phaseOf, TaskView } from "../../../core/courier/a2a/task-view.ts";
+import { TaskView } from "../../../core/courier/a2a/task-view.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Keyring } from "../../keyring/keyring.ts";
 import type { Assignment, Ending } from "../agent.ts";
@@ -94,7 +94,11 @@ export class Visit {
     const { first } = await this.#follow(client.resubscribeTask({ id, tenant: "" }, WITH_HITL));
     if (first === "task" || view.phase === "working") return;
     const task = await readTask(client, id).catch(() => null);
-    if (task && phaseOf(task.status) === view.phase) view.apply({ payload: { $case: "task", value: task } });
+    if (!task) return;
+    const [snapshot, stored] = [{ payload: { $case: "task", value: task } } as const, new TaskView()];
+    stored.apply(snapshot);
+    // A task need not keep what its statuses said.
+    if (stored.phase === view.phase && stored.text(0).length > view.text(0).length) view.apply(snapshot);
   }
 
   async #send(message: object, contextId = this.#job.contextId): Promise<Ending> {
@@ -114,7 +118,7 @@ export class Visit {
     if (!refusal && status >= 500) return waitFor(status);
     if (!refusal && status < 400) return AGAIN;
     // An agent may let a context expire, and must then refuse it (A2A 1.0, section 3.4.1).
-    const mayBeExpired = refusal instanceof RequestMalformedError || refusal instanceof TaskNotFoundError;
+    const mayBeExpired = [RequestMalformedError, TaskNotFoundError].some((type) => refusal instanceof type);
     if (mayBeExpired && contextId && !this.#job.progress.taskId) {
       this.#note = AFRESH;
       return this.#send(message, null);
