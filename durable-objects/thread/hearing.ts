@@ -4,6 +4,8 @@ import { MAX_QUEUED_REPLIES } from "../../core/courier/limits.ts";
 import { promptMark } from "../../core/courier/marks.ts";
 import { EXPIRED } from "../../core/courier/words.ts";
 import type { Delivery, Disposition } from "../../services/courier/api.ts";
+import { ifHopeless } from "../../services/courier/platform.ts";
+import { platformOf } from "../../services/courier/setup.ts";
 import { answerInteraction } from "./interactions.ts";
 import { enqueue } from "./outbox.ts";
 import type { Shop } from "./shop.ts";
@@ -13,11 +15,12 @@ const UNSTORED: Disposition[] = ["duplicate", "unmentioned", "not_ours", "full"]
 
 /** Stores a message, with all that follows from it, in one commit. */
 export async function hear(shop: Shop, delivery: Delivery): Promise<Disposition> {
-  const early = dispositionOf(shop, delivery);
+  const early = dispositionOf(shop, delivery, true);
   if (UNSTORED.includes(early)) return early;
+  const mayAnswer = early === "answer" && (await isMember(shop, delivery));
   await shop.vault.unlock(shop.ctx, delivery.address);
   // The turn may have moved on meanwhile.
-  const disposition = dispositionOf(shop, delivery);
+  const disposition = dispositionOf(shop, delivery, mayAnswer);
   if (UNSTORED.includes(disposition)) return disposition;
 
   const { store } = shop;
@@ -31,7 +34,13 @@ export async function hear(shop: Shop, delivery: Delivery): Promise<Disposition>
   return disposition;
 }
 
-function dispositionOf(shop: Shop, delivery: Delivery): Disposition {
+/** A platform may let someone reply in a public channel without joining it. */
+async function isMember({ ctx }: Shop, { address, author }: Delivery): Promise<boolean> {
+  const platform = await platformOf(ctx, address.connection);
+  return platform.isHumanMember(address.channel, author).catch(ifHopeless(false));
+}
+
+function dispositionOf(shop: Shop, delivery: Delivery, mayAnswer: boolean): Disposition {
   const { store } = shop;
   const { kind, messageId, binding, text } = delivery;
   const session = store.sessions.first();
@@ -41,13 +50,13 @@ function dispositionOf(shop: Shop, delivery: Delivery): Disposition {
   if (kind === "alert") return "queued";
 
   const isExpired = session && Date.now() >= store.session.activeAt + msOf(binding.thread_ttl);
-  if (!isExpired && isAnswer(shop, delivery)) return "answer";
+  if (!isExpired && mayAnswer && isAnswer(shop, delivery)) return "answer";
   if (kind === "reply" && (binding.thread_replies === "mention" || text.trim() === "")) return "unmentioned";
   if (isExpired) return "expired";
   return store.replies.count(QUEUED) >= MAX_QUEUED_REPLIES ? "full" : "queued";
 }
 
-/** Whoever can write in a channel is a member of it. What was written before the question is no answer to it. */
+/** What was written before the question is no answer to it. */
 function isAnswer({ store }: Shop, { binding, author, messageId, text }: Delivery): boolean {
   const { interaction } = store;
   if (interaction?.state !== "pending" || interaction.kind !== "text" || Date.now() > interaction.deadlineAt)

@@ -433,10 +433,11 @@ describe("a prompt", () => {
     ]);
   });
 
-  test("that takes text needs no mention, and a second reply is not its answer", async () => {
+  test("that takes text needs no mention, and neither an outsider's reply nor a second is its answer", async () => {
     const { slack, agent, shows } = await bind(gateway, { thread_replies: "mention" }, { script: asking() });
     const root = await slack.mention("hi");
     await shows(root, [{}, { text: "May I?" }]);
+    await slack.say("me first", root, OUTSIDER);
     await slack.say("password: typed-as-it-is", root);
     await slack.say("no!", root, COLLEAGUE);
     await shows(root, [{}, { note: `Answered “password: [redacted]” by <@${ASKER}>` }, answer("Done.")]);
