@@ -55,8 +55,11 @@ async function liveObject(binding) {
 }
 
 describe("an object keeps a row just inside its lifetime, and its alarm deletes it just past", () => {
-  const timed = Object.values(OBJECT_TABLES)
+  // The courier's lifetimes depend on each other, and test/features/courier-lifetimes.test.ts walks through them.
+  const { THREADS: _threads, DESKS: _desks, ...others } = OBJECT_TABLES;
+  const timed = Object.values(others)
     .flat()
+    .flatMap((table) => table.rules.map((rule) => ({ ...table, rule })))
     .filter(({ rule }) => rule.kind !== "keep");
 
   test.each(timed.map((table) => [table.store.name, table]))("%s", async (storeName, { name, rule }) => {

@@ -6,7 +6,7 @@ import { unpackForm } from "../../core/batches/unpack-form.ts";
 import { InlineUnpacker } from "../../core/batches/unpack-inline.ts";
 import { Validation } from "../../core/batches/validate.ts";
 import { buildCatalogue } from "../../core/catalogue/catalogue.ts";
-import { Alarm } from "../../durable-objects/batch/alarm.ts";
+import { Alarm } from "../../durable-objects/alarm.ts";
 import { CHAT, chatLines, jsonl } from "../support/batches.ts";
 import { cutAnywhere, forAll } from "../support/random.ts";
 
