@@ -64,8 +64,10 @@ test("a key that has been deleted is signed out, with the reason", async () => {
   const { key, data } = (await account.request("POST", "/api/v1/keys", { name: "laptop" })).json;
   const page = await browser.open(`/console#key=${key}`);
   await page.getByRole("button", { name: "Sign out" }).waitFor();
+  // An open console might learn of it first, and a reload would then clear the reason.
+  await page.goto("/keep");
   await account.send("DELETE", `/api/v1/keys/${data.hash}`);
-  await page.reload();
+  await page.goto("/console");
   await page.getByRole("alert").getByText("You were signed out.").waitFor();
   expect(await stored(page)).toEqual(NOTHING);
 });
