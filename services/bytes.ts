@@ -14,10 +14,17 @@ export async function readWithin(message: Request | Response, limit: number): Pr
   // A declared length binds the sender, unless it is the length of a compressed body.
   const declared = message.headers.has("content-encoding") ? null : message.headers.get("content-length");
   if (declared !== null) return Number(declared) > limit ? null : new Uint8Array(await message.arrayBuffer());
+  return gatherWithin(message.body?.values({ preventCancel: true }) ?? [], limit);
+}
 
+/** The same for a body that is being read in parts. */
+export async function gatherWithin(
+  parts: AsyncIterable<Uint8Array> | [],
+  limit: number,
+): Promise<Buffer | null> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of message.body?.values({ preventCancel: true }) ?? []) {
+  for await (const chunk of parts) {
     size += chunk.byteLength;
     if (size > limit) return null;
     chunks.push(chunk);

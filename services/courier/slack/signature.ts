@@ -1,9 +1,10 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import { createHmac } from "node:crypto";
 import { MAX_EVENT_BYTES } from "../../../core/courier/limits.ts";
 import { fail } from "../../../core/errors.ts";
 import { isSameSecret } from "../../../core/secrets.ts";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
+import { gatherWithin } from "../../bytes.ts";
 import type { Context } from "../../context.ts";
 import { log } from "../../log.ts";
 import { type Connection, setup } from "../setup.ts";
@@ -35,14 +36,9 @@ export async function readSigned(
     fail("invalid_signature", "This request's timestamp is more than five minutes from now.");
   const connection = (await setup.recent(ctx)).connections.get(connectionId) ?? refuse();
 
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > MAX_EVENT_BYTES) fail("body_too_large", "The body is over the limit of 1 MB.");
-    chunks.push(chunk);
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes =
+    (await gatherWithin(body, MAX_EVENT_BYTES)) ??
+    fail("body_too_large", "The body is over the limit of 1 MB.");
   const digest = createHmac("sha256", connection.signingSecret)
     .update(`v0:${timestamp}:`)
     .update(bytes)
