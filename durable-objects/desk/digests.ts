@@ -1,12 +1,10 @@
 import { digestCard, type Suppression, type Tally } from "../../core/courier/alerts.ts";
 import { msOf } from "../../core/courier/config.ts";
-import { nextTry } from "../../core/courier/limits.ts";
 import { randomHex } from "../../services/bytes.ts";
 import type { Context } from "../../services/context.ts";
 import type { AlertReport } from "../../services/courier/api.ts";
-import { ifHopeless, PlatformFault, postOnce } from "../../services/courier/platform.ts";
+import { ifHopeless, postOnce, retryAfterFault } from "../../services/courier/platform.ts";
 import { platformOf } from "../../services/courier/setup.ts";
-import { describeError, log } from "../../services/log.ts";
 import { Rows } from "../rows.ts";
 import type { ObjectTables } from "../tables.ts";
 import { DIGESTS } from "./schema.ts";
@@ -64,9 +62,7 @@ export class Digests {
         noteTried: (isTried) => this.#rows.update(id, { isTried: Number(isTried) }),
       }).catch(ifHopeless(null));
     } catch (error) {
-      if (!(error instanceof PlatformFault))
-        log("background_failed", { task: "courier_digest", ...describeError(error) });
-      return (error instanceof PlatformFault && error.notBefore) || nextTry(dueAt, Date.now());
+      return retryAfterFault("courier_digest", error, dueAt);
     }
     this.#rows.delete("id = ?", id);
     return oldest()?.dueAt ?? Infinity;

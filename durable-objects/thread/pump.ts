@@ -1,5 +1,4 @@
-import { nextTry } from "../../core/courier/limits.ts";
-import { PlatformFault } from "../../services/courier/platform.ts";
+import { retryAfterFault } from "../../services/courier/platform.ts";
 import { describeError, log } from "../../services/log.ts";
 
 /** When to take the next step: 0 for at once, and infinite if there is nothing to do. */
@@ -53,20 +52,11 @@ export class Pump {
   }
 
   async #run(): Promise<void> {
-    for (
-      let since = this.#chore.since();
-      since !== null && this.#retryAt <= Date.now();
-      since = this.#chore.since()
-    ) {
-      const [wakes, waitingSince] = [this.#wakes, since];
-      const due = await this.#chore.step().catch((error) => this.#afterFault(error, waitingSince));
+    while (this.#retryAt <= Date.now()) {
+      const [since, wakes] = [this.#chore.since(), this.#wakes];
+      if (since === null) return;
+      const due = await this.#chore.step().catch((error) => retryAfterFault(this.#task, error, since));
       this.#retryAt = wakes === this.#wakes ? due : 0;
     }
-  }
-
-  #afterFault(error: unknown, since: number): Due {
-    if (error instanceof PlatformFault) return error.notBefore || nextTry(since, Date.now());
-    log("background_failed", { task: this.#task, ...describeError(error) });
-    return nextTry(since, Date.now());
   }
 }

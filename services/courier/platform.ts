@@ -1,4 +1,6 @@
 import type { Card, Place, Said } from "../../core/courier/chat.ts";
+import { nextTry } from "../../core/courier/limits.ts";
+import { describeError, log } from "../log.ts";
 
 /** All that the courier asks of a chat platform. Each method throws a `PlatformFault` if it fails. */
 export interface Platform {
@@ -44,6 +46,12 @@ export const ifHopeless =
     if (isHopeless(error)) return value;
     throw error;
   };
+
+/** When to try again after a failure. The platform's own have been logged already, and may name a time. */
+export function retryAfterFault(task: string, error: unknown, since: number): number {
+  if (!(error instanceof PlatformFault)) log("background_failed", { task, ...describeError(error) });
+  return (error instanceof PlatformFault && error.notBefore) || nextTry(since, Date.now());
+}
 
 /** What is stored of a post before it is made. An object sends nothing until its writes are durable. */
 export interface Attempt {
