@@ -43,13 +43,12 @@ async function isMember({ ctx }: Shop, { address, author }: Delivery): Promise<b
 function dispositionOf(shop: Shop, delivery: Delivery, mayAnswer: boolean): Disposition {
   const { store } = shop;
   const { kind, messageId, binding, text } = delivery;
-  const session = store.sessions.first();
-  if (!session && kind === "reply") return "not_ours";
+  if (kind === "reply" && !store.sessions.first()) return "not_ours";
   if (store.replies.get(messageId)) return "duplicate";
   if (kind === "note") return "noted";
   if (kind === "alert") return "queued";
 
-  const isExpired = session && Date.now() >= store.session.activeAt + msOf(binding.thread_ttl);
+  const isExpired = store.isExpired(binding);
   if (!isExpired && mayAnswer && isAnswer(shop, delivery)) return "answer";
   if (kind === "reply" && (binding.thread_replies === "mention" || text.trim() === "")) return "unmentioned";
   if (isExpired) return "expired";

@@ -2,6 +2,7 @@ import { OPERATOR } from "../../core/account/journal.ts";
 import { type ApprovalStatus, statusOf } from "../../core/agents/approval.ts";
 import { WaybillError } from "../../core/errors.ts";
 import { decideAt } from "../../services/accounts/client.ts";
+import { readApproval } from "../../services/courier/approvals.ts";
 import type { Binding } from "../../services/courier/setup.ts";
 import { answerInteraction, timeOutInteraction } from "./interactions.ts";
 import type { Shop } from "./shop.ts";
@@ -29,8 +30,7 @@ export async function decideApproval(
   const accountId = accountOf(binding);
   if (!accountId) return false;
   const decide = async () => {
-    const { agentHash: hash } = await decideAt(ctx, accountId, "readApproval", id, OPERATOR);
-    if ((await decideAt(ctx, accountId, "readAgent", { hash, actor: OPERATOR })).approvers) return false;
+    if (!(await readApproval(ctx, accountId, id)).isAnswerable) return false;
     await decideAt(
       ctx,
       accountId,

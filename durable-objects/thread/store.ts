@@ -1,3 +1,4 @@
+import { msOf, type StoredBinding } from "../../core/courier/config.ts";
 import type { PauseState } from "../../core/courier/pauses.ts";
 import type { Progress } from "../../services/courier/agent.ts";
 import type { Address } from "../../services/courier/api.ts";
@@ -106,6 +107,10 @@ export class ThreadStore {
     const session = this.sessions.first();
     if (!session) throw new RangeError("the thread has no session");
     return { ...session, activeAt: Math.max(session.activeAt, this.turn?.movedAt ?? 0) };
+  }
+
+  isExpired({ thread_ttl }: StoredBinding): boolean {
+    return this.sessions.first() !== null && Date.now() >= this.session.activeAt + msOf(thread_ttl);
   }
 
   get turn(): Turn | null {

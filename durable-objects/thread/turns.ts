@@ -1,4 +1,3 @@
-import { msOf } from "../../core/courier/config.ts";
 import { nextTry } from "../../core/courier/limits.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import { agentFor } from "../../services/courier/agents.ts";
@@ -26,8 +25,7 @@ async function step(shop: Shop): Promise<Due> {
   const binding = await findBinding(ctx, store.session);
   if (!binding) return dropQueue(shop);
   // An expired session is left as it is, for retention, unless someone stops its task.
-  const isExpired = Date.now() >= store.session.activeAt + msOf(binding.thread_ttl);
-  if (isExpired && !store.turn?.stoppedBy) return Infinity;
+  if (store.isExpired(binding) && !store.turn?.stoppedBy) return Infinity;
   await vault.unlock(ctx, store.session);
   if (!store.turn) return begin(shop);
   if (store.interaction?.state === "pending") return awaitAnswer(shop, binding, store.interaction);

@@ -1,4 +1,3 @@
-import { OPERATOR } from "../../core/account/journal.ts";
 import { spendContext } from "../../core/agents/approval.ts";
 import { amountOf } from "../../core/agents/intent.ts";
 import type { StoredBinding } from "../../core/courier/config.ts";
@@ -8,13 +7,13 @@ import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { ERROR_STATUS, type Problem, WaybillError } from "../../core/errors.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
-import { decideAt } from "../accounts/client.ts";
 import { fateOf, type Keeper, newCallId } from "../calls/keeper.ts";
 import { keyPayer } from "../calls/payer.ts";
 import { runCall } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
 import { within } from "../within.ts";
 import type { Agent, Assignment, Ended, Ending } from "./agent.ts";
+import { readApproval } from "./approvals.ts";
 
 const client = openAiClient("chat", "openai");
 
@@ -123,11 +122,7 @@ export class ModelAgent implements Agent {
 
   async #askApproval(approvalId: string): Promise<Ending> {
     const { account_id: accountId, model } = this.#spec;
-    const approval = await decideAt(this.#ctx, accountId, "readApproval", approvalId, OPERATOR);
-    const { approvers } = await decideAt(this.#ctx, accountId, "readAgent", {
-      hash: approval.agentHash,
-      actor: OPERATOR,
-    });
+    const { approval, isAnswerable } = await readApproval(this.#ctx, accountId, approvalId);
     const cost = formatUsd(amountOf(approval.intent));
     const hint = `The rulebook wants an approval to call \`${model}\`, for up to $${cost}. ${spendContext(approval)}`;
     const pause = {
@@ -135,7 +130,7 @@ export class ModelAgent implements Agent {
       hint,
       approvalId,
       expiresAt: approval.expiresAt,
-      isAnswerable: !approvers,
+      isAnswerable,
     } as const;
     return { kind: "paused", text: "", note: null, pause, digest: approvalId };
   }
