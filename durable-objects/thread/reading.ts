@@ -4,6 +4,7 @@ import { MAX_CONTEXT_REPLIES } from "../../core/courier/limits.ts";
 import { ifHopeless, type Platform } from "../../services/courier/platform.ts";
 import type { Binding } from "../../services/courier/setup.ts";
 import type { Shop } from "./shop.ts";
+import type { Reply } from "./store.ts";
 
 // A turn's text, with what the thread says around it. Only the first is in our storage.
 
@@ -39,8 +40,8 @@ export async function textWithContext(
 }
 
 /** A message that was taken and is no turn, as one that a guardrail refused, goes with the context that it brought. */
-function withoutBarred({ store }: Shop, thread: Said[]): Said[] {
-  const kinds = new Map(store.replies.where("true").map(({ id, kind }) => [id, kind]));
+function withoutBarred(taken: Reply[], thread: Said[]): Said[] {
+  const kinds = new Map(taken.map(({ id, kind }) => [id, kind]));
   let isBarred = false;
   const kept = thread.toReversed().filter(({ id, by }) => {
     if (kinds.has(id)) isBarred = kinds.get(id) === "other";
@@ -53,8 +54,9 @@ export async function history(shop: Shop, platform: Platform, id: string): Promi
   const { session, replies } = shop.store;
   const text = queuedText(shop, id);
   const whole = id === session.thread ? [] : await platform.read(session, null).catch(ifHopeless([]));
-  const thread = withoutBarred(shop, whole);
-  const turns = new Set(replies.where("kind != 'other'").map((reply) => reply.id));
+  const taken = replies.where("true");
+  const thread = withoutBarred(taken, whole);
+  const turns = new Set(taken.filter(({ kind }) => kind !== "other").map((reply) => reply.id));
   const others = thread.filter((said) => said.id < id && !turns.has(said.id));
   return historyOf(thread, [...turns], await namesOf(platform, others), { id, text });
 }
