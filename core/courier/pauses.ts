@@ -1,5 +1,4 @@
-import { replaceArguments } from "../redaction/arguments.ts";
-import { REDACTED } from "../redaction/spans.ts";
+import { redactArguments } from "../redaction/arguments.ts";
 import { redactField, redactFreeText, redactLine, redactText, TRUNCATED } from "../redaction/text.ts";
 import type { Action, Button, Card, Inputs } from "./chat.ts";
 
@@ -11,22 +10,21 @@ export interface Question {
 }
 
 /** Why a turn waits for a person. */
-export type Pause = {
-  hint: string;
-} /** With `mayGoOn`, the agent may get what it needs elsewhere, such as a sign-in, and want no answer. */ & (
+export type Pause = Request & { hint: string };
+
+type Request =
+  /** With `mayGoOn`, the agent may get what it needs elsewhere, such as a sign-in, and want no answer. */
   | { kind: "question"; requestId: string | null; questions: Question[]; mayGoOn?: boolean }
   | { kind: "tools"; tools: { id: string; name: string; args: unknown }[] }
   /** One of the gateway's own approvals. An agent with chosen approvers leaves it to them. */
   | { kind: "rulebook"; approvalId: string; expiresAt: number; isAnswerable: boolean }
   /** Nobody knows whether the agent has the turn. */
-  | { kind: "resend" }
-);
+  | { kind: "resend" };
 
 /** For each question, what was chosen or typed; or else yes or no. */
 export type PauseAnswer = string[][] | boolean;
 
-export const PAUSE_STATES = ["pending", "answered", "timed_out", "cancelled"] as const;
-export type PauseState = (typeof PAUSE_STATES)[number];
+export type PauseState = "pending" | "answered" | "timed_out" | "cancelled";
 
 const MAX_CHOICE_BUTTONS = 10;
 /** For all of a request's tools. It is more than a prompt shows, so arguments are cut only in one that is cut. */
@@ -59,13 +57,9 @@ export function redactPause(pause: Pause): Pause {
  */
 export function argsInWords(args: unknown, maxChars: number): string {
   let renamed = 0;
-  const redacted = replaceArguments(args ?? {}, {
-    leaf: (value) => (typeof value === "string" ? redactText(value) : value),
-    // A name that redaction has changed could otherwise take another's place.
-    key: (name) => (redactText(name) === name ? name : `${redactText(name)} (${++renamed})`),
-    secret: () => REDACTED,
-  });
-  const json = JSON.stringify(redacted).replaceAll("`", "\\u0060");
+  // A name that redaction has changed could otherwise take another's place.
+  const key = (name: string) => (redactText(name) === name ? name : `${redactText(name)} (${++renamed})`);
+  const json = JSON.stringify(redactArguments(args ?? {}, key)).replaceAll("`", "\\u0060");
   return json.length > maxChars ? json.slice(0, maxChars).toWellFormed() + TRUNCATED : json;
 }
 

@@ -23,8 +23,8 @@ const REDACTING: Replacer = {
 };
 
 /** For a tool's arguments, or any other JSON value. */
-export function redactArguments(value: unknown): unknown {
-  return replaceArguments(value, REDACTING);
+export function redactArguments(value: unknown, key = REDACTING.key): unknown {
+  return replaceArguments(value, { ...REDACTING, key });
 }
 
 /** What is nested too deep to read is taken whole. */
