@@ -4,6 +4,7 @@ import type { OutwardChannel } from "../../core/notices/preferences.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import type { Destination } from "../../db/queries/destinations.ts";
 import type { Context } from "../context.ts";
+import { withDeadline } from "../within.ts";
 import type { SendOn } from "./channel.ts";
 import { sendTelegram } from "./channels/telegram.ts";
 import { sendWebhook } from "./channels/webhook.ts";
@@ -17,11 +18,9 @@ const TIMEOUT_MS = 15 * SECOND_MS;
 
 export async function attemptDelivery(ctx: Context, to: Destination, notice: Notice) {
   const at = Date.now();
-  // A timer that was left to run out would keep an Account object awake.
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
-  const sending = SENDERS[to.channel](ctx, to, notice, deadline.signal);
-  const { retryAfterMs, ...sent } = await sending.finally(() => clearTimeout(timer));
+  const { retryAfterMs, ...sent } = await withDeadline(TIMEOUT_MS, (signal) =>
+    SENDERS[to.channel](ctx, to, notice, signal),
+  );
   const attempt: Attempt = { ...sent, at, latencyMs: Date.now() - at };
   return { attempt, retryAfterMs };
 }

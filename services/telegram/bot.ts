@@ -7,6 +7,7 @@ import type { Config } from "../../core/variables.ts";
 import { readWithin } from "../bytes.ts";
 import { readText, send } from "../egress.ts";
 import { log } from "../log.ts";
+import { withDeadline } from "../within.ts";
 
 // The token is in every URL here. So a failure is a value, and no error from `fetch` leaves this file.
 
@@ -123,20 +124,12 @@ export class Bot {
     timeoutMs: number,
     read: (response: Response) => Promise<Value>,
   ): Promise<Value | null> {
-    // A timer that was left to run out would keep an Account object awake.
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), timeoutMs);
-    const signal = AbortSignal.any([deadline.signal, ...(this.#signal ? [this.#signal] : [])]);
     const url = `${this.#config.TELEGRAM_API_URL.replace(/\/+$/, "")}/${path}`;
     const headers = { "content-type": "application/json" };
-    try {
-      return await read(await send(this.#config, { url, chosenBy: "operator", headers, body, signal }));
-    } catch {
-      return null;
-    } finally {
-      clearTimeout(timer);
-      deadline.abort();
-    }
+    return withDeadline(timeoutMs, async (deadline) => {
+      const signal = AbortSignal.any([deadline, ...(this.#signal ? [this.#signal] : [])]);
+      return read(await send(this.#config, { url, chosenBy: "operator", headers, body, signal }));
+    }).catch(() => null);
   }
 }
 

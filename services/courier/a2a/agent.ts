@@ -4,6 +4,7 @@ import { MINUTE_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Context } from "../../context.ts";
 import { keyring } from "../../keyring/keyring.ts";
 import { describeError, log } from "../../log.ts";
+import { withDeadline } from "../../within.ts";
 import type { Agent, Assignment, Ending } from "../agent.ts";
 import { PlatformFault } from "../platform.ts";
 import { connect, type Endpoint } from "./connect.ts";
@@ -25,24 +26,17 @@ export class A2aAgent implements Agent {
 
   async advance(job: Assignment): Promise<Ending> {
     const { digest } = await keyring.get(this.#ctx);
-    const over = new AbortController();
-    const timer = setTimeout(() => over.abort(), VISIT_MS);
     try {
-      const line = await connect(
-        this.#ctx.config,
-        this.#endpoint,
-        AbortSignal.any([job.signal, over.signal]),
-      );
-      return await new Visit(line, job, digest).advance();
+      return await withDeadline(VISIT_MS, async (over) => {
+        const line = await connect(this.#ctx.config, this.#endpoint, AbortSignal.any([job.signal, over]));
+        return new Visit(line, job, digest).advance();
+      });
     } catch (error) {
       if (error instanceof PlatformFault) throw error;
       if (refusalIn(error) instanceof TaskNotFoundError)
         return { kind: "ended", text: null, note: "The agent no longer knows this task. Ask again." };
       log("background_failed", { task: "courier_agent", ...describeError(error) });
       return { kind: "later", why: "The agent cannot be reached. Trying again…" };
-    } finally {
-      clearTimeout(timer);
-      over.abort();
     }
   }
 

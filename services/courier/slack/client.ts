@@ -3,6 +3,7 @@ import { HOUR_MS, SECOND_MS } from "../../../core/time.ts";
 import type { Config } from "../../../core/variables.ts";
 import { readText, send } from "../../egress.ts";
 import { log } from "../../log.ts";
+import { withDeadline } from "../../within.ts";
 import { PlatformFault } from "../platform.ts";
 
 const TIMEOUT_MS = 10 * SECOND_MS;
@@ -82,25 +83,18 @@ export class SlackClient {
     throw new PlatformFault(MENDABLE.includes(code) ? "later" : "never", code);
   }
 
-  async #exchange(method: string, type: string, body: string) {
+  #exchange(method: string, type: string, body: string) {
     const { apiUrl, botToken } = this.#credentials;
-    // A timer that was left to run out would keep the object awake.
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
-    try {
+    return withDeadline(TIMEOUT_MS, async (signal) => {
       const response = await send(this.#config, {
         url: `${apiUrl.replace(/\/+$/, "")}/${method}`,
         chosenBy: "operator",
         headers: { authorization: `Bearer ${botToken}`, "content-type": type },
         body,
-        signal: deadline.signal,
+        signal,
       });
       const reply = parseObject((await readText(response, MAX_REPLY_BYTES)) ?? "");
       return { status: response.status, retryAfter: response.headers.get("retry-after"), reply };
-    } catch {
-      return { status: 0, retryAfter: null, reply: null };
-    } finally {
-      clearTimeout(timer);
-    }
+    }).catch(() => ({ status: 0, retryAfter: null, reply: null }));
   }
 }
