@@ -21,13 +21,13 @@ export interface Said extends Wording {
   by: "person" | "bot" | "us";
   /** What we marked it with, if we posted it. */
   mark: string | null;
+  mentionsUs: boolean;
 }
 
 export interface Heard extends Said {
   channel: string;
   /** Its own id, if it starts a thread. */
   thread: string;
-  mentionsUs: boolean;
 }
 
 export const ACTIONS = ["stop", "useful", "not_useful", "approve", "deny", "choose", "submit"] as const;

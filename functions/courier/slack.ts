@@ -23,6 +23,14 @@ const SIGNATURE: HeaderGrant = {
   kept: "Nothing.",
 };
 
+const RETRY_HEADER = "x-slack-retry-num";
+const RETRY: HeaderGrant = {
+  class: "lookup",
+  names: [RETRY_HEADER],
+  use: "Shows that an event is late, so that the replies which overtook it are read from Slack.",
+  kept: "Nothing.",
+};
+
 // These two describe a body, and do not check it: whatever Slack sends that is not understood is passed over.
 const Envelope = z.looseObject({
   type: z.string().describe("event_callback or url_verification. Any other is acknowledged and ignored."),
@@ -45,7 +53,7 @@ export const events = route({
   params,
   reads: {
     streamedAs: "application/json",
-    headers: [SIGNATURE],
+    headers: [SIGNATURE, RETRY],
     body: {
       class: "content",
       use: "A mention, a reply in one of the courier's threads, or an alert is redacted and goes to the channel's agent. A reply that answers the agent's question goes as it was typed. Slack can read all of it.",
@@ -61,7 +69,7 @@ export const events = route({
       if (envelope.type === "url_verification")
         return { challenge: nonEmptyString(envelope.challenge) ?? "" };
       const heard = heardIn(envelope, await botOf(ctx, connection).catch(unavailable));
-      if (heard) await takeMessage(ctx, connection.id, heard);
+      if (heard) await takeMessage(ctx, connection.id, heard, RETRY_HEADER in headers);
       return {};
     };
     return inTime(ctx, take());

@@ -8,6 +8,7 @@ import type { Context } from "../context.ts";
 import { log } from "../log.ts";
 import type { Delivery, Disposition } from "./api.ts";
 import { addressOf, askDesk, askThread, courierDigest, unavailable } from "./objects.ts";
+import { ifHopeless } from "./platform.ts";
 import { type Binding, bindingIn, platformOf, setup } from "./setup.ts";
 
 // What a platform sends, on its way to the objects. Every step can be repeated, since the platform
@@ -24,13 +25,28 @@ type Outcome =
   | `suppressed_${Suppression}`
   | "ignored";
 
-export async function takeMessage(ctx: Context, connection: string, heard: Heard): Promise<void> {
+export async function takeMessage(
+  ctx: Context,
+  connection: string,
+  heard: Heard,
+  isRetry: boolean,
+): Promise<void> {
   // The platform sends our own posts back.
   if (heard.mark !== null) return;
   const { channel } = heard;
   const binding = bindingIn(await setup.get(ctx), { connection, channel });
   const outcome: Outcome = binding ? await take(ctx, binding, heard) : "no_binding";
   log("courier_heard", { connection, channel, outcome });
+  const mayHaveOpened = (heard.mentionsUs || heard.by === "bot") && ["queued", "duplicate"].includes(outcome);
+  if (binding?.thread_replies === "all" && isRetry && mayHaveOpened) await catchUp(ctx, binding, heard);
+}
+
+/** Replies that came while a thread's first message was late found no session. A mention among them opened its own. */
+async function catchUp(ctx: Context, binding: Binding, late: Heard): Promise<void> {
+  const platform = await platformOf(ctx, binding.connection);
+  for (const said of await platform.read(late, late.id).catch(ifHopeless([]))) {
+    if (said.by === "person" && !said.mentionsUs) await takeReply(ctx, binding, { ...late, ...said });
+  }
 }
 
 async function take(ctx: Context, binding: Binding, heard: Heard): Promise<Outcome> {

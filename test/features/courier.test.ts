@@ -100,6 +100,21 @@ describe("a conversation", () => {
     expect([two.reaction, three.reaction, agent.mostAtOnce]).toEqual([undefined, undefined, 1]);
   });
 
+  test("takes the replies that came before Slack's retry of a thread's first mention", async () => {
+    const { slack, agent, shows } = await bind(gateway, { mentions_per_minute: 1 });
+    await slack.mention("elsewhere", undefined, COLLEAGUE);
+    const root = slack.add({ user: ASKER, text: `<@${US.user}> one` });
+    for (const text of ["two", "three"]) await slack.say(text, root);
+    await slack.mention("over the limit", root, COLLEAGUE);
+    for (const _retry of [1, 2]) await slack.announceLate(root);
+    await slack.say("four", root);
+    await shows(
+      root,
+      ["one", "two", "three", "four"].map((text) => answer(`You said: ${text}`)),
+    );
+    expect(agent.received).toHaveLength(5);
+  });
+
   test("does not start from a message without a mention, a bot, an edit or another channel", async () => {
     const { slack, agent, shows } = await bind(gateway);
     const chatter = await slack.say("hello all");

@@ -56,7 +56,8 @@ export function saidIn(raw: unknown, us: Identity): Said | null {
   const author = head?.bot_id ?? head?.user;
   if (!head || !author) return null;
   const message = objectOrEmpty(raw);
-  const said = { id: head.ts, author, mark: null, title: "", link: "", footer: "" };
+  const mentionsUs = message.type === "app_mention" || mentionOf(us).test(textOf(message.text));
+  const said = { id: head.ts, author, mentionsUs, mark: null, title: "", link: "", footer: "" };
   if (head.user === us.userId || author === us.botId) {
     const [first] = objectsIn(message.blocks);
     const [, mark = null] = textOf(first?.block_id).split(MARK_PREFIX);
@@ -80,8 +81,7 @@ export function heardIn(envelope: JsonObject, us: Identity): Heard | null {
     return null;
   const [said, { data: channel }] = [saidIn(event, us), Id.safeParse(event.channel)];
   if (!said || !channel) return null;
-  const mentionsUs = event.type === "app_mention" || mentionOf(us).test(textOf(event.text));
-  return { ...said, channel, thread: textOf(event.thread_ts) || said.id, mentionsUs };
+  return { ...said, channel, thread: textOf(event.thread_ts) || said.id };
 }
 
 const Located = z.object({ channel_id: Id.nullish(), ts: Ts.nullish(), thread_ts: Ts.nullish() }).nullish();

@@ -187,11 +187,11 @@ export async function startSlack() {
   });
 
   /** Tries again, as Slack does, until it hears a 200 within three seconds. It waits less between tries, and may try more often. */
-  async function deliver(kind, payload, tries = 200) {
+  async function deliver(kind, payload, tries = 200, firstRetry = 0) {
     const json = JSON.stringify(payload);
     const body = kind === "events" ? json : String(new URLSearchParams({ payload: json }));
     const type = kind === "events" ? "application/json" : "application/x-www-form-urlencoded";
-    for (let retry = 0; retry < tries; retry++) {
+    for (let retry = firstRetry; retry < tries; retry++) {
       const headers = {
         "content-type": type,
         ...signed(slack.secret, body, slack.now()),
@@ -227,6 +227,8 @@ export async function startSlack() {
     deliver,
     announce,
     say,
+    /** Announces a message whose first try never arrived. */
+    announceLate: (message) => deliver("events", envelopeOf(message), 200, 1),
     mention: (text, root, user) => say(`<@${US.user}> ${text}`, root, user),
     botSays: (fields) => announce(add({ subtype: "bot_message", bot_id: ALERTING_BOT, text: "", ...fields })),
 
