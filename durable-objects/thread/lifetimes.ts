@@ -1,6 +1,8 @@
 import { threadTtlMs } from "../../core/courier/config.ts";
 import { EXPIRED_SESSION_LIFE_MS } from "../../core/courier/limits.ts";
 import { redactIdentifier } from "../../core/redaction/text.ts";
+import { MINUTE_MS } from "../../core/time.ts";
+import { UNANSWERED } from "../../services/courier/agent.ts";
 import { agentFor } from "../../services/courier/agents.ts";
 import { type Binding, bindingIn, setup } from "../../services/courier/setup.ts";
 import { log } from "../../services/log.ts";
@@ -21,6 +23,10 @@ const EMPTIED = {
   abandoned_presses: PRESSES,
   abandoned_outbox: OUTBOX,
 };
+
+/** By binding. An agent that is down costs this isolate one time-out in a sweep, and not one for each task. */
+const silentUntil = new Map<string, number>();
+const SILENCE_MS = 10 * MINUTE_MS;
 
 export function logged(counts: Record<string, number>): Tell {
   return (what, rows) => {
@@ -63,8 +69,7 @@ export async function sessionHorizon(
 async function endStaleTurn(shop: Shop, binding: Binding | null, turn: Turn, tell: Tell): Promise<void> {
   const { ctx, store, vault } = shop;
   await vault.unlock(ctx, store.session);
-  const agent = binding && (await agentFor(ctx, binding));
-  const cancel = agent ? await agent.cancel(identityOf(store.session, binding, turn)) : "no_binding";
+  const cancel = binding ? await cancelStale(shop, binding, turn) : "no_binding";
   const interactions = Number(store.interaction?.state === "pending");
   endTurn(shop, turn.id, "queued_at");
   if (!turn.taskId) return;
@@ -72,6 +77,13 @@ async function endStaleTurn(shop: Shop, binding: Binding | null, turn: Turn, tel
   audit(shop, { action: "courier.stale_task_ended", subject: redactIdentifier(turn.taskId), details });
   tell("stale_tasks", 1);
   tell("stale_task_interactions", interactions);
+}
+
+async function cancelStale({ ctx, store }: Shop, binding: Binding, turn: Turn): Promise<string> {
+  if (Date.now() < (silentUntil.get(binding.id) ?? 0)) return "skipped";
+  const outcome = await (await agentFor(ctx, binding)).cancel(identityOf(store.session, binding, turn));
+  if (outcome === UNANSWERED) silentUntil.set(binding.id, Date.now() + SILENCE_MS);
+  return outcome;
 }
 
 export function tellDeleted({ store }: Shop, tell: Tell): void {

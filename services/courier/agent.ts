@@ -75,6 +75,9 @@ export interface Assignment {
   deliver(ended: Ended): Promise<void>;
 }
 
+/** What `cancel` gives for an agent that said nothing in time. */
+export const UNANSWERED = "failed timeout";
+
 export interface Agent {
   /** Takes a turn on from wherever its progress says that it is, to its end or its next pause. */
   advance(assignment: Assignment): Promise<Ending>;

@@ -418,6 +418,19 @@ describe("a session", () => {
     expect(await sweep()).toMatchObject({ stale_tasks: 1, expired_sessions: 1 });
     expect((await auditOf(gateway, world.id)).at(-1).details.cancel).toMatch(/^failed/);
   });
+
+  test("does not wait again for an agent that has just said nothing about another", async () => {
+    const world = await start();
+    const threads = [(await paused(world)).thread, (await paused(world)).thread];
+    let asked = 0;
+    world.agent.intercept = () => asked++;
+    await clock.skip(181 * DAY);
+    for (const thread of threads) await thread.ring();
+    await eventually(async () => {
+      const cancels = (await auditOf(gateway, world.id)).map(({ details }) => details.cancel);
+      expect([cancels, asked]).toEqual([["failed timeout", "skipped"], 1]);
+    });
+  });
 });
 
 test("a data key that Postgres is slow to confirm is not taken for an old one", async () => {

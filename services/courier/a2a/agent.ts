@@ -5,7 +5,7 @@ import type { Context } from "../../context.ts";
 import { keyring } from "../../keyring/keyring.ts";
 import { describeError, log } from "../../log.ts";
 import { withDeadline } from "../../within.ts";
-import type { Agent, Assignment, Ending } from "../agent.ts";
+import { type Agent, type Assignment, type Ending, UNANSWERED } from "../agent.ts";
 import { PlatformFault } from "../platform.ts";
 import { connect, type Endpoint } from "./connect.ts";
 import { findTask } from "./find.ts";
@@ -54,13 +54,15 @@ export class A2aAgent implements Agent {
   async cancel(turn: Parameters<Agent["cancel"]>[0]): Promise<string> {
     const { taskId, triedAt } = turn.progress;
     if (!taskId && triedAt === null) return "ok";
+    const deadline = AbortSignal.timeout(ERRAND_MS);
     try {
-      const line = await connect(this.#ctx.config, this.#endpoint, AbortSignal.timeout(ERRAND_MS));
+      const line = await connect(this.#ctx.config, this.#endpoint, deadline);
       const task = taskId ? { id: taskId } : await findTask(line, turn);
       if (typeof task === "string") return task === "absent" ? "ok" : "failed unknown_task";
       await line.client.cancelTask({ id: task.id, tenant: "", metadata: undefined });
       return "ok";
     } catch (error) {
+      if (deadline.aborted) return UNANSWERED;
       return `failed ${refusalIn(error)?.name ?? describeError(error).error}`;
     }
   }
