@@ -32,12 +32,12 @@ export async function pleaFor(
 ): Promise<Plea> {
   const { digest } = await keyring.get(ctx);
   const { dialect, operation, body } = request;
-  const any = widestPlan(request, plan);
+  const widened = widestPlan(request, plan);
   const widest: CallIntent = {
     kind: "call",
-    models: [...new Set(any.offers.map(({ model }) => model))],
-    ...particularsOf(request, any),
-    costPico: any.stake.amountPico + any.stake.byokPico,
+    models: [...new Set(widened.offers.map(({ model }) => model))],
+    ...particularsOf(request, widened),
+    costPico: widened.stake.amountPico + widened.stake.byokPico,
   };
   return {
     ...waiting,
