@@ -1,24 +1,21 @@
 import { and, eq, exists, gt, isNull, or, sql } from "drizzle-orm";
 import type { AuditEvent } from "../../core/audit/events.ts";
 import type { Database } from "../client.ts";
-import { accounts } from "../schema/accounts.ts";
 import { profiles, trackRecords } from "../schema/agent-record.ts";
 import { agents } from "../schema/agents.ts";
 import { apiKeys } from "../schema/keys.ts";
 import { appendAudit } from "./audit.ts";
+import { lockAccount } from "./notice-preferences.ts";
 
 export type ProfileRow = typeof profiles.$inferSelect;
 
-/** A shipment takes this lock first. It reaches the same rows in another order, so the two must take turns. */
-function takeTurn(db: Database, accountId: string) {
-  return db.select({ id: accounts.id }).from(accounts).where(eq(accounts.id, accountId)).for("no key update");
-}
+// A shipment reaches the same rows in another order, so each write takes its turn at the account's lock.
 
 /** A profile that is already published keeps its slug. */
 export async function saveProfile(db: Database, accountId: string, row: ProfileRow, event: AuditEvent) {
   const { line: _line, slug: _slug, ...set } = row;
   const [, [saved]] = await db.batch([
-    takeTurn(db, accountId),
+    lockAccount(db, accountId),
     db.insert(profiles).values(row).onConflictDoUpdate({ target: profiles.line, set }).returning(),
     appendAudit(db, accountId, [event]),
   ]);
@@ -29,7 +26,7 @@ export async function deleteProfile(db: Database, accountId: string, line: strin
   const isIt = eq(profiles.line, line);
   const isThere = exists(db.select().from(profiles).where(isIt));
   await db.batch([
-    takeTurn(db, accountId),
+    lockAccount(db, accountId),
     appendAudit(db, accountId, [event], isThere),
     db.delete(profiles).where(isIt),
   ]);
