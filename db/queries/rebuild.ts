@@ -8,10 +8,9 @@ import { accounts, ledger } from "../schema/accounts.ts";
 import { apiKeys } from "../schema/keys.ts";
 import { projectBudgets } from "../schema/projects.ts";
 import { teamInvites, teamMembers, teams } from "../schema/teams.ts";
-import { rebuildAgents, selectAgents } from "./agents.ts";
+import { LINE, rebuildAgents, selectAgents } from "./agents.ts";
 
 const CHARGED = sql`-${ledger.amountPico}`;
-const LINE = sql`coalesce(${apiKeys.line}, ${ledger.keyHash})`;
 const LIVE_SESSION = sql`case when ${apiKeys.parent} is not null and ${apiKeys.deletedAt} is null then ${apiKeys.hash} end`;
 
 /** An account's book as of the last shipped entry, without holds. Null if there is no such account. */
