@@ -15,6 +15,14 @@ export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ data: z.array(item), next_cursor: z.string().nullable() });
 }
 
+/** Takes one more than a page, which tells whether there is another. */
+export function pageFrom<Item extends { id: string }>(items: Item[], limit: number) {
+  return {
+    data: items.slice(0, limit),
+    next_cursor: items.length > limit ? (items[limit - 1]?.id ?? null) : null,
+  };
+}
+
 export const WorkspaceId = z
   .string()
   .max(200)

@@ -6,7 +6,7 @@ import { type DecisionRow, MAX_LINKED_CALLS } from "../../db/queries/guard-decis
 import { readDecisions } from "../../services/agent-record/decisions.ts";
 import { AgentParam, Sha256 } from "../agents/shapes.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
+import { pageFrom, pageOf } from "../shapes.ts";
 import {
   CallId,
   DecisionId,
@@ -60,8 +60,7 @@ const list = route({
   async handle({ ctx, caller, query: { key_hash, digest, receipt_id, cursor, limit } }) {
     const wanted = { agentHash: key_hash, callId: receipt_id, digest, beforeId: cursor || undefined };
     const rows = await readDecisions(ctx, caller, { ...wanted, limit: limit + 1 });
-    const data = presentDecisions(rows.slice(0, limit));
-    return { data, next_cursor: rows.length > limit ? (data.at(-1)?.id ?? null) : null };
+    return pageFrom(presentDecisions(rows), limit);
   },
 });
 

@@ -5,7 +5,7 @@ import { openRecord } from "../../services/agent-record/reach.ts";
 import { claimsIn, issueTrackRecord, proveInclusion } from "../../services/agent-record/track-records.ts";
 import { AGENT, AgentParam } from "../agents/shapes.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
+import { pageFrom, pageOf } from "../shapes.ts";
 import { CallId, IdPaging, TrackRecordId } from "./shapes.ts";
 
 const TRACK_RECORDS = `${AGENT}/track-records`;
@@ -56,8 +56,7 @@ const list = route({
   async handle({ ctx, caller, params, query: { cursor, limit } }) {
     const { line } = await openRecord(ctx, caller, { hash: params.key_hash, as: "readRecordOf" });
     const rows = await listTrackRecords(ctx.db, { line, beforeId: cursor, limit: limit + 1 }, Date.now());
-    const data = rows.slice(0, limit).map(present);
-    return { data, next_cursor: rows.length > limit ? (data.at(-1)?.id ?? null) : null };
+    return pageFrom(rows.map(present), limit);
   },
 });
 

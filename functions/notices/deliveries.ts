@@ -5,8 +5,8 @@ import { listDeliveries, type Delivery as Stored } from "../../db/queries/delive
 import { shipJournal } from "../../services/accounts/client.ts";
 import { findWebhook, resend, testWebhook } from "../../services/notices/webhooks.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
-import { NoticeId, NoticePaging, pageFrom } from "./shapes.ts";
+import { pageFrom, pageOf } from "../shapes.ts";
+import { NoticeId, NoticePaging } from "./shapes.ts";
 
 const PATH = "/api/v1/webhooks/{id}";
 const params = z.object({ id: z.string() });

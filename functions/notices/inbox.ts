@@ -5,8 +5,8 @@ import { MAX_COUNTED_UNREAD, markRead } from "../../db/queries/inbox.ts";
 import { shipJournal } from "../../services/accounts/client.ts";
 import { openInbox, readerOf } from "../../services/notices/inbox.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
-import { NoticeId, NoticePaging, NoticeType, pageFrom } from "./shapes.ts";
+import { pageFrom, pageOf } from "../shapes.ts";
+import { NoticeId, NoticePaging, NoticeType } from "./shapes.ts";
 
 const Data: z.ZodType<Record<string, unknown>, Record<string, unknown>> = z.union(
   NOTICE_TYPES.map((type) => kindOf(type).data.describe(`For ${type}. ${kindOf(type).when}`)),

@@ -16,11 +16,3 @@ export const NoticePaging = Paging.extend({
     .refine((cursor) => cursor === "" || NOTICE_ID.test(cursor), "must be a next_cursor from an earlier page")
     .default(""),
 });
-
-/** Takes one more than a page, which tells whether there is another. */
-export function pageFrom<Item extends { id: string }>(items: Item[], limit: number) {
-  return {
-    data: items.slice(0, limit),
-    next_cursor: items.length > limit ? (items[limit - 1]?.id ?? null) : null,
-  };
-}
