@@ -14,6 +14,7 @@ import { editAgent, removeRulebook, saveRulebook } from "../agents/rulebooks.ts"
 import { closeSession, listSessions, openSession, readSession } from "../agents/sessions.ts";
 import { resumeAgent, resumeAll, stopAgent, stopAll } from "../agents/stops.ts";
 import { dryRun, listAgents, readAgent } from "../agents/view.ts";
+import { signedInAs } from "../keys/settings.ts";
 import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../teams/invites.ts";
 import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
@@ -66,6 +67,6 @@ export function runRule(book: Book, name: RuleName, args: unknown[], now: number
 /** A sign-in's key is gone in hours, so the record names its member. */
 function byPerson(book: Book, change: Change): Change {
   if (!("actor" in change)) return change;
-  const { browser, memberId } = book.keys.get(change.actor)?.settings ?? {};
-  return browser && memberId ? { ...change, actor: memberId } : change;
+  const memberId = signedInAs(book.keys.get(change.actor)?.settings);
+  return memberId ? { ...change, actor: memberId } : change;
 }

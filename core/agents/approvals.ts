@@ -3,7 +3,7 @@ import type { Book } from "../account/book.ts";
 import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
 import { reachesTeam } from "../keys/grants.ts";
 import { allows } from "../keys/permissions.ts";
-import { type KeySettings, lineOf } from "../keys/settings.ts";
+import { type KeySettings, lineOf, signedInAs } from "../keys/settings.ts";
 import { parseUsd, usdNumber } from "../money/pico.ts";
 import { newestFirst, type Page } from "../paging.ts";
 import { type Agent, isLeashed } from "./agent.ts";
@@ -38,7 +38,7 @@ function whyNotDecide(book: Book, agent: Agent, actor: Actor, decider: KeySettin
   if (lineOf(decider) === agent.line || isLeashed(book.agents.get(lineOf(decider)), now))
     return "An agent cannot decide an approval, its own or another's.";
   if (agent.approvers) {
-    const id = (decider.browser && decider.memberId) || lineOf(decider);
+    const id = signedInAs(decider) ?? lineOf(decider);
     return agent.approvers.includes(id)
       ? null
       : "This agent has chosen approvers, and this is not one of them.";
@@ -128,7 +128,7 @@ export function decideApproval(
     const reason = whyNotDecide(book, agent, actor, decider, now);
     if (reason) return beyondGrant(reason);
 
-    const decidedBy = (decider?.browser && decider.memberId) || actor;
+    const decidedBy = signedInAs(decider) ?? actor;
     const status = statusOf(was, now);
     // One that was approved and allowed has left another rulebook.
     const isRepeat = was.decidedBy === decidedBy && answer.allowUnder !== (agent.rules?.sha256 ?? null);

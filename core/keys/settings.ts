@@ -117,6 +117,11 @@ export function lineOf({ line, hash }: Pick<KeySettings, "line" | "hash">): stri
   return line ?? hash;
 }
 
+/** The member whose sign-in this is. Any other key is nobody's, though its `memberId` may name its maker. */
+export function signedInAs(key: KeySettings | null | undefined): string | null {
+  return key?.browser ? key.memberId : null;
+}
+
 export function allowsModel({ allowedModels }: Pick<KeySettings, "allowedModels">, model: string): boolean {
   const matches = (pattern: string) =>
     pattern.endsWith("/*") ? model.startsWith(pattern.slice(0, -1)) : model === pattern;

@@ -4,6 +4,7 @@ import { type Change, type Decision, decided, OPERATOR, refused } from "../accou
 import { keysWhere } from "../account/keys.ts";
 import { whyNotOver } from "../keys/grants.ts";
 import { allows, outranks, SCOPE_OF } from "../keys/permissions.ts";
+import { signedInAs } from "../keys/settings.ts";
 import { checkRoleGrant } from "./members.ts";
 import { type Browser, openSignIn, type SignIn } from "./sign-ins.ts";
 import { type Invite, MAX_MEMBERS, MAX_OPEN_INVITES, type Passkey, type Team } from "./team.ts";
@@ -21,7 +22,7 @@ export function createInvite(book: Book, errand: Errand, fields: NewInvite, now:
   return inTeam(book, errand, "manage_team", now, (_team, manager) => {
     if (book.invites.size >= MAX_OPEN_INVITES)
       return refused("conflict", `An account can have ${MAX_OPEN_INVITES} open invites. Withdraw one first.`);
-    const invitedBy = manager?.browser ? (manager.memberId ?? actor) : actor;
+    const invitedBy = signedInAs(manager) ?? actor;
     const invite = { ...given, teamId, invitedBy, createdAt: now, expiresAt: now + lifetimeMs };
     return (
       checkRoleGrant(manager, teamId, invite.role) ?? decided(invite, { type: "invite_saved", invite, actor })

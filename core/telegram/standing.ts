@@ -1,11 +1,11 @@
 import { asActor } from "../account/access.ts";
 import type { Book } from "../account/book.ts";
 import { type Actor, type Decision, decided, refused } from "../account/journal.ts";
-import type { KeySettings } from "../keys/settings.ts";
+import { type KeySettings, signedInAs } from "../keys/settings.ts";
 
 /** Whom a link made with this key stands for. A sign-in's key is gone in hours, and its member is not. */
-export function actorOf({ browser, memberId, hash }: KeySettings): Actor {
-  return (browser && memberId) || hash;
+export function actorOf(key: KeySettings): Actor {
+  return signedInAs(key) ?? key.hash;
 }
 
 const FROM_NO_ADDRESS = refused(

@@ -1,4 +1,4 @@
-import { type KeySettings, lineOf } from "../../core/keys/settings.ts";
+import { type KeySettings, lineOf, signedInAs } from "../../core/keys/settings.ts";
 import type { Draft } from "../../core/notices/notice.ts";
 import { kindOf } from "../../core/notices/types.ts";
 import { type InboxPage, namesOf, type Reader, readInbox } from "../../db/queries/inbox.ts";
@@ -7,7 +7,7 @@ import type { Context } from "../context.ts";
 
 /** A member has the same marks in every browser. */
 export function readerOf(accountId: string, key: KeySettings): Reader {
-  return { accountId, teamId: key.teamId, id: (key.browser && key.memberId) || lineOf(key) };
+  return { accountId, teamId: key.teamId, id: signedInAs(key) ?? lineOf(key) };
 }
 
 /** Names are looked up as notices are read, since no notice holds one. */
