@@ -1,7 +1,8 @@
 import type { Stop } from "../agents/agent.ts";
+import { stopCause } from "../agents/enforce.ts";
 import { evaluate } from "../agents/evaluate.ts";
 import { amountOf } from "../agents/intent.ts";
-import { isBreaker, type ReasonCode, type Verdict } from "../agents/reasons.ts";
+import type { ReasonCode, Verdict } from "../agents/reasons.ts";
 import type { Rulebook } from "../agents/rulebook.ts";
 import {
   type Tally,
@@ -73,7 +74,7 @@ function judge(state: State, draft: Rulebook, request: Request): Replayed {
 
 function deny(state: State, draft: Rulebook, reasons: ReasonCode[], at: number): void {
   state.tally = tallyDenial(state.tally, draft, at);
-  const cause = reasons.find(isBreaker) ?? (draft.on_breach === "kill" ? "breach" : null);
+  const cause = stopCause(draft, reasons);
   if (!cause) return;
   state.tally = tallyStop(state.tally, draft, at);
   state.isStopped = true;

@@ -17,8 +17,8 @@ import {
   MAX_RECORDED_DENIALS,
   MAX_RECORDED_TOOLS,
 } from "./limits.ts";
-import { isBreaker, type Reason, type Verdict } from "./reasons.ts";
-import type { Rules } from "./rulebook.ts";
+import { isBreaker, type Reason, type ReasonCode, type Verdict } from "./reasons.ts";
+import type { Rulebook, Rules } from "./rulebook.ts";
 import { spentInWindow } from "./tally.ts";
 import { countIn, sumIn, WINDOWS } from "./windows.ts";
 
@@ -66,11 +66,12 @@ export function enforce(book: Book, ruled: Ruled, at: Case, now: number): Enforc
   if (verdict.decision === "allow")
     return { kind: "allowed", ruling: rulingOf(ruled, at, verdict), ceilingPico: null, changes: [] };
   if (verdict.decision === "deny") return deny(ruled, at, now);
-  if (!plea) {
-    const message = "Nobody can wait for one here. Send it as a single call, or have the rulebook changed.";
-    const reasons = [...verdict.reasons, { code: "cannot_wait", message } as const];
-    return turnAway(ruled, at, "agent_policy_denied", reasons, now);
-  }
+  const cannotWait = (message: string) =>
+    turnAway(ruled, at, "agent_policy_denied", [...verdict.reasons, { code: "cannot_wait", message }], now);
+  if (!plea)
+    return cannotWait(
+      "Nobody can wait for one here. Send it as a single call, or have the rulebook changed.",
+    );
   if (plea.approvalId !== null) return present(ruled, at, book.approvals.get(plea.approvalId), now);
 
   const all = [...book.approvals.values()];
@@ -83,8 +84,7 @@ export function enforce(book: Book, ruled: Ruled, at: Case, now: number): Enforc
   const isFull = all.length - surplus.length >= MAX_APPROVALS_AN_ACCOUNT;
   if (isFull || own.filter(({ status }) => status === "pending").length >= MAX_PENDING_APPROVALS) {
     const message = `An agent can wait for ${MAX_PENDING_APPROVALS} approvals at once, and an account for ${MAX_APPROVALS_AN_ACCOUNT}. Wait for those first.`;
-    const reasons = [...verdict.reasons, { code: "cannot_wait", message } as const];
-    return turnAway(ruled, at, "agent_policy_denied", reasons, now);
+    return cannotWait(message);
   }
   const approval = newApproval(ruled, verdict, plea, now);
   const ruling = rulingOf(ruled, at, verdict, approval.id);
@@ -97,11 +97,16 @@ export function enforce(book: Book, ruled: Ruled, at: Case, now: number): Enforc
   );
 }
 
+/** Why a denial for these reasons also stops the agent, if it does. */
+export function stopCause({ on_breach }: Rulebook, codes: ReasonCode[]): Stop["cause"] | undefined {
+  return codes.find(isBreaker) ?? (on_breach === "kill" ? "breach" : undefined);
+}
+
 function deny(ruled: Ruled, at: Case, now: number): Enforcement {
   const { agent, rules, tally } = ruled;
   const { reasons } = at.verdict;
-  const breach = rules.rulebook.on_breach === "kill" ? "breach" : undefined;
-  const cause: Stop["cause"] | undefined = reasons.map(({ code }) => code).find(isBreaker) ?? breach;
+  const codes = reasons.map(({ code }) => code);
+  const cause = stopCause(rules.rulebook, codes);
   const problem = problemOf("agent_policy_denied", reasons, cause && "The agent has been stopped.");
   const denial: Change = { type: "agent_ruled", ruling: rulingOf(ruled, at, at.verdict), isBreach: true };
   if (!cause) {
