@@ -5,9 +5,7 @@ import { ANY_QUOTE, approvalInWords } from "../../core/telegram/words.ts";
 import { namesOf } from "../../db/queries/inbox.ts";
 import { type Link, noteApprovalMessage } from "../../db/queries/telegram.ts";
 import type { Failure } from "./bot.ts";
-import type { Visit } from "./visit.ts";
-
-type Chat = Pick<Visit, "ctx" | "bot" | "chatId">;
+import type { Chat } from "./visit.ts";
 
 export function isWaitingForReader(approval: ShownApproval): boolean {
   return approval.canDecide && statusOf(approval, Date.now()) === "pending";

@@ -11,3 +11,6 @@ export interface Visit {
   person: string;
   arrivedAt: number;
 }
+
+/** What it takes to write to a chat, which a notice does without an update. */
+export type Chat = Pick<Visit, "ctx" | "bot" | "chatId">;

@@ -8,11 +8,9 @@ import type { Context } from "../../context.ts";
 import { unseal } from "../../keyring/envelope.ts";
 import { askApprover, isWaitingForReader, showEnd } from "../../telegram/approvals.ts";
 import { Bot, type Failure } from "../../telegram/bot.ts";
-import type { Visit } from "../../telegram/visit.ts";
+import type { Chat } from "../../telegram/visit.ts";
 import type { Sent } from "../channel.ts";
 import { inWords } from "../inbox.ts";
-
-type Chat = Pick<Visit, "ctx" | "bot" | "chatId">;
 
 const WITHHELD: Sent = { outcome: "withheld", httpStatus: null };
 
