@@ -13,7 +13,7 @@ export const MAX_REPLAYED_ROWS = 10_000;
 /** Under the 10 MB that Neon answers with. */
 export const MAX_REPLAYED_CHARS = 5_000_000;
 /** Names times patterns. A Worker's clock stands still while it computes, so this bounds the time. */
-export const MAX_COMPARISONS = 5_000_000;
+const MAX_COMPARISONS = 5_000_000;
 
 export interface EndedCall {
   id: string;

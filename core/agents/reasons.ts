@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const BREAKERS = [
+const BREAKERS = [
   "spend_per_minute_usd",
   "requests_per_minute",
   "denials_per_10_minutes",

@@ -1,6 +1,5 @@
 import type { Period } from "../account/spend.ts";
-import type { MemberRole } from "../keys/permissions.ts";
-import { SCOPE_OF } from "../keys/permissions.ts";
+import { type MemberRole, SCOPE_OF } from "../keys/permissions.ts";
 import { DEFAULT_SETTINGS, type KeySettings } from "../keys/settings.ts";
 import type { Pico } from "../money/pico.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";

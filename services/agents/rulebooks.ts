@@ -1,6 +1,5 @@
 import type { Actor } from "../../core/account/journal.ts";
-import type { Rulebook } from "../../core/agents/rulebook.ts";
-import { rulesOf } from "../../core/agents/rulebook.ts";
+import { type Rulebook, rulesOf } from "../../core/agents/rulebook.ts";
 import type { Past, Saving } from "../../core/agents/rulebooks.ts";
 import type { AgentView } from "../../core/agents/view.ts";
 import { fail } from "../../core/errors.ts";
