@@ -6,14 +6,12 @@ import { moment, plural } from "../../ui/format.ts";
 import { Loaded } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
-import { type Column, Table } from "../../ui/table.tsx";
+import type { Column } from "../../ui/table.tsx";
+import { SearchedTable } from "../keys/searched-table.tsx";
 import { type Agent, type Powers, powersOver, useKeys, useLive } from "./agent.ts";
 import { Leash, NewAgent } from "./making.tsx";
 import { rungInWords, Spend, State, stopInWords, WINDOWS, type Window } from "./standing.tsx";
 import { StopDialog, StopSwitch } from "./stops.tsx";
-
-const AT_A_TIME = 100;
-const SEARCH_FROM = 10;
 
 export function AgentList() {
   const session = useSession();
@@ -103,11 +101,6 @@ export function AgentList() {
 
 function AgentTable(props: { all: Agent[]; powers(agent: Agent): Powers; onChanged(): void }) {
   const { all, powers, onChanged } = props;
-  const [search, setSearch] = useState("");
-  const [shown, setShown] = useState(AT_A_TIME);
-  const found = all.filter(({ name, label }) =>
-    `${name} ${label}`.toLowerCase().includes(search.trim().toLowerCase()),
-  );
   const columns: Column<Agent>[] = [
     { title: "Agent", cell: (agent) => <Name of={agent} /> },
     { title: "State", cell: (agent) => <Glance of={agent} /> },
@@ -122,36 +115,21 @@ function AgentTable(props: { all: Agent[]; powers(agent: Agent): Powers; onChang
     },
   ];
   return (
-    <>
-      {(all.length >= SEARCH_FROM || search !== "") && (
-        <input
-          type="search"
-          aria-label="Search agents"
-          placeholder="Search by name, or the last four characters"
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
-      )}
-      <Table
-        label="Agents"
-        rows={found.slice(0, shown)}
-        columns={columns}
-        keyOf={({ key_hash }) => key_hash}
-        empty={
-          all.length > 0 ? (
-            <Empty title="No agent matches" />
-          ) : (
-            <Empty title="No agents yet">
-              A rulebook caps what a key spends, has it ask before a dear call, and stops it if it runs away.
-            </Empty>
-          )
-        }
-      />
-      {found.length > shown && (
-        <button type="button" onClick={() => setShown(shown + AT_A_TIME)}>
-          Show more
-        </button>
-      )}
-    </>
+    <SearchedTable
+      label="Agents"
+      rows={all}
+      columns={columns}
+      keyOf={({ key_hash }) => key_hash}
+      empty={
+        all.length > 0 ? (
+          <Empty title="No agent matches" />
+        ) : (
+          <Empty title="No agents yet">
+            A rulebook caps what a key spends, has it ask before a dear call, and stops it if it runs away.
+          </Empty>
+        )
+      }
+    />
   );
 }
 

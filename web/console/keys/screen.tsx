@@ -6,16 +6,13 @@ import { count, moment, plural, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
-import { Table } from "../../ui/table.tsx";
 import { ROLE_NAMES, type Team, useTeams } from "../teams/team.ts";
 import { SCOPES } from "./authority.tsx";
 import { Budget } from "./budget.tsx";
 import { CreateKey, DeleteKey, DisableOwnKey, EditKey, RotateKey } from "./dialogs.tsx";
 import { allKeys, hasExpired, type Key, mayManage } from "./key.ts";
+import { SearchedTable } from "./searched-table.tsx";
 import "./keys.css";
-
-const AT_A_TIME = 100;
-const SEARCH_FROM = 10;
 
 type Opened = { Dialog: typeof EditKey; key: Key };
 
@@ -52,40 +49,20 @@ interface Controls {
 }
 
 function KeyList({ all, teams, ...controls }: Controls & { all: Key[]; teams: Team[] }) {
-  const [search, setSearch] = useState("");
-  const [shown, setShown] = useState(AT_A_TIME);
-  const found = all
-    .filter(({ name, label }) => `${name} ${label}`.toLowerCase().includes(search.trim().toLowerCase()))
-    .sort((a, b) => b.created_at.localeCompare(a.created_at));
   return (
-    <>
-      {(all.length >= SEARCH_FROM || search !== "") && (
-        <input
-          type="search"
-          aria-label="Search keys"
-          placeholder="Search by name, or the last four characters"
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
-      )}
-      <Table
-        label="Keys"
-        rows={found.slice(0, shown)}
-        keyOf={({ hash }) => hash}
-        empty={<Empty title={all.length > 0 ? "No key matches" : "No keys yet"} />}
-        columns={[
-          { title: "Key", cell: (key) => <Name of={key} /> },
-          { title: "Scope", cell: (key) => <Authority of={key} teams={teams} /> },
-          { title: "Spent", cell: (key) => <Budget of={key} /> },
-          { title: "Limits", cell: (key) => <Limits of={key} /> },
-          { title: "Actions", kind: "actions", cell: (key) => <Actions of={key} {...controls} /> },
-        ]}
-      />
-      {found.length > shown && (
-        <button type="button" onClick={() => setShown(shown + AT_A_TIME)}>
-          Show more
-        </button>
-      )}
-    </>
+    <SearchedTable
+      label="Keys"
+      rows={all.toSorted((a, b) => b.created_at.localeCompare(a.created_at))}
+      keyOf={({ hash }) => hash}
+      empty={<Empty title={all.length > 0 ? "No key matches" : "No keys yet"} />}
+      columns={[
+        { title: "Key", cell: (key) => <Name of={key} /> },
+        { title: "Scope", cell: (key) => <Authority of={key} teams={teams} /> },
+        { title: "Spent", cell: (key) => <Budget of={key} /> },
+        { title: "Limits", cell: (key) => <Limits of={key} /> },
+        { title: "Actions", kind: "actions", cell: (key) => <Actions of={key} {...controls} /> },
+      ]}
+    />
   );
 }
 
