@@ -1,5 +1,6 @@
 import { Badge, type Tone } from "../../ui/bits.tsx";
 import { moment, picoOf, plural, usd } from "../../ui/format.ts";
+import { Meter } from "../keys/budget.tsx";
 import type { Agent } from "./agent.ts";
 import "./agents.css";
 
@@ -55,19 +56,9 @@ export function Spend({ of, window }: { of: Agent; window: Window }) {
         <small>No cap</small>
       </p>
     );
-  const cap = picoOf(spend.cap_usd);
-  const percent = spent >= cap ? 100 : Number((100n * spent) / cap);
   return (
     <p class="agents-spend">
-      <span>
-        {usd(spent)} of {usd(cap)}
-      </span>
-      <progress
-        class={percent >= 90 ? "bad" : "info"}
-        aria-label={`${WINDOWS[window]}, of the cap`}
-        max={100}
-        value={percent}
-      />
+      <Meter spent={spent} limit={picoOf(spend.cap_usd)} label={`${WINDOWS[window]}, of the cap`} />
     </p>
   );
 }

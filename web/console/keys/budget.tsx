@@ -22,15 +22,24 @@ function Spent({ spent, limit, reset }: { spent: Pico; limit: Pico | null; reset
         <small>{period}, with no budget</small>
       </>
     );
-  const percent = spent >= limit ? 100 : Number((100n * spent) / limit);
   return (
     <div class="keys-budget">
+      <Meter spent={spent} limit={limit} label="Budget used" />
+      <small>{period}</small>
+    </div>
+  );
+}
+
+/** In figures, and as a bar that turns red near the limit. */
+export function Meter({ spent, limit, label }: { spent: Pico; limit: Pico; label: string }) {
+  const percent = spent >= limit ? 100 : Number((100n * spent) / limit);
+  return (
+    <>
       <span>
         {usd(spent)} of {usd(limit)}
       </span>
-      <progress class={percent >= 90 ? "bad" : "info"} aria-label="Budget used" max={100} value={percent} />
-      <small>{period}</small>
-    </div>
+      <progress class={percent >= 90 ? "bad" : "info"} aria-label={label} max={100} value={percent} />
+    </>
   );
 }
 
