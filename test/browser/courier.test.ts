@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { courierFeedback } from "../../db/schema/courier.ts";
 import { HOSTILE, inspect, useBrowser } from "../support/browser.ts";
+import { fill, openOperator, press, save } from "../support/console.ts";
 import { AGENT_TOKEN, startAgent } from "../support/courier/agent.ts";
 import { ASKER, COLLEAGUE, seen, startSlack } from "../support/courier/slack.ts";
 import { auditOf, bind, RATED } from "../support/courier/world.ts";
@@ -11,23 +12,7 @@ import { insertSample } from "../support/rows.ts";
 const gateway = useGateway();
 const browser = useBrowser(gateway);
 
-async function open(screen = "courier") {
-  const page = await browser.open(`/operator#token=${gateway.stack.adminToken}`);
-  await page.getByRole("button", { name: "Sign out" }).waitFor();
-  await page.goto(`/operator#/${screen}`);
-  return page;
-}
-
-const press = (place, name) => place.getByRole("button", { name, exact: true }).click();
-async function fill(place, values) {
-  for (const [label, value] of Object.entries(values))
-    await place.getByLabel(label, { exact: true }).fill(value);
-}
-async function save(page, values = {}, button = "Save") {
-  await fill(page.getByRole("dialog"), values);
-  await press(page.getByRole("dialog"), button);
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-}
+const open = () => openOperator(browser, gateway, "courier");
 const shown = (page, label) =>
   page.getByRole("figure").filter({ hasText: label }).locator("code").textContent();
 async function stored(id) {

@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
 import { clientOf } from "../support/client.ts";
+import { fill, openOperator, press, save } from "../support/console.ts";
 import { SIMULATED } from "../support/enclave.ts";
 import { useGateway } from "../support/gateway.ts";
 import { PROVIDER_KEY, startProvider } from "../support/provider.ts";
@@ -12,23 +13,7 @@ const browser = useBrowser(gateway);
 const standIns = [];
 afterAll(() => Promise.all(standIns.map((standIn) => standIn.close())));
 
-async function open(screen) {
-  const page = await browser.open(`/operator#token=${gateway.stack.adminToken}`);
-  await page.getByRole("button", { name: "Sign out" }).waitFor();
-  await page.goto(`/operator#/${screen}`);
-  return page;
-}
-
-const press = (place, name) => place.getByRole("button", { name, exact: true }).click();
-async function fill(place, values) {
-  for (const [label, value] of Object.entries(values))
-    await place.getByLabel(label, { exact: true }).fill(value);
-}
-async function save(page, values = {}, button = "Save") {
-  await fill(page.getByRole("dialog"), values);
-  await press(page.getByRole("dialog"), button);
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-}
+const open = (screen) => openOperator(browser, gateway, screen);
 const stored = async (id) =>
   (await gateway.admin.data("GET", "/admin/providers")).find((one) => one.id === id);
 

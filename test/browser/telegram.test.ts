@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { HOSTILE, inspect, useBrowser } from "../support/browser.ts";
-import { button, openScreen, submit } from "../support/console.ts";
+import { button, openOperator, openScreen, submit } from "../support/console.ts";
 import { useGatewayWithBot } from "../support/telegram.ts";
 
 const { gateway, telegram } = await useGatewayWithBot();
@@ -29,9 +29,7 @@ test("a chat is linked with the code that the console shows, and is unlinked the
 
 test("the operator registers the webhook with one button", async () => {
   telegram.webhook = null;
-  const page = await browser.open(`/operator#token=${gateway.stack.adminToken}`);
-  await button(page, "Sign out").waitFor();
-  await page.goto("/operator#/telegram");
+  const page = await openOperator(browser, gateway, "telegram");
   await page.getByText("Not registered").waitFor();
   await button(page, "Register the webhook").click();
   await page.getByText(/\/telegram\/webhook$/).waitFor();
