@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { MINUTE_MS } from "../../core/time.ts";
 import { A_CENT, APPROVALS, addAgent } from "../support/agents.ts";
 import { ASKER, COLLEAGUE, seen, THIRD } from "../support/courier/slack.ts";
 import { ALERTMANAGER, alertOf, auditOf, bind, gate, RATED } from "../support/courier/world.ts";
@@ -22,7 +23,6 @@ import { rotated } from "../support/shaping.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 
-const MINUTE_MS = 60_000;
 const ASKS = { approval: { above_usd: 0.001 } };
 
 const answer = (text) => ({ text, note: "", buttons: RATED });
@@ -114,10 +114,8 @@ test("an answer streams into the thread, and has one charge and one receipt", as
 
 describe("a model's history", () => {
   test("has each answer after its question, though the replies were queued and Slack gives three to a page", async () => {
-    const held = gate();
-    const { slack, shows, sent, charged } = await open({
-      reply: (...exchange) => held.opened.then(() => echo(...exchange)),
-    });
+    const held = gate(echo);
+    const { slack, shows, sent, charged } = await open({ reply: held.reply });
     const root = await slack.mention("one");
     for (const text of ["two", "three", "four"]) await slack.say(text, root);
     held.open();

@@ -3,6 +3,8 @@ import { eventually } from "../gateway.ts";
 import { startAgent } from "./agent.ts";
 import { seen, startSlack } from "./slack.ts";
 
+export { gated as gate } from "../replies.ts";
+
 export const RATED = ["Useful", "Not useful"];
 export const ALERTMANAGER = { triggers: [{ preset: "alertmanager" }] };
 
@@ -61,12 +63,4 @@ export async function auditOf(gateway, binding) {
     binding,
   );
   return rows.map((row) => ({ ...row, details: JSON.parse(row.details) }));
-}
-
-export function gate() {
-  let open = null;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
 }
