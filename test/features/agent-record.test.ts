@@ -26,6 +26,7 @@ import { scratchDir } from "../support/database.ts";
 import { startGateway, useGateway } from "../support/gateway.ts";
 import { probeOf } from "../support/probe.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
+import { rotated } from "../support/shaping.ts";
 
 const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: { GENERATION_RETENTION: "40d" } });
 
@@ -39,13 +40,9 @@ async function open(rulebook = {}, at = gateway) {
   return { account, model, agent: await addAgent(account, rulebook) };
 }
 
-async function rotate(account, { hash }) {
-  const { json } = await account.request("POST", `/api/v1/keys/${hash}/rotate`, { grace: "1h" });
-  return {
-    ...clientOf(gateway.url, json.key),
-    hash: json.data.hash,
-    path: `/api/v1/agents/${json.data.hash}`,
-  };
+async function rotate(account, agent) {
+  const next = await rotated(account, agent);
+  return { ...next, path: `/api/v1/agents/${next.hash}` };
 }
 
 const exportOf = async (client, { path }, query = "") =>

@@ -13,6 +13,7 @@ import { probeOf } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { answer, delta, gated, hang, ROLE, stream, usage } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
+import { rotated } from "../support/shaping.ts";
 import { issuerOf, orderOf, TOKEN_PICO } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER });
@@ -29,11 +30,6 @@ async function calls(client, model, count) {
   const replies = [];
   while (replies.length < count) replies.push(told(await client.chat(model)));
   return replies;
-}
-
-async function rotate(account, { hash }) {
-  const { json } = await account.request("POST", `/api/v1/keys/${hash}/rotate`, { grace: "1h" });
-  return { ...clientOf(gateway.url, json.key), hash: json.data.hash };
 }
 
 describe("a rulebook", () => {
@@ -171,7 +167,7 @@ describe("a rulebook", () => {
     for (const per_day_usd of ["0.020", 5])
       await account.data("PUT", `${agent.path}/policy`, { caps: { per_day_usd } });
     await agent.chat(provider.model);
-    const next = await rotate(account, agent);
+    const next = await rotated(account, agent);
     const path = `/api/v1/agents/${next.hash}/policy`;
     await account.data("DELETE", path);
     expect(await account.data("GET", "/api/v1/agents")).toEqual([]);
@@ -532,7 +528,7 @@ describe("a session", () => {
 
   test("uses the provider keys that are kept for its parent, and no others", async () => {
     const { account, provider } = await open();
-    const [listed, other] = [await rotate(account, await account.newKey()), await account.newKey()];
+    const [listed, other] = [await rotated(account, await account.newKey()), await account.newKey()];
     const own = { provider: provider.id, key: PROVIDER_KEY, allowed_api_key_hashes: [listed.hash] };
     await account.data("POST", "/api/v1/byok", own);
     const costs = [];
@@ -552,7 +548,7 @@ describe("a session", () => {
 
   test("cannot hide its calls from its parent's activity, and sees only its own", async () => {
     const { account, provider } = await open();
-    const agent = await rotate(account, await account.newKey());
+    const agent = await rotated(account, await account.newKey());
     const [session, sibling] = [await openSession(agent), await openSession(agent)];
     const ids = [];
     for (const client of [agent, session, sibling, account]) ids.push((await client.chat(provider.model)).id);
@@ -589,7 +585,7 @@ describe("a session", () => {
       [60, 1, 60].map((minutes) => openSession(agent, { minutes })),
     );
     await closed.data("DELETE", "/api/v1/sessions/me");
-    const next = await rotate(account, agent);
+    const next = await rotated(account, agent);
     await skip(MINUTE_MS);
     const outcomes = () =>
       Promise.all([closed, brief, lasting].map(async (one) => told(await one.chat(provider.model))));
@@ -608,7 +604,7 @@ describe("a session", () => {
     const session = await openSession(agent, { budget_usd: 0.035 });
     const racing = Array.from({ length: 20 }, () => session.chat(provider.model));
     await eventually(() => expect(provider.calls).toHaveLength(3));
-    const next = await rotate(account, agent);
+    const next = await rotated(account, agent);
     gate.open();
     expect((await Promise.all(racing)).filter(({ status }) => status === 200)).toHaveLength(3);
     expect(await next.data("GET", session.path)).toMatchObject({ spent_usd: 0.03, remaining_usd: 0.005 });
