@@ -63,6 +63,10 @@ async function addLink({ gateway: { db } }, account, { id: memberId, hash }) {
   await insertSample(db, telegramLinks, { id, actor: memberId ?? hash, team_id: null });
   return byId({ id });
 }
+async function askGuard(_world, account, team) {
+  const agent = await addAgent(account, {}, { team_id: team.id });
+  return byId(await agent.data("POST", DECISIONS, { name: "mail" }));
+}
 const described = (description, { model }) => ({ models: [model], description });
 const keyOf = ({ hash }) => ({ params: { hash }, mark: hash });
 const isReadable = (holder, place) =>
@@ -144,20 +148,12 @@ export const KINDS = {
     isBarred: isSeen,
   },
   action: {
-    makers: ofTeams(async (_, account, team) =>
-      byId(
-        await (await addAgent(account, {}, { team_id: team.id })).data("POST", DECISIONS, { name: "mail" }),
-      ),
-    ),
+    makers: ofTeams(askGuard),
     reaches: () => false,
     isUnlisted: true,
   },
   decision: {
-    makers: ofTeams(async (_, account, team) =>
-      byId(
-        await (await addAgent(account, {}, { team_id: team.id })).data("POST", DECISIONS, { name: "mail" }),
-      ),
-    ),
+    makers: ofTeams(askGuard),
     reaches: isReadable,
   },
   "track record": {
