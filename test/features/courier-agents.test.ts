@@ -1,8 +1,10 @@
 // Agents that keep to A2A, and do what the SDK's server around a plain script does not.
+
 import { describe, expect, test } from "vitest";
 import { ASKER } from "../support/courier/slack.ts";
-import { auditOf, bind, gate, RATED } from "../support/courier/world.ts";
+import { auditOf, bind, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
+import { gated } from "../support/replies.ts";
 
 const gateway = useGateway();
 
@@ -71,7 +73,7 @@ describe("a tool approval", () => {
 });
 
 test("a task that needs a sign-in and goes on by itself is followed, with no reply", async () => {
-  const signedIn = gate();
+  const signedIn = gated();
   const script = async (turn) => {
     turn.move("auth-required", [{ text: "Sign in first." }]);
     await signedIn.opened;

@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, useClock } from "../support/courier/clock.ts";
 import { ALERTING_BOT, ASKER, seen } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, gate, RATED } from "../support/courier/world.ts";
+import { ALERTMANAGER, alertOf, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
+import { gated } from "../support/replies.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 const clock = useClock(gateway);
@@ -291,7 +292,7 @@ describe("a digest", () => {
 
 test("a storm of 500 alerts stays within its caps, and every one is accounted for", async () => {
   const alerts = { concurrent: 3, per_minute: 5, per_day: 8, digest_after: "1h" };
-  let held = gate();
+  let held = gated();
   const script = async (turn) => {
     turn.begin();
     await held.opened;
@@ -315,7 +316,7 @@ test("a storm of 500 alerts stays within its caps, and every one is accounted fo
     await Promise.all(Array.from({ length: 25 }, send));
     await eventually(() => expect(agent.received).toHaveLength(mayBegin));
     held.open();
-    held = gate();
+    held = gated();
     const reported = () => sent.filter((root) => slack.posts(root).some((post) => seen(post).text));
     await eventually(() => expect(reported()).toHaveLength(mayBegin));
     for (const root of reported()) await (await clock.threadOf(root)).rested();

@@ -3,9 +3,10 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { QUEUED, UNPROCESSED, UNSENT } from "../../durable-objects/thread/store.ts";
 import { DAY, HOUR, MINUTE, useClock } from "../support/courier/clock.ts";
 import { ASKER, COLLEAGUE, seen } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, auditOf, gate, RATED } from "../support/courier/world.ts";
+import { ALERTMANAGER, alertOf, auditOf, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
+import { gated } from "../support/replies.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
 const clock = useClock(gateway);
@@ -297,7 +298,7 @@ describe("a question", () => {
   });
 
   test("that a long task asks late in its thread_ttl can still be answered", async () => {
-    const held = gate();
+    const held = gated();
     const script = async (turn) => {
       turn.begin();
       await held.opened;
@@ -394,7 +395,7 @@ describe("a session", () => {
   });
 
   test("is held back by a task that is streaming, which is left to end", async () => {
-    const held = gate();
+    const held = gated();
     const world = await start({}, async (turn) => {
       turn.write("Still going. ");
       await held.opened;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
 import { A_CENT, APPROVALS, addAgent } from "../support/agents.ts";
 import { ASKER, COLLEAGUE, seen, THIRD } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, auditOf, bind, gate, RATED } from "../support/courier/world.ts";
+import { ALERTMANAGER, alertOf, auditOf, bind, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import {
@@ -12,6 +12,7 @@ import {
   DONE,
   delta,
   error,
+  gated,
   hang,
   ROLE,
   STOP,
@@ -86,7 +87,7 @@ const A_CALL = 20_000_000;
 const CENT = 10_000_000_000;
 
 test("an answer streams into the thread, and has one charge and one receipt", async () => {
-  const held = gate();
+  const held = gated();
   const rest = [words("The second half."), STOP, chunk({ usage: usage(10, 5) }), DONE];
   const { id, slack, shows, provider, account, charged } = await open({
     agent: { system: "Be brief.", max_tokens: 77 },
@@ -114,7 +115,7 @@ test("an answer streams into the thread, and has one charge and one receipt", as
 
 describe("a model's history", () => {
   test("has each answer after its question, though the replies were queued and Slack gives three to a page", async () => {
-    const held = gate(echo);
+    const held = gated(echo);
     const { slack, shows, sent, charged } = await open({ reply: held.reply });
     const root = await slack.mention("one");
     for (const text of ["two", "three", "four"]) await slack.say(text, root);
@@ -443,7 +444,7 @@ describe("one of Waybill's approvals", () => {
 
   test("that the API denies while a press is being checked stays denied", async () => {
     const { slack, shows, whispered, account, root, prompt, approvalId, sent } = await ask();
-    const held = gate();
+    const held = gated();
     slack.intercept = ({ method }) => (method === "users.info" ? held.opened : null);
     await slack.press(prompt, "Approve");
     await account.data("POST", `${APPROVALS}/${approvalId}/deny`);

@@ -6,9 +6,10 @@ import { MINUTE_MS } from "../../core/time.ts";
 import { runCli } from "../support/cli.ts";
 import { AGENT_TOKEN, startAgent } from "../support/courier/agent.ts";
 import { ASKER, seen, signed, startSlack, US } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, bind, gate, RATED } from "../support/courier/world.ts";
+import { ALERTMANAGER, alertOf, bind, RATED } from "../support/courier/world.ts";
 import { scratchDir } from "../support/database.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+import { gated } from "../support/replies.ts";
 
 const gateway = useGateway();
 
@@ -189,7 +190,7 @@ describe("what is signed and makes no sense", () => {
 
 describe("an event that cannot be stored", () => {
   function holdQueries() {
-    const [{ run }, { open, opened }] = [gateway.db, gate()];
+    const [{ run }, { open, opened }] = [gateway.db, gated()];
     gateway.db.run = (queries) => opened.then(() => run(queries));
     return () => {
       gateway.db.run = run;

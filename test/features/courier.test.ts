@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { ASKER, COLLEAGUE, OTHER_BOT_USER, OUTSIDER, seen, THIRD, US } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, auditOf, bind, gate, RATED } from "../support/courier/world.ts";
+import { ALERTMANAGER, alertOf, auditOf, bind, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
+import { gated } from "../support/replies.ts";
 
 const gateway = useGateway();
 
@@ -70,7 +71,7 @@ test.each([
 
 describe("a conversation", () => {
   test("queues replies in order under an hourglass, and takes a redelivered event once", async () => {
-    const held = gate();
+    const held = gated();
     const script = async (turn) => {
       turn.begin();
       await held.opened;
@@ -189,7 +190,7 @@ describe("a conversation", () => {
   });
 
   test("follows a task again when its stream breaks", async () => {
-    const held = gate();
+    const held = gated();
     const script = async (turn) => {
       turn.write("Before. ");
       await held.opened;
@@ -241,7 +242,7 @@ describe("an answer", () => {
     const script = async (turn) => {
       turn.move("working", [{ data: { name: "query", args: { db: "main", password: "hunter2secret" } } }]);
       turn.write("So far: ghp_0123456789");
-      await gate().opened;
+      await gated().opened;
     };
     const { id, slack, agent, shows, whispered } = await bind(gateway, {}, { script });
     const root = await slack.mention("dig");

@@ -4,11 +4,11 @@ import { A_CENT, addAgent } from "../support/agents.ts";
 import { startDev } from "../support/cli.ts";
 import { parkingOf } from "../support/courier/parking.ts";
 import { ASKER, seen } from "../support/courier/slack.ts";
-import { bind, gate, RATED } from "../support/courier/world.ts";
+import { bind, RATED } from "../support/courier/world.ts";
 import { readyDataDir } from "../support/database.ts";
 import { eventually } from "../support/gateway.ts";
 import { freePort } from "../support/processes.ts";
-import { answer as completion, delta, hang, ROLE, stream } from "../support/replies.ts";
+import { answer as completion, delta, gated, hang, ROLE, stream } from "../support/replies.ts";
 
 const PATIENCE_MS = 60_000;
 const CENT_PICO = 10_000_000_000;
@@ -103,7 +103,7 @@ const SLACK_STEPS = [
   },
   {
     name: "a Stop that is being checked",
-    script: inHalves(() => gate().opened),
+    script: inHalves(() => gated().opened),
     arm: (run) => run.atSlack("before", "conversations.members"),
     before: (run) => run.press("Stop", "The first half."),
     posts: [{ text: "The first half.", ...decided("Stopped") }],
@@ -246,7 +246,7 @@ async function bindModel(dev, step, run) {
 
 /** Gives a step its workspace, and the turn that comes before "main" if it has one. */
 async function prepare(dev, step, killed) {
-  const run = { step, killed, queuing: gate() };
+  const run = { step, killed, queuing: gated() };
   const world = await (step.version === "model" ? bindModel : bindAgent)(dev, step, run);
   const { slack } = world;
   const postWith = (isIt) =>
@@ -327,7 +327,7 @@ test(`after kill -9 at each of ${STEPS.length} steps of a turn, no reply is lost
   timeout: 300_000,
 }, async ({ annotate }) => {
   const flags = ["--data", readyDataDir(), "--port", String(await freePort())];
-  const [first, kill] = [await startDev(flags), gate()];
+  const [first, kill] = [await startDev(flags), gated()];
   const runs = await Promise.all(STEPS.map((step) => prepare(first, step, kill.opened)));
   for (const wave of [0, 1, 2])
     await forEach(

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { listen } from "../../../cli/local/http.ts";
-import { gate } from "./world.ts";
+import { gated } from "../replies.ts";
 
 const SENDS = ["SendStreamingMessage", "message/stream"];
 const GETS = ["GetTask", "tasks/get"];
@@ -10,7 +10,7 @@ const GETS = ["GetTask", "tasks/get"];
  * answers nothing, so that a call's time-out cannot move the thread past that step.
  */
 export function parkingOf({ slack, agent }, killed) {
-  const [parked, returned] = [gate(), gate()];
+  const [parked, returned] = [gated(), gated()];
   let [isParked, isKilled, isHeldAtSlack, isHeldAtAgent] = [false, false, null, null];
   void killed.then(() => {
     isKilled = true;

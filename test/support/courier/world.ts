@@ -3,8 +3,6 @@ import { eventually } from "../gateway.ts";
 import { startAgent } from "./agent.ts";
 import { seen, startSlack } from "./slack.ts";
 
-export { gated as gate } from "../replies.ts";
-
 export const RATED = ["Useful", "Not useful"];
 export const ALERTMANAGER = { triggers: [{ preset: "alertmanager" }] };
 
