@@ -66,7 +66,8 @@ function isAnswer({ store }: Shop, { binding, author, messageId, text }: Deliver
 }
 
 function touch({ store }: Shop, { address, binding, alertName }: Delivery): void {
-  const times = { activeAt: Date.now(), expiresAt: Date.now() + msOf(binding.thread_ttl) };
+  const activeAt = Date.now();
+  const times = { activeAt, expiresAt: activeAt + msOf(binding.thread_ttl) };
   if (store.sessions.first()) store.sessions.update(address.id, times);
   else
     store.sessions.put({

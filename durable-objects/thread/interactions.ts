@@ -67,21 +67,26 @@ export function answerInteraction(
 }
 
 export function timeOutInteraction(shop: Shop, interaction: Interaction): void {
-  end(shop, interaction, { state: "timed_out", settledAt: Date.now() });
+  endSettled(shop, interaction, { state: "timed_out" });
   audit(shop, { action: "courier.timed_out", subject: interaction.id, details: { kind: interaction.kind } });
 }
 
 export function cancelInteraction(shop: Shop, interaction: Interaction, person: string): void {
-  end(shop, interaction, { state: "cancelled", decidedBy: person, settledAt: Date.now() });
+  endSettled(shop, interaction, { state: "cancelled", decidedBy: person });
 }
 
 /** The agent has gone on without an answer, so none is owed. */
 export function waiveInteraction(shop: Shop, interaction: Interaction): void {
-  end(shop, interaction, { state: "answered", settledAt: Date.now() });
+  endSettled(shop, interaction, { state: "answered" });
+}
+
+function endSettled(shop: Shop, interaction: Interaction, change: Partial<Interaction>): void {
+  const now = Date.now();
+  end(shop, interaction, { ...change, decidedAt: now, settledAt: now });
 }
 
 function end(shop: Shop, { id, turnId }: Interaction, change: Partial<Interaction>): void {
-  shop.store.interactions.update(id, { ...change, decidedAt: Date.now() });
+  shop.store.interactions.update(id, { decidedAt: Date.now(), ...change });
   shop.store.turns.update(turnId, { movedAt: Date.now() });
   enqueue(shop, `${id}/ended`, { type: "prompt", interactionId: id });
   shop.wake("turns");

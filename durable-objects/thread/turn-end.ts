@@ -5,10 +5,8 @@ import type { Shop } from "./shop.ts";
 export function endTurn(shop: Shop, id: string, idleSince: number | "queued_at" = Date.now()): void {
   const { store } = shop;
   const { turn, interaction } = store;
-  if (interaction?.state === "pending") {
-    const ended = { decidedAt: Date.now(), settledAt: Date.now() };
-    store.interactions.update(interaction.id, { state: "cancelled", ...ended });
-  }
+  if (interaction?.state === "pending")
+    store.interactions.update(interaction.id, { state: "cancelled", decidedAt: Date.now() });
   settleAnswer(shop);
   store.replies.update(id, { sealed: null });
   if (turn?.taskId) store.setIdleSince(idleSince);
