@@ -1,8 +1,10 @@
 import { base64 } from "@scure/base";
 import { z } from "zod";
+import { CHAIN_VARIABLES, NAMING_A_CHAIN } from "./chain/variables.ts";
 import { WaybillError } from "./errors.ts";
 import type { Lifetimes } from "./inventory/declarations.ts";
 import { firstFault } from "./json/validate.ts";
+import { RuleList } from "./refunds/rules.ts";
 import { MAX_ANSWER_S } from "./telegram/limits.ts";
 import { DAY_MS, parseDuration } from "./time.ts";
 import { KEY_NAME } from "./tlog/note.ts";
@@ -114,6 +116,8 @@ export const Variables = z.object({
     .optional(),
   TELEGRAM_API_URL: z.url({ protocol: /^https?$/ }).default("https://api.telegram.org"),
   TELEGRAM_ANSWER_S: z.coerce.number().int().min(1).max(MAX_ANSWER_S).default(MAX_ANSWER_S),
+  MAKE_GOOD: RuleList,
+  ...CHAIN_VARIABLES,
   SIMULATED_ATTESTATION: z.stringbool().default(false),
   ALLOW_LOOPBACK: z.stringbool().default(false),
   ON_CLOUDFLARE: z.stringbool().default(true),
@@ -131,6 +135,14 @@ const Checked = Variables.refine(({ APP_SECRET, ADMIN_TOKEN }) => APP_SECRET !==
   .refine((set) => Boolean(set.REKOR_URL) === Boolean(set.REKOR_PUBLIC_KEY), {
     path: ["REKOR_URL"],
     error: "and REKOR_PUBLIC_KEY go together; set both, or neither",
+  })
+  .refine((set) => new Set(NAMING_A_CHAIN.map((name) => set[name] === undefined)).size === 1, {
+    path: ["CHAIN_RPC_URL"],
+    error: "goes together with CHAIN_ID, CHAIN_TOKEN and CHAIN_TREASURY; set all four, or none",
+  })
+  .refine((set) => set.CHAIN_RELAY_KEY !== undefined || !(set.FACILITATOR || set.CHAIN_ANCHORS), {
+    path: ["CHAIN_RELAY_KEY"],
+    error: "is not set, and FACILITATOR and CHAIN_ANCHORS need it to pay their gas",
   });
 
 /** Throws if a secret is missing or weak. The message names it and never quotes it. */

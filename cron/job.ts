@@ -1,4 +1,5 @@
 import type { Context } from "../services/context.ts";
+import { describeError, log } from "../services/log.ts";
 
 export type Counts = Record<string, number>;
 
@@ -31,4 +32,25 @@ export function addSteps(earlier: Step, later: Step): Step {
   const counts = { ...earlier.counts };
   for (const [name, count] of Object.entries(later.counts)) counts[name] = (counts[name] ?? 0) + count;
   return { ...later, counts, failure: earlier.failure ?? later.failure };
+}
+
+/** Visits a page of rows, in the order of their ids, and counts each under the word that `visit` gives. One's failure does not stop the rest. */
+export async function visitEach<Row extends { id: string }>(
+  job: string,
+  rows: Row[],
+  pageSize: number,
+  visit: (row: Row) => Promise<string>,
+): Promise<Step> {
+  const counts: Counts = {};
+  let failure: string | undefined;
+  for (const row of rows) {
+    const outcome = await visit(row).catch((error) => {
+      const described = describeError(error);
+      log("job_failed", { job, ...described });
+      failure ??= described.error;
+      return "faults";
+    });
+    counts[outcome] = (counts[outcome] ?? 0) + 1;
+  }
+  return { counts, failure, cursor: rows.length < pageSize ? null : (rows.at(-1)?.id ?? null) };
 }

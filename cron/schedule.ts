@@ -2,6 +2,7 @@ import { anchor } from "./anchor.ts";
 import { attestation } from "./attestation.ts";
 import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
+import { deposits, payments, payouts } from "./chain.ts";
 import { courierSweep } from "./courier-sweep.ts";
 import { holdExpiry } from "./hold-expiry.ts";
 import { incidents } from "./incidents.ts";
@@ -11,7 +12,9 @@ import { keyRotation } from "./key-rotation.ts";
 import { laneCounts } from "./lane-counts.ts";
 import { NOTICE_JOBS } from "./notices.ts";
 import { ohttpKeys } from "./ohttp-keys.ts";
+import { postings } from "./postings.ts";
 import { probes } from "./probes.ts";
+import { refundPayouts, refunds } from "./refunds.ts";
 import { reseal } from "./reseal.ts";
 import { retention } from "./retention.ts";
 import { schedules } from "./schedules.ts";
@@ -23,8 +26,19 @@ export const SCHEDULE: Record<string, Job[]> = {
   "* * * * *": [schedules, retention, probes, tlog, incidents],
   // Each minute too. A trigger has six connections, and slow receivers must not take those of the one above.
   "0-59 * * * *": NOTICE_JOBS,
+  // And again, since a slow node must not keep the others waiting.
+  "*/1 * * * *": [deposits, payments, refunds, postings, payouts],
   "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop, courierSweep],
-  "17 * * * *": [keyRotation, ohttpKeys, tokenKeys, anchor, laneCounts, catalogueRefresh, reseal],
+  "17 * * * *": [
+    keyRotation,
+    ohttpKeys,
+    tokenKeys,
+    anchor,
+    laneCounts,
+    catalogueRefresh,
+    reseal,
+    refundPayouts,
+  ],
 };
 
 export const JOBS: Job[] = Object.values(SCHEDULE).flat();

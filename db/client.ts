@@ -29,6 +29,26 @@ export function isUniqueViolation(error: unknown): boolean {
   return databaseFault(error) === "23505";
 }
 
+/** An update that matches nothing does not stop its batch, so one that must do so writes a null where none may be. */
+export function unlessOvertaken(batch: Promise<unknown>): Promise<boolean> {
+  return unlessFault("23502", batch);
+}
+
+/** False if the write met a row that has its key. */
+export function unlessTaken(write: Promise<unknown>): Promise<boolean> {
+  return unlessFault("23505", write);
+}
+
+async function unlessFault(code: string, write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (databaseFault(error) === code) return false;
+    throw error;
+  }
+}
+
 /** Undefined table or column: the Worker is newer than the database. */
 export function isUnmigrated(fault: string): boolean {
   return fault === "42P01" || fault === "42703";

@@ -18,6 +18,7 @@ import {
   providersDeclaration,
   settingsDeclaration,
 } from "./schema/catalogue.ts";
+import { CHAIN_TABLES } from "./schema/chain.ts";
 import { COURIER_TABLES } from "./schema/courier.ts";
 import { dataKeysDeclaration } from "./schema/data-keys.ts";
 import { INCIDENT_TABLES } from "./schema/incidents.ts";
@@ -27,10 +28,14 @@ import { apiKeysDeclaration } from "./schema/keys.ts";
 import { LANE_TABLES } from "./schema/lanes.ts";
 import { NOTICE_TABLES } from "./schema/notices.ts";
 import { OHTTP_TABLES } from "./schema/ohttp.ts";
+import { payoutsDeclaration } from "./schema/payouts.ts";
+import { postingsDeclaration } from "./schema/postings.ts";
 import { PRICE_TABLES } from "./schema/prices.ts";
 import { projectBudgetsDeclaration } from "./schema/projects.ts";
+import { refundsDeclaration } from "./schema/refunds.ts";
 import { dailyReportsDeclaration } from "./schema/reports.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
+import { SANCTIONS_TABLES } from "./schema/sanctions.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
 import { SHAPING_TABLES } from "./schema/shaping.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
@@ -39,7 +44,9 @@ import { TEAM_TABLES } from "./schema/teams.ts";
 import { TELEGRAM_TABLES } from "./schema/telegram.ts";
 import { TLOG_TABLES } from "./schema/tlog.ts";
 import { TOKEN_TABLES } from "./schema/tokens.ts";
+import { walletsDeclaration } from "./schema/wallets.ts";
 import { WITNESS_TABLES } from "./schema/witnesses.ts";
+import { paymentsDeclaration } from "./schema/x402.ts";
 
 /** The migrator makes this table itself, so it is defined here, where no migration is generated for it. */
 const migrations = pgSchema("drizzle").table("__drizzle_migrations", {
@@ -67,6 +74,13 @@ export const TABLES: DeclaredTable[] = [
   ...APP_TABLES,
   ledgerDeclaration,
   accountsDeclaration,
+  postingsDeclaration,
+  refundsDeclaration,
+  walletsDeclaration,
+  paymentsDeclaration,
+  payoutsDeclaration,
+  ...CHAIN_TABLES,
+  ...SANCTIONS_TABLES,
   apiKeysDeclaration,
   ...TEAM_TABLES,
   projectBudgetsDeclaration,

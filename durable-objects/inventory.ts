@@ -18,4 +18,5 @@ export const OBJECT_TABLES: Record<string, ObjectTable[]> = {
   TILLS: TILL_TABLES,
   THREADS: THREAD_TABLES,
   DESKS: DESK_TABLES,
+  SENDERS: [],
 };

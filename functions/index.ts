@@ -12,6 +12,7 @@ export { Cache } from "../durable-objects/cache/cache.ts";
 export { Desk } from "../durable-objects/desk/desk.ts";
 export { Guard } from "../durable-objects/guard/guard.ts";
 export { Limiter } from "../durable-objects/limiter/limiter.ts";
+export { Sender } from "../durable-objects/sender/sender.ts";
 export { Thread } from "../durable-objects/thread/thread.ts";
 export { Till } from "../durable-objects/till/till.ts";
 

@@ -48,6 +48,9 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
   signal: AbortSignal;
 }
 
+/** A model call that came with no key, to a gateway that sells calls one by one. */
+export type Keyless = Input<"public", undefined, undefined, z.ZodCustom<Uint8Array>, Reads>;
+
 /** What a route may read of a request, in words that the public inventory shows. */
 export interface Reads {
   body?: Grant;
@@ -85,6 +88,8 @@ interface Declaration<Of extends Access, Params, Query, Body, Reply> {
   errors?: ErrorStyle;
   /** The status of a success. Default: 200. */
   status?: number;
+  /** Without this, a request that has no key is refused. */
+  sell?(input: Keyless): Promise<Response>;
 }
 
 type Result<Reply extends z.ZodType> = z.input<Reply> | Response;

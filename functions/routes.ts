@@ -39,8 +39,10 @@ import { promoteAndDemote } from "./catalogue/promote.ts";
 import { putProvider } from "./catalogue/put-provider.ts";
 import { getSettings, putSettings } from "./catalogue/settings.ts";
 import { syncProvider } from "./catalogue/sync-provider.ts";
+import { chainRoutes } from "./chain/routes.ts";
 import { composeRoutes } from "./compose/routes.ts";
 import { courierRoutes } from "./courier/routes.ts";
+import { depositRoutes } from "./deposits/routes.ts";
 import { listJobs } from "./jobs/list-jobs.ts";
 import { runJob } from "./jobs/run-job.ts";
 import { keep } from "./keep/keep.ts";
@@ -58,12 +60,14 @@ import { noticeRoutes } from "./notices/routes.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
+import { payoutRoutes } from "./payouts/routes.ts";
 import { projectRoutes } from "./projects/routes.ts";
 import { getProof } from "./receipts/get-proof.ts";
 import { getReceipt } from "./receipts/get-receipt.ts";
 import { getShareable } from "./receipts/get-shareable.ts";
 import { jwks } from "./receipts/jwks.ts";
 import { verifyReceipt } from "./receipts/verify-receipt.ts";
+import { listRefunds } from "./refunds/list-refunds.ts";
 import { reportRoutes } from "./reports/routes.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
@@ -80,6 +84,7 @@ import { teamRoutes } from "./teams/routes.ts";
 import { telegramRoutes } from "./telegram/routes.ts";
 import { tlogRoutes } from "./tlog/routes.ts";
 import { tokenRoutes } from "./tokens/routes.ts";
+import { walletRoutes } from "./wallets/routes.ts";
 
 function area(name: string, routes: Route[]): Route[] {
   return routes.map((route) => ({ ...route, area: route.access === "operator" ? "Operator" : name }));
@@ -100,6 +105,7 @@ export const ROUTES: Route[] = [
   ]),
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
   ...area("Account", [credits, listLedger, accountAudit, ...signUpRoutes]),
+  ...area("Funds", [...chainRoutes, ...walletRoutes, ...depositRoutes, ...payoutRoutes, listRefunds]),
   ...area("Activity", [...activityRoutes, ...reportRoutes, ...appRoutes]),
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),

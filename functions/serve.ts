@@ -6,7 +6,8 @@ import type { Arrival } from "../core/lanes/lanes.ts";
 import type { Context } from "../services/context.ts";
 import { authenticate } from "./middleware/authenticate.ts";
 import { readBody, streamBody } from "./middleware/body.ts";
-import type { Route } from "./route.ts";
+import type { Keyless, Route } from "./route.ts";
+import { admitBuyer } from "./x402/buyers.ts";
 
 /** How a request reached us, which for an encapsulated one is not for the request itself to say. */
 export interface Visit {
@@ -24,7 +25,8 @@ export function patternOf({ path }: Route): string {
 /** The caller is known before anything that it sent is read. */
 export async function serve(route: Route, req: HonoRequest, visit: Visit): Promise<Response> {
   const { ctx, arrival, signal } = visit;
-  const caller = await authenticate(visit, req.raw.headers, route.access);
+  const isForSale = route.sell && (await admitBuyer(visit, req.raw.headers));
+  const caller = isForSale ? null : await authenticate(visit, req.raw.headers, route.access);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
   const body = await declaredBody(route, req.raw);
@@ -32,7 +34,7 @@ export async function serve(route: Route, req: HonoRequest, visit: Visit): Promi
   const headers = declaredHeaders(route, req.raw);
   const origin = () => new URL(req.url).origin;
   const input = { ctx, caller, params, query, body, address, headers, arrival, origin, signal };
-  const result = await route.handle(input);
+  const result = await (isForSale ? route.sell?.(input as Keyless) : route.handle(input));
   if (result instanceof Response) return result;
   return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
 }

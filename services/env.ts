@@ -1,6 +1,7 @@
 import type { AccountApi } from "./accounts/api.ts";
 import type { BatchApi } from "./batches/api.ts";
 import type { CacheApi } from "./cache/api.ts";
+import type { SenderApi } from "./chain/api.ts";
 import type { DeskApi, ThreadApi } from "./courier/api.ts";
 import type { GuardApi } from "./idempotency/api.ts";
 import type { LimiterApi } from "./limiter/api.ts";
@@ -16,5 +17,6 @@ export interface Env {
   TILLS: DurableObjectNamespace<TillApi & Rpc.DurableObjectBranded>;
   THREADS: DurableObjectNamespace<ThreadApi & Rpc.DurableObjectBranded>;
   DESKS: DurableObjectNamespace<DeskApi & Rpc.DurableObjectBranded>;
+  SENDERS: DurableObjectNamespace<SenderApi & Rpc.DurableObjectBranded>;
   ASSETS: Fetcher;
 }

@@ -84,6 +84,17 @@ export const LOG_EVENTS = {
     channel: field("identifier", "The platform's id for the channel."),
     outcome: field("code", "What became of it, from a fixed list."),
   }),
+  chain_failed: event("per_call", "The chain's node, or a facilitator, did not answer a request.", {
+    method: field("code", "The JSON-RPC method, or the word facilitator."),
+    code: field(
+      "code",
+      "The HTTP status or JSON-RPC code, if there was one. The URL and the message are never logged.",
+    ),
+  }),
+  transfer_orphaned: event("unrelated", "A reorganisation took a transfer off the chain.", {
+    transfer: field("identifier", "Our id for it."),
+    status: field("code", "Whether it had been pending or final."),
+  }),
   listing_failed: event("unrelated", "A provider's model listing could not be read.", { provider, code }),
   job_failed: event("unrelated", "A cron job failed.", { job: field("code", "The job."), ...ERROR }),
   checkpoint_not_submitted: event("unrelated", "A witness, or Rekor, did not vouch for a checkpoint.", {

@@ -11,6 +11,7 @@ const OPTIONS = {
   "database-url": { type: "string" },
   "allow-loopback": { type: "boolean", default: false },
   "simulated-attestation": { type: "boolean", default: false },
+  chain: { type: "boolean", default: false },
   json: { type: "boolean", default: false },
 } as const;
 
@@ -27,6 +28,7 @@ export const dev: Command = {
   --allow-loopback     let URLs that customers supply be loopback HTTP
   --simulated-attestation
                        count evidence that proves nothing, and let the demo provider give it
+  --chain              start a local chain with a test token and a funded wallet
   --json               when ready, print one line of JSON`,
 
   async run(args) {
@@ -38,11 +40,12 @@ export const dev: Command = {
     // Loaded late, so that a bad flag or file is reported at once.
     const { startStack } = await import("../local/stack.ts");
     const { furnish } = await import("../local/furnish.ts");
-    const { welcome } = await import("../local/welcome.ts");
+    const { chainInJson, welcome } = await import("../local/welcome.ts");
     const stack = await startStack({
       port,
       dataDir: values.data,
       database: values["database-url"],
+      hasChain: values.chain,
       variables: {
         ...process.env,
         ALLOW_LOOPBACK: String(values["allow-loopback"]),
@@ -61,7 +64,12 @@ export const dev: Command = {
     try {
       const furnished = await furnish(stack, config, process.env, values["simulated-attestation"]);
       stack.startCron();
-      const ready = { url: stack.url, admin_token: stack.adminToken, api_key: furnished.apiKey };
+      const ready = {
+        url: stack.url,
+        admin_token: stack.adminToken,
+        api_key: furnished.apiKey,
+        chain: chainInJson(stack),
+      };
       console.log(values.json ? JSON.stringify(ready) : welcome(stack, furnished));
     } catch (error) {
       await stack.stop();

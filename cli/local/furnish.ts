@@ -30,6 +30,9 @@ export async function furnish(
   const operator = new Operator(stack.url, stack.adminToken);
   await operator.request("GET", "/ready");
 
+  // Deposits count from the block in which the gateway first looks.
+  if (stack.chain) await operator.request("GET", "/api/v1/chain");
+
   const providers = await operator.apply(config);
   for (const [id, spec] of Object.entries(providersFromEnvironment(variables))) {
     if (!Object.hasOwn(config.providers, id)) providers.push(await operator.putProvider(id, spec));

@@ -3,6 +3,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Cron } from "croner";
 import { Variables } from "../../core/variables.ts";
+import { CHAIN_DEFAULTS } from "../chain/defaults.ts";
+import type { LocalChain } from "../chain/local-chain.ts";
 import type { Postgres } from "../postgres/backend.ts";
 import { startNeonBridge } from "../postgres/neon-bridge.ts";
 import { readWranglerFile } from "../project.ts";
@@ -21,6 +23,8 @@ export interface StackOptions {
   variables: Record<string, string | undefined>;
   onProgress(line: string): void;
   onLog(line: string): void;
+  /** Starts a local chain, and points the Worker at it. */
+  hasChain?: boolean;
   inspectorPort?: number;
   wrapper?: string;
 }
@@ -28,6 +32,7 @@ export interface StackOptions {
 export interface Stack extends Runtime {
   adminToken: string;
   data: DataDir;
+  chain: LocalChain | null;
   startCron(): void;
   /** Adds something to end when the stack stops. */
   onStop(end: () => unknown): void;
@@ -56,8 +61,13 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const bridge = await startNeonBridge(postgres);
     onStop(bridge.close);
 
+    const chain = options.hasChain ? await openChain(options, data.path) : null;
+    if (chain) onStop(chain.stop);
+
     const variables = {
+      ...(chain && CHAIN_DEFAULTS),
       ...workerVariables(options.variables),
+      ...chain?.variables,
       APP_SECRET: data.secrets.app_secret,
       ADMIN_TOKEN: data.secrets.admin_token,
       DATABASE_URL: bridge.connectionString,
@@ -81,7 +91,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
         onStop(() => timer.stop());
       }
     };
-    return { ...runtime, adminToken: data.secrets.admin_token, data, startCron, onStop, stop };
+    return { ...runtime, adminToken: data.secrets.admin_token, data, chain, startCron, onStop, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -103,6 +113,12 @@ async function openDatabase({ database, onProgress }: StackOptions, dataDir: str
   const dir = join(dataDir, "postgres");
   if (!existsSync(dir)) onProgress("Creating the database, which takes a few seconds this once...");
   return (await import("../postgres/embedded.ts")).openEmbedded(dir);
+}
+
+async function openChain({ variables: { CHAIN_ID } }: StackOptions, dataDir: string): Promise<LocalChain> {
+  if (CHAIN_ID && !/^[1-9]\d{0,14}$/.test(CHAIN_ID)) throw new UserError("CHAIN_ID must be a whole number.");
+  const { startLocalChain } = await import("../chain/local-chain.ts");
+  return startLocalChain(dataDir, CHAIN_ID ? Number(CHAIN_ID) : undefined);
 }
 
 function workerVariables(given: StackOptions["variables"]): Record<string, string> {

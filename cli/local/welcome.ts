@@ -1,3 +1,4 @@
+import { TEST_WALLET_USD } from "../chain/defaults.ts";
 import { describeProvider, type SavedProvider } from "../operator.ts";
 import { ECHO_PROVIDER } from "./echo.ts";
 import type { Furnished } from "./furnish.ts";
@@ -14,6 +15,7 @@ export function welcome(stack: Stack, { apiKey, providers, model }: Furnished): 
     `  API key      ${apiKey}`,
     `  Admin token  ${stack.adminToken}`,
     `  Data         ${stack.data.path}`,
+    ...chainLines(stack),
     ...providers.map((provider) => `  Provider     ${providerLine(provider)}`),
     "",
     ...(model === null
@@ -22,6 +24,30 @@ export function welcome(stack: Stack, { apiKey, providers, model }: Furnished): 
     "",
     "Ctrl-C stops it.",
   ].join("\n");
+}
+
+export function chainInJson({ chain }: Stack) {
+  if (!chain) return undefined;
+  const { url: rpc_url, chain_id, token, anchors, address, keys, variables } = chain;
+  return {
+    rpc_url,
+    chain_id,
+    token,
+    treasury: variables.CHAIN_TREASURY,
+    anchors,
+    wallet: { address, private_key: keys.wallet },
+  };
+}
+
+function chainLines({ chain }: Stack): string[] {
+  if (!chain) return [];
+  return [
+    `  Chain        ${chain.url}, with the id ${chain.chain_id}`,
+    `  Token        ${chain.token}`,
+    `  Treasury     ${chain.variables.CHAIN_TREASURY}`,
+    `  Test wallet  ${chain.address}, which began with $${TEST_WALLET_USD}`,
+    `  Its key      ${chain.keys.wallet}`,
+  ];
 }
 
 function providerLine(provider: SavedProvider): string {

@@ -37,6 +37,9 @@ function applyMoney(book: Book, change: MoneyChange, at: number): unknown {
     case "balance_moved":
       book.balancePico += change.movement.amountPico;
       return book.movements.set(change.movement.reference, change.movement);
+    case "balance_posted":
+      book.balancePico += change.move.amountPico;
+      return;
     case "hold_opened":
       putHold(book, change.hold);
       if (change.ruling) applyRuling(book, change.ruling, at);

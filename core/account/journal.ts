@@ -6,8 +6,9 @@ import type { Pico } from "../money/pico.ts";
 import type { Invite, Member, Team, TeamEdit } from "../teams/team.ts";
 import type { TokenSpend } from "../tokens/spend.ts";
 import type { AlertVersions, Hold, Movement, Purses } from "./book.ts";
+import type { Move } from "./postings.ts";
 
-/** Who made a change: "operator", "job:<name>", "slack:<person>", "courier", the hash of a key, or the id of a member. */
+/** Who made a change: "operator", "job:<name>", "slack:<person>", "courier", the hash of a key, the id of a member, or a wallet. */
 export type Actor = string;
 export const OPERATOR: Actor = "operator";
 
@@ -41,6 +42,7 @@ export type SettingChange =
 
 export type MoneyChange =
   | { type: "balance_moved"; movement: Movement; actor: Actor }
+  | { type: "balance_posted"; move: Move }
   | { type: "hold_opened"; hold: Hold; ruling?: Ruling }
   | { type: "hold_resized"; id: string; amountPico: Pico; expiresAt: number }
   /** `spend` is there if blind tokens paid. */

@@ -1,4 +1,4 @@
-import { seesKey, whyNotGrant, whyNotManage } from "../keys/grants.ts";
+import { type Grant, seesKey, whyNotGrant, whyNotManage } from "../keys/grants.ts";
 import { SCOPE_OF } from "../keys/permissions.ts";
 import { DEFAULT_SETTINGS, type KeyEdit, type KeySettings, lineOf, type NewKey } from "../keys/settings.ts";
 import { MAX_KEYS_PER_ACCOUNT } from "../limits.ts";
@@ -122,7 +122,7 @@ export function reachKey(book: Book, hash: string, actor: Actor, now: number): D
   );
 }
 
-export function checkGrant(manager: KeySettings | null, settings: KeySettings): Refusal | null {
+export function checkGrant(manager: KeySettings | null, settings: Grant): Refusal | null {
   const reason = manager && whyNotGrant(manager, settings);
   return reason ? beyondGrant(reason) : null;
 }

@@ -20,11 +20,13 @@ import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
 import { createTeam, deleteTeam, editTeam, listTeams, readTeam } from "../teams/teams.ts";
 import { linkStanding, readBalance } from "../telegram/standing.ts";
+import { checkOwnsTeam, signInWallet, signOutWallet } from "../wallets/sign-ins.ts";
 import { noteAlertVersion } from "./alert-versions.ts";
 import type { Book } from "./book.ts";
 import { capsAtRest } from "./caps.ts";
 import type { Change, Decision } from "./journal.ts";
 import { createKey, deleteKey, editKey, listKeys, reachKey, readKey } from "./keys.ts";
+import { holdPayment } from "./postings.ts";
 import { listProjects, readProject, setProjectBudget } from "./projects.ts";
 import { checkRotation, rotateKey } from "./rotation.ts";
 
@@ -43,6 +45,7 @@ export const RULES = {
   ...{ openSession, listSessions, readSession, closeSession },
   ...{ readRecordOf, speakFor },
   ...{ linkStanding, readBalance },
+  ...{ signInWallet, signOutWallet, checkOwnsTeam, holdPayment },
   noteAlertVersion,
 };
 

@@ -131,7 +131,7 @@ function keyDetails(key: KeySettings): Details {
   };
 }
 
-/** The key's hash is what the member's calls from that browser go by. */
-function aboutSignIn(action: AuditEvent["action"], { hash, memberId, browser }: KeySettings): Told {
-  return { action, subject: memberId ?? "", details: { key_hash: hash, browser } };
+/** The key's hash is what the member's calls from that browser go by. A wallet's sign-in has its address for a name. */
+function aboutSignIn(action: AuditEvent["action"], { hash, memberId, name, browser }: KeySettings): Told {
+  return { action, subject: memberId ?? name, details: { key_hash: hash, browser } };
 }

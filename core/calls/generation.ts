@@ -3,6 +3,7 @@ import type { OwnKeyUse } from "../byok/own-key.ts";
 import type { PrivateLane } from "../lanes/lanes.ts";
 import type { Usage } from "../money/cost.ts";
 import type { Pico } from "../money/pico.ts";
+import type { FairPrice } from "../refunds/rules.ts";
 import type { Attempt } from "./attempt.ts";
 import type { FinishReason } from "./meter.ts";
 import type { Operation } from "./request.ts";
@@ -47,6 +48,8 @@ export interface Generation {
   app?: App;
   /** Absent unless it is one of several calls for one request. A repair is a part of the call that it repairs. */
   leg?: { role: LegRole; partOf: string };
+  /** Absent unless something went wrong that may earn it a refund. */
+  fairPrices?: FairPrice[];
   /** As its receipt has it. */
   decisionTag?: string;
   /** Absent unless the caller asked for its answer to be checked. */

@@ -41,6 +41,11 @@ export class Meter {
     return this.#reported.completion;
   }
 
+  /** An estimate. */
+  get deliveredTokens(): number {
+    return Math.ceil(this.#outputBytes / BYTES_PER_TOKEN);
+  }
+
   countOutput(bytes: number): void {
     if (bytes === 0) return;
     this.#outputBytes += bytes;
@@ -65,7 +70,7 @@ export class Meter {
   usage(size: RequestSize, ceiling: Ceiling, complete: boolean): { usage: Usage; estimated: boolean } {
     const reported = this.#reported;
     const mostOutput = ceiling.outputTokens * ceiling.choices;
-    const delivered = Math.min(Math.ceil(this.#outputBytes / BYTES_PER_TOKEN), mostOutput);
+    const delivered = Math.min(this.deliveredTokens, mostOutput);
     // A count from the start of a stream that was then cut says nothing of what came after it.
     const floor = (!complete || this.wasDropped) && this.#outputSinceReport ? delivered : 0;
     const completion = Math.max(reported.completion ?? delivered, floor);

@@ -4,7 +4,7 @@ import { formatUsd } from "../money/pico.ts";
 import { type Draft, draft } from "./notice.ts";
 
 /** By prefix, so that a new action on any of these is a security change from its first day. */
-const SECURITY = /^(key|agent|playbook|team|member|invite|byok|webhook|telegram|notices)\./;
+const SECURITY = /^(key|agent|playbook|team|member|invite|byok|webhook|telegram|notices|wallet|withdrawal)\./;
 
 export function noticeOfAudit(event: AuditEvent): Draft | null {
   const { at, action, actor, subject, details, journalSeq, teamId = null } = event;

@@ -81,6 +81,7 @@ function movedBy(book: Book, change: Change): Partial<Purses> | null {
     case "tokens_bought":
       return change;
     case "balance_moved":
+    case "balance_posted":
       return {};
     case "key_saved":
       return { keyHash: change.key.hash };

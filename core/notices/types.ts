@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PERIODS } from "../account/spend.ts";
 import { formatUsd, parseUsd } from "../money/pico.ts";
+import { REFUND_CAUSES, REFUND_RULES } from "../refunds/rules.ts";
 
 /** Gives what its owner calls a key, a team or a member, for its id. */
 export type NameOf = (id: string) => string;
@@ -148,9 +149,44 @@ export const NOTICE_KINDS = {
         ? `The key ${nameOf(key_hash)} was not topped up: ${SKIPS[skipped] ?? words(skipped)}.`
         : `The key ${nameOf(key_hash)} was topped up by ${dollars(amount_usd ?? "0")}, to ${dollars(limit_usd ?? "0")}.`,
   }),
+  deposit: kind({
+    title: "Deposit",
+    when: "A deposit is credited, or a reorganisation of the chain takes a deposit or a payment back.",
+    data: z.object({ deposit_id: z.string(), status: z.enum(["credited", "reversed"]), amount_usd: Usd }),
+    say: ({ status, amount_usd }) =>
+      status === "credited"
+        ? `${dollars(amount_usd)} was credited from a deposit.`
+        : `${dollars(amount_usd)} was taken back, since the transfer that it came from is no longer on the chain.`,
+  }),
+  refund: kind({
+    title: "Refund",
+    when: "A call meets a make-good rule, and is refunded.",
+    data: z.object({
+      refund_id: z.string(),
+      call_id: z.string(),
+      rule: z.enum(REFUND_RULES),
+      amount_usd: Usd,
+      to: z.enum(["balance", "wallet"]),
+    }),
+    say: ({ call_id, rule, amount_usd, to }) =>
+      `${dollars(amount_usd)} is refunded to the ${to} for the call ${call_id}: ${REFUND_CAUSES[rule]}.`,
+  }),
+  payout: kind({
+    title: "Withdrawal ended",
+    when: "A withdrawal, or a refund to a wallet, is final on the chain, or has gone back to the balance.",
+    data: z.object({
+      payout_id: z.string(),
+      status: z.enum(["paid", "failed", "cancelled"]),
+      amount_usd: Usd,
+    }),
+    say: ({ status, amount_usd }) =>
+      status === "paid"
+        ? `${dollars(amount_usd)} has reached the wallet.`
+        : `A payout of ${dollars(amount_usd)} ${status === "failed" ? "failed" : "was cancelled"}, and is back in the balance.`,
+  }),
   security: kind({
     title: "Security change",
-    when: "A key, a rulebook, a team, a member, an invite, a provider key, a webhook, a Telegram link or these settings change, or someone signs in.",
+    when: "A key, a rulebook, a team, a member, an invite, a provider key, a webhook, a Telegram link, a wallet or these settings change, someone signs in, or a withdrawal is asked for.",
     data: z.object({
       action: z.string().describe("As in the audit log, such as key.created."),
       actor: z.string(),

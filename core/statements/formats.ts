@@ -30,6 +30,9 @@ export type Breakdown = z.infer<typeof Breakdown>;
 
 export const BREAKDOWNS = ["by_day", "by_model", "by_key"] as const;
 
+export const AMONG_CREDITS = ["deposit", "payment", "refund"] as const;
+export const AMONG_ADJUSTMENTS = ["withdrawal", "gas", "reversal"] as const;
+
 export const Statement = z.object({
   v: z
     .literal([1, 2])
@@ -38,8 +41,12 @@ export const Statement = z.object({
   month: Month,
   ...Moment,
   opening_pico: Amount,
-  credits: Tally,
-  adjustments: Tally,
+  credits: Tally.describe("The operator's, with deposits, payments for calls and refunds."),
+  adjustments: Tally.describe("The operator's, with withdrawals, gas and reversals."),
+  of_which: z
+    .partialRecord(z.enum([...AMONG_CREDITS, ...AMONG_ADJUSTMENTS]), Tally)
+    .optional()
+    .describe("The parts of those two that are not the operator's. Absent if the month has none."),
   charges: Tally,
   token_purchases: Tally.optional().describe("Absent if the month has none."),
   closing_pico: Amount.describe(

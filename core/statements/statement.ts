@@ -1,6 +1,6 @@
 import type { Pico } from "../money/pico.ts";
 import { isoTime } from "../time.ts";
-import type { Breakdown, Statement } from "./formats.ts";
+import { AMONG_ADJUSTMENTS, AMONG_CREDITS, type Breakdown, type Statement } from "./formats.ts";
 import { isFinal, periodOfMonth } from "./period.ts";
 import { NOTHING, sumOf, type Tally } from "./tally.ts";
 
@@ -27,10 +27,12 @@ export function statementOf(accountId: string, month: string, sums: MonthSums, a
     return { count, amount_pico };
   };
   const purchases = total("purchase");
+  const parts = [...AMONG_CREDITS, ...AMONG_ADJUSTMENTS].filter((kind) => total(kind).count > 0);
   const movements = {
     opening_pico: sums.openingPico.toString(),
-    credits: total("credit"),
-    adjustments: total("adjustment"),
+    credits: sumOf(["credit", ...AMONG_CREDITS].map(total)),
+    adjustments: sumOf(["adjustment", ...AMONG_ADJUSTMENTS].map(total)),
+    ...(parts.length > 0 && { of_which: Object.fromEntries(parts.map((kind) => [kind, total(kind)])) }),
     charges: total("charge"),
     ...(purchases.count > 0 && { token_purchases: purchases }),
   };

@@ -48,14 +48,15 @@ export function signIn(
 export function openSignIn(book: Book, member: Member, browser: Browser, now: number) {
   const memberId = member.id;
   const key: SignIn = { ...standingOf(member), ...browser, createdAt: now, expiresAt: now + SIGN_IN_MS };
-  const surplus = liveSignIns(book, now)
-    .filter((other) => other.memberId === memberId)
-    .slice(MAX_SIGN_INS_A_MEMBER - 1);
-  const changes: Change[] = [
-    ...surplus.map((old): Change => ({ type: "sign_in_ended", key: old })),
-    { type: "key_saved", key, actor: memberId },
-  ];
+  const earlier = liveSignIns(book, now).filter((other) => other.memberId === memberId);
+  const changes: Change[] = [...endSurplus(earlier), { type: "key_saved", key, actor: memberId }];
   return { key, changes };
+}
+
+/** Ends the oldest of one person's sign-ins, to leave room for another. */
+export function endSurplus(signIns: SignIn[]): Change[] {
+  const surplus = signIns.toSorted((a, b) => b.createdAt - a.createdAt).slice(MAX_SIGN_INS_A_MEMBER - 1);
+  return surplus.map((key) => ({ type: "sign_in_ended", key }));
 }
 
 /** Newest first. */
@@ -65,8 +66,8 @@ function liveSignIns(book: Book, now: number): SignIn[] {
 }
 
 /** A member's key that is not a sign-in may be in an app, so it does not stand for the member. */
-function isOwn(reader: KeySettings, { memberId }: SignIn): boolean {
-  return reader.browser !== null && reader.memberId === memberId;
+function isOwn(reader: KeySettings, { memberId, name }: SignIn): boolean {
+  return reader.browser !== null && (reader.memberId ?? reader.name) === (memberId ?? name);
 }
 
 function sees(reader: KeySettings | null, signIn: SignIn): boolean {

@@ -7,17 +7,12 @@ import { appendAudit } from "./audit.ts";
 
 export type AccountRow = typeof accounts.$inferSelect;
 
-export async function insertAccount(
-  db: Database,
-  id: string,
-  name: string | null,
-  actor: Actor,
-  now: number,
-): Promise<void> {
-  await db.batch([
+/** The statements that open an account. They fail if it is open already. */
+export function openingOf(db: Database, id: string, name: string | null, actor: Actor, now: number) {
+  return [
     db.insert(accounts).values({ id, name, createdAt: now }),
     appendAudit(db, id, [{ at: now, actor, action: "account.opened", subject: id, details: {} }]),
-  ]);
+  ] as const;
 }
 
 export async function findAccount(db: Database, id: string): Promise<AccountRow | null> {

@@ -12,6 +12,7 @@ import { generations } from "../schema/calls.ts";
 import { shipAgentRecord } from "./agent-events.ts";
 import { shipApps } from "./apps.ts";
 import { appendAudit } from "./audit.ts";
+import { shipPostings } from "./postings.ts";
 import { shipSettings } from "./setting-journal.ts";
 import { shipTokens } from "./token-journal.ts";
 
@@ -28,7 +29,7 @@ export async function shipEntries(
   db: Database,
   accountId: string,
   entries: Entry[],
-  notices: BatchItem<"pg">[] = [],
+  also: BatchItem<"pg">[] = [],
 ): Promise<{ settingsVersion: number }> {
   const rows: Rows = { ledger: [], generations: [] };
   for (const entry of entries) addRows(rows, accountId, entry);
@@ -55,13 +56,14 @@ export async function shipEntries(
     advance,
     ...shipSettings(db, accountId, entries),
     appendLedger,
+    ...shipPostings(db, entries),
     // Before the calls, whose trigger sums them by the apps that it finds.
     ...shipApps(db, accountId, entries),
     saveGenerations,
     ...audited,
     ...shipAgentRecord(db, entries),
     ...tokens,
-    ...notices,
+    ...also,
   ]);
   return account ?? { settingsVersion: 0 };
 }
@@ -76,11 +78,17 @@ function addRows(rows: Rows, accountId: string, { seq, at, change }: Entry): voi
     keyHash: null,
     byokPico: null,
     project: null,
+    postingId: null,
   };
   switch (change.type) {
     case "balance_moved":
       rows.ledger.push({ ...line, ...change.movement });
       return;
+    case "balance_posted": {
+      const { kind, amountPico, postingId } = change.move;
+      rows.ledger.push({ ...line, kind, amountPico, postingId });
+      return;
+    }
     case "hold_settled": {
       const { keyHash, project = null, generation } = change;
       rows.ledger.push({

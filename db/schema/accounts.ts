@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { check, index, pgTable, primaryKey, text, uniqueIndex } from "drizzle-orm/pg-core";
+import { POSTING_KINDS } from "../../core/account/postings.ts";
 import { field } from "../../core/inventory/declarations.ts";
 import { declareTable } from "../declare.ts";
 import { instant, pico, wholeNumber } from "./columns.ts";
@@ -22,7 +23,7 @@ export const accountsDeclaration = declareTable(accounts, {
   grain: "unrelated",
   retention: [{ kind: "keep" }],
   columns: {
-    id: field("identifier", "A random id, or a pool's name."),
+    id: field("identifier", "A random id, a keyed digest of a wallet, or a pool's name."),
     name: field("operator_setting", "The name that the operator gave the account, if any."),
     balancePico: field("amount", "The sum of the account's ledger.", { grain: "summed" }),
     journalSeq: field("count", "How many of the account's changes have reached Postgres.", {
@@ -33,6 +34,16 @@ export const accountsDeclaration = declareTable(accounts, {
   },
 });
 
+export const LEDGER_KINDS = [
+  "credit",
+  "adjustment",
+  "charge",
+  "purchase",
+  "redemption",
+  ...POSTING_KINDS,
+  "reversal",
+] as const;
+
 /** Append-only, and the only thing that moves `accounts.balance_pico`: triggers see to both. */
 export const ledger = pgTable(
   "ledger",
@@ -41,7 +52,7 @@ export const ledger = pgTable(
       .notNull()
       .references(() => accounts.id),
     seq: wholeNumber("seq").notNull(),
-    kind: text("kind", { enum: ["credit", "adjustment", "charge", "purchase", "redemption"] }).notNull(),
+    kind: text("kind", { enum: LEDGER_KINDS }).notNull(),
     amountPico: pico("amount_pico").notNull(),
     reference: text("reference"),
     generationId: text("generation_id"),
@@ -49,11 +60,13 @@ export const ledger = pgTable(
     byokPico: pico("byok_pico"),
     createdAt: instant("created_at").notNull(),
     project: text("project"),
+    postingId: text("posting_id"),
   },
   (table) => [
     primaryKey({ columns: [table.accountId, table.seq] }),
     index("ledger_by_time").on(table.accountId, table.createdAt, table.seq),
     index("ledger_purchases").on(table.accountId).where(sql`${table.kind} = 'purchase'`),
+    index("ledger_by_posting").on(table.postingId).where(sql`${table.postingId} is not null`),
     uniqueIndex("ledger_one_charge_a_call").on(table.generationId),
     uniqueIndex("ledger_one_movement_a_reference")
       .on(table.accountId, table.reference)
@@ -66,20 +79,26 @@ export const ledger = pgTable(
         when 'adjustment' then ${table.reference} is not null
         when 'purchase' then ${table.amountPico} < 0 and ${table.keyHash} is not null
         when 'redemption' then ${table.amountPico} >= 0 and starts_with(${table.accountId}, 'pool_')
-        else false end`,
+        else ${table.postingId} is not null and case
+          when ${table.kind} in ('deposit', 'payment', 'refund') then ${table.amountPico} > 0
+          when ${table.kind} in ('withdrawal', 'gas') then ${table.amountPico} < 0
+          else ${table.kind} = 'reversal' end end`,
     ),
   ],
 );
 
 export const ledgerDeclaration = declareTable(ledger, {
   holds:
-    "Every movement of money: credits, adjustments, purchases of blind tokens, and one charge for each served call.",
+    "Every movement of money: credits, adjustments, deposits, refunds, withdrawals, purchases of blind tokens, and one charge for each served call.",
   grain: "per_call",
   retention: [{ kind: "keep" }],
   columns: {
     accountId: field("identifier", "The account whose balance moved."),
     seq: field("count", "The movement's place among the account's changes."),
-    kind: field("code", "Credit, adjustment, charge, purchase, or the redemption of tokens in a pool."),
+    kind: field(
+      "code",
+      "What moved it, such as a credit, a charge, a deposit, or the redemption of tokens in a pool.",
+    ),
     amountPico: field("amount", "How much the balance moved."),
     reference: field("operator_setting", "The operator's reference for a credit or adjustment.", {
       grain: "unrelated",
@@ -92,5 +111,6 @@ export const ledgerDeclaration = declareTable(ledger, {
       "caller_setting",
       "The project of that call or purchase, from X-Waybill-Project or its key.",
     ),
+    postingId: field("identifier", "The deposit, payment, refund or withdrawal that it is a part of."),
   },
 });

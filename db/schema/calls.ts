@@ -90,7 +90,10 @@ export const generationsDeclaration = declareTable(generations, {
   columns: {
     id: field("identifier", "The call's id: its starting time and a random number."),
     accountId: field("identifier", "The account that paid."),
-    keyHash: field("hash", "The SHA-256 of the API key that made the call."),
+    keyHash: field(
+      "hash",
+      "The SHA-256 of the API key that made the call, or a word for how else it was paid.",
+    ),
     operation: field("code", "Chat, completion, embedding or rerank."),
     model: field("identifier", "The catalogue's id for the model, never the caller's spelling of it."),
     provider: field("identifier", "The provider that served the call."),

@@ -1,6 +1,9 @@
-import { bigint, customType, numeric } from "drizzle-orm/pg-core";
+import { bigint, customType, numeric, text } from "drizzle-orm/pg-core";
+import type { Hex } from "../../core/chain/values.ts";
 
 export const pico = (name: string) => numeric(name, { precision: 38, scale: 0, mode: "bigint" });
+
+export const hex = <Name extends string>(name: Name) => text(name).$type<Hex>();
 
 export const wholeNumber = (name: string) => bigint(name, { mode: "number" });
 

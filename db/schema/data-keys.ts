@@ -17,13 +17,13 @@ export const dataKeys = pgTable(
 
 export const dataKeysDeclaration = declareTable(dataKeys, {
   holds:
-    "The key to the content of each batch, schedule and courier thread. Once its row is gone, no copy of that content can be opened.",
+    "The key to the content of each batch, schedule, courier thread and call paid with x402. Once its row is gone, no copy of that content can be opened.",
   grain: "unrelated",
   retention: [{ kind: "delete", from: dataKeys.expiresAt, after: 0 }],
   columns: {
     id: field(
       "identifier",
-      "The id of the file, batch, schedule or thread, and which of its content the key seals.",
+      "The id of the file, batch, schedule, thread or payment, and which of its content the key seals.",
     ),
     sealedKey: field("sealed_secret", "A random key, sealed under APP_SECRET."),
     createdAt: field("time", "When it was made."),

@@ -6,6 +6,7 @@ import { type Book, type Movement, totalsOf } from "../../core/account/book.ts";
 import { moveBalance } from "../../core/account/credit.ts";
 import { type Actor, type Decision, decided, refused } from "../../core/account/journal.ts";
 import { commitSpend, openSpend } from "../../core/account/pool.ts";
+import { NO_PROVENANCE, post } from "../../core/account/postings.ts";
 import { buyTokens, type Purchase } from "../../core/account/purchase.ts";
 import { type RuleName, runRule } from "../../core/account/rules.ts";
 import { noteSettings } from "../../core/account/settings.ts";
@@ -14,6 +15,7 @@ import { haltOf } from "../../core/agents/calls.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { Permission } from "../../core/keys/permissions.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
+import { readDue, readProvenance } from "../../db/queries/postings.ts";
 import { rebuildBook } from "../../db/queries/rebuild.ts";
 import { findPaidFor } from "../../db/queries/tokens.ts";
 import {
@@ -25,6 +27,7 @@ import {
 } from "../../services/accounts/api.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
+import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
 import { Bookkeeper, type Rule } from "./bookkeeper.ts";
@@ -48,7 +51,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
   #name = this.ctx.id.name;
   #open: Open | null = null;
   #failedShipments = 0;
-  #lastPurchase: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   async learnName(accountId: string) {
     this.#name = accountId;
@@ -77,17 +80,31 @@ export class Account extends DurableObject<Env> implements AccountApi {
       if (access.kind === "refused") return access;
       const { db } = this.#context;
       const digests = purchase.requests.map(({ digest }) => digest);
-      const turn = this.#lastPurchase.then(async () => {
+      const answer = await this.#inTurn(async () => {
         await shipper.shipThrough(db, keeper.book.seq);
         const paidFor = await findPaidFor(db, this.#id, digests);
         return keeper.decide((book, now) => buyTokens(book, purchase, paidFor, now));
       });
-      this.#lastPurchase = turn.catch(() => null);
-      const answer = await turn;
       // No token may be redeemed before its sale is on record.
       if (answer.kind === "answered") await shipper.shipThrough(db, keeper.book.seq);
       return answer;
     });
+  }
+
+  /** As with a purchase, Postgres knows what has been moved already. */
+  post() {
+    return this.#whenOpen(({ keeper, shipper }) =>
+      this.#inTurn(async () => {
+        const { db } = this.#context;
+        await shipper.shipThrough(db, keeper.book.seq);
+        const due = await readDue(db, this.#id);
+        const isLeaving = due.some(({ kind }) => kind === "withdrawal");
+        const provenance = isLeaving ? await readProvenance(db, this.#id) : NO_PROVENANCE;
+        const answer = keeper.decide((book) => post(book, due, provenance));
+        await shipper.shipThrough(db, keeper.book.seq);
+        return answer;
+      }),
+    );
   }
 
   authorize(pass: Pass, permission: Permission) {

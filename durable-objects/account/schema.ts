@@ -45,7 +45,7 @@ const JOURNAL = objectTable("Account", "journal", {
         "The changes of one commit, with the names and settings of any keys, teams, members and agents among them.",
         {
           review:
-            "JSON with the fields of Account.holds and Account.approvals, and of the Postgres tables ledger, generations, apps, api_keys, teams, team_members, team_invites, project_budgets, agents, playbooks, agent_events, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
+            "JSON with the fields of Account.holds and Account.approvals, and of the Postgres tables ledger, generations, refunds, apps, api_keys, teams, team_members, team_invites, project_budgets, agents, playbooks, agent_events, token_sales, token_spends and token_flows, and the version of the account's settings. The object is never sent a prompt, an answer, a caller's address or a provider key.",
         },
       ),
     },

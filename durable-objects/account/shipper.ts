@@ -2,9 +2,11 @@ import type { Entry } from "../../core/account/journal.ts";
 import { noteSettings } from "../../core/account/settings.ts";
 import { agentNotices } from "../../core/agents/notices.ts";
 import { MAX_CROSSINGS } from "../../core/notices/crossings.ts";
+import { depositNotices } from "../../core/notices/deposits.ts";
 import type { Database } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
 import { raiseNotices } from "../../db/queries/notices.ts";
+import { shipRefunds } from "../../db/queries/refunds.ts";
 import type { Context } from "../../services/context.ts";
 import { deliverPromptly } from "../../services/notices/dispatch.ts";
 import type { Bookkeeper } from "./bookkeeper.ts";
@@ -53,16 +55,14 @@ export class Shipper {
     // A row of the journal stays until all its entries have gone.
     const oldest = this.#store.oldest(PAGE_CHARS).filter(({ seq }) => seq > this.#shippedSeq);
     const { entries, drafts: crossings, noteShipped } = await this.#fit(db, oldest);
-    const drafts = [...crossings, ...entries.flatMap(agentNotices)];
+    const drafts = [...crossings, ...entries.flatMap(agentNotices), ...entries.flatMap(depositNotices)];
     const lastSeq = entries.at(-1)?.seq;
     if (lastSeq === undefined) throw new RangeError("the journal has a gap");
     const { accountId } = this.#keeper.book;
-    const { settingsVersion } = await shipEntries(
-      db,
-      accountId,
-      entries,
-      raiseNotices(db, accountId, drafts),
-    );
+    const { settingsVersion } = await shipEntries(db, accountId, entries, [
+      ...shipRefunds(db, accountId, entries, this.#context().config.MAKE_GOOD),
+      ...raiseNotices(db, accountId, drafts),
+    ]);
     noteShipped();
     this.#store.trim(lastSeq);
     this.#shippedSeq = lastSeq;

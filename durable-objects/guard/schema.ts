@@ -11,7 +11,7 @@ const claimed_at = { sql: "integer not null", ...field("time", "When the first r
 
 const CLAIMS = objectTable("Guard", "claims", {
   holds:
-    "The calls that were sent with an Idempotency-Key. One that is not charged for loses its row at once.",
+    "The calls that were sent with an Idempotency-Key or paid with x402. One that is not charged for loses its row at once.",
   grain: "per_call",
   retention,
   columns: {
@@ -19,7 +19,7 @@ const CLAIMS = objectTable("Guard", "claims", {
       sql: "text",
       ...field(
         "hash",
-        "A digest of the idempotency key, keyed with the caller's API key, which we do not keep.",
+        "A digest of the idempotency key, keyed with the caller's API key, which we do not keep; or of a payment's id, keyed as its reply is sealed.",
       ),
     },
     call_id: { sql: "text not null", ...field("identifier", "The call's id.") },
@@ -47,7 +47,7 @@ const PARTS = objectTable("Guard", "parts", {
       sql: "blob not null",
       ...field("sealed_content", "The reply's headers with its receipt and salt, or a part of its body.", {
         review:
-          "Sealed in the Worker with AES-256-GCM, under a key derived from the caller's API key alone. APP_SECRET does not open it.",
+          "Sealed in the Worker with AES-256-GCM, under a key derived from the caller's API key alone. APP_SECRET does not open it. For a call paid with x402, the key needs both a row of data_keys and the request itself, which we do not keep.",
       }),
     },
   },

@@ -28,9 +28,19 @@ export class Limiter extends DurableObject<Env> implements LimiterApi {
     // A request that was slow to get here may have outlived the claim of its first copy.
     if (expiresAt <= Date.now()) return false;
     if (this.#tables.read("select 1 from claims where id = ?", id).length > 0) return false;
-    this.#tables.write("insert into claims values (?, ?)", id, expiresAt);
-    await this.#tables.wakeBy(expiresAt + CLOCK_MARGIN_MS);
+    await this.note(id, expiresAt);
     return true;
+  }
+
+  async note(id: string, expiresAt: number): Promise<void> {
+    this.#tables.write("replace into claims values (?, ?)", id, expiresAt);
+    await this.#tables.wakeBy(expiresAt + CLOCK_MARGIN_MS);
+  }
+
+  async isNoted(id: string): Promise<boolean> {
+    return (
+      this.#tables.read("select 1 from claims where id = ? and expires_at > ?", id, Date.now()).length > 0
+    );
   }
 
   override alarm(): Promise<void> {

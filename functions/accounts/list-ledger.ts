@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isoTime } from "../../core/time.ts";
 import { listMovements } from "../../db/queries/ledger.ts";
+import { LEDGER_KINDS } from "../../db/schema/accounts.ts";
 import { shipJournal } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
 import { Paging, pageOf } from "../shapes.ts";
@@ -8,11 +9,16 @@ import { Paging, pageOf } from "../shapes.ts";
 const Movement = z.object({
   seq: z.int().describe("Its place among the account's changes. The numbers rise, with gaps."),
   created_at: z.iso.datetime(),
-  kind: z.enum(["credit", "adjustment", "charge", "purchase", "redemption"]),
+  kind: z.enum(LEDGER_KINDS),
   amount_pico: z
     .string()
     .describe("In 1e-12 USD, and negative for money that left. They add up to the balance."),
-  reference: z.string().nullable().describe("The operator's, for a credit or an adjustment."),
+  reference: z
+    .string()
+    .nullable()
+    .describe(
+      "The operator's, for a credit or an adjustment; or the id of a deposit, payment, refund or withdrawal.",
+    ),
   generation_id: z.string().nullable(),
   key_hash: z.string().nullable(),
 });
@@ -37,7 +43,7 @@ export const listLedger = route({
       created_at: isoTime(row.createdAt),
       kind: row.kind,
       amount_pico: row.amountPico.toString(),
-      reference: row.reference,
+      reference: row.reference ?? row.postingId,
       generation_id: row.generationId,
       key_hash: row.keyHash,
     }));

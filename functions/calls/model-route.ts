@@ -17,12 +17,15 @@ import { runOnce } from "../../services/idempotency/run-once.ts";
 import { JsonCheck } from "../../services/json-check/json-check.ts";
 import { runChecked } from "../../services/json-check/repair.ts";
 import { runWithTokens } from "../../services/tokens/payer.ts";
+import { unpaidOf } from "../../services/x402/quotes.ts";
+import { sellCall } from "../../services/x402/sell.ts";
 import { APPROVAL, waitingOf } from "../agents/header.ts";
 import { APP, splitApp } from "../apps/header.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { PROJECT, projectOf } from "../projects/header.ts";
-import { type HeaderGrant, type Route, route } from "../route.ts";
+import { type HeaderGrant, type Keyless, type Route, route } from "../route.ts";
 import { TRACEPARENT } from "../shaping/traceparent.ts";
+import { PAYMENT_GRANTS } from "../x402/buyers.ts";
 
 interface ModelRoute
   extends Required<Pick<Route, "path" | "summary" | "body" | "reply">>,
@@ -75,12 +78,35 @@ const CHANGE: HeaderGrant = {
 };
 
 const CHAT_ONLY = "is for /v1/chat/completions and /api/v1/chat/completions. Leave it out.";
-const NEEDS_A_KEY = "needs an API key, and not blind tokens. Leave it out.";
+const NEEDS_A_KEY = "needs an API key, and not blind tokens or x402. Leave it out.";
+
+/** These are no part of the request that is paid for. */
+const ABOUT_PAYING = [IDEMPOTENCY_KEY, CHANGE, APPROVAL, ...PAYMENT_GRANTS].flatMap(({ names }) => names);
+
+/** A payment is made once and bounds its call, so it needs none of them. */
+const NOT_FOR_SALE = ["Idempotency-Key", "X-Waybill-Max-Cost", "X-Waybill-Change"];
 
 const PREFIXES = { openai: "/v1", openrouter: "/api/v1" } as const;
 
 /** A route that calls a model. All that differs between them is the client's codec. */
 export function modelRoute({ client, headers: granted = [], checksJson, ...declared }: ModelRoute): Route {
+  const orderOf = ({
+    body,
+    headers: all,
+    arrival,
+    signal,
+  }: Pick<Keyless, "body" | "headers" | "arrival" | "signal">) => {
+    const sent = Object.entries(splitApp(all).headers).filter(([name]) => !ABOUT_PAYING.includes(name));
+    const headers = Object.fromEntries(sent);
+    return {
+      client: refusingChecks(client, checksJson ? NEEDS_A_KEY : CHAT_ONLY),
+      body,
+      headers,
+      signal,
+      approach: approachOf(headers, arrival),
+      decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
+    };
+  };
   return route({
     ...declared,
     method: "post",
@@ -100,32 +126,26 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
         CHANGE,
         APP,
         TRACEPARENT,
+        ...PAYMENT_GRANTS,
       ],
     },
-    handle({
-      ctx,
-      caller,
-      body,
-      headers: {
+    sell(input) {
+      const { ctx, headers, origin } = input;
+      const needless = NOT_FOR_SALE.find((name) => name.toLowerCase() in headers);
+      if (needless) fail("invalid_request", `${needless} is not for a call paid with x402. Leave it out.`);
+      return sellCall(ctx, unpaidOf(orderOf(input), origin(), declared.path), headers);
+    },
+    handle(input) {
+      const { ctx, caller } = input;
+      const {
         "idempotency-key": idempotencyKey,
         [CHANGE_HEADER]: change,
         "x-agent-approval": approval,
-        ...sent
-      },
-      arrival,
-      signal,
-    }) {
-      const { headers, named } = splitApp(sent);
+      } = input.headers;
+      const unpaid = orderOf(input);
+      const { headers } = unpaid;
       const inHeaders = wishInHeaders(headers["x-waybill-cache"], headers["x-waybill-cache-ttl"]);
       const maxCostPico = readMaxCost(headers["x-waybill-max-cost"]);
-      const unpaid = {
-        client: refusingChecks(client, checksJson ? NEEDS_A_KEY : CHAT_ONLY),
-        body,
-        headers,
-        signal,
-        approach: approachOf(headers, arrival),
-        decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
-      };
       // A kept reply is sealed under an API key, so a token bearer has neither retries nor the cache.
       if ("tokens" in caller) {
         if (maxCostPico !== null)
@@ -139,7 +159,7 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
       }
       if (change !== undefined)
         fail("invalid_request", "X-Waybill-Change is for a call paid with blind tokens. Leave it out.");
-      const payer = withApp(keyPayer(ctx, caller, projectOf(headers)), named);
+      const payer = withApp(keyPayer(ctx, caller, projectOf(headers)), splitApp(input.headers).named);
       const order: Order = {
         ...unpaid,
         payer: new SharedCeiling(maxCostPico).over(payer),

@@ -15,6 +15,7 @@ import { TOKEN_STORES } from "../../services/tokens/inventory.ts";
 import { ONION } from "../middleware/arrival.ts";
 import { KEY_ADDRESS } from "../middleware/authenticate.ts";
 import type { HeaderGrant, Route } from "../route.ts";
+import { BUYER_ADDRESS } from "../x402/buyers.ts";
 
 export interface Published {
   inventory: Inventory;
@@ -53,6 +54,7 @@ function gather(config: Context["config"], routes: Route[]): Published {
     readers: [
       ...routes.flatMap(readersOf),
       { route: "Every route", reads: "headers", ...withoutNames(ONION) },
+      { route: "A model call with no key, where x402 is on", reads: "address", ...BUYER_ADDRESS },
       { route: "Every route that takes an API key", reads: "address", ...KEY_ADDRESS },
     ],
     logs: LOG_EVENTS,

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { GENERATION_ID } from "../../core/calls/generation.ts";
+import { PAYMENT_ID } from "../../core/chain/transfers.ts";
 import { fail } from "../../core/errors.ts";
 import { ReceiptProof } from "../../core/proofs/formats.ts";
+import { REFUND_ID } from "../../core/refunds/claims.ts";
 import { findEntries } from "../../db/queries/tlog.ts";
 import { anchorPaths } from "../../services/anchors/paths.ts";
 import { readHead } from "../../services/tlog/checkpoint.ts";
@@ -21,7 +23,8 @@ export const getProof = route({
   reply: z.object({ data: ReceiptProof }),
   async handle({ ctx, params: { id }, query: { size, since } }) {
     // Anything else is the caller's own text, which must not reach the database.
-    const path = GENERATION_ID.test(id) ? (await anchorPaths(ctx, [id])).get(id) : undefined;
+    const isOurs = [GENERATION_ID, REFUND_ID, PAYMENT_ID].some((form) => form.test(id));
+    const path = isOurs ? (await anchorPaths(ctx, [id])).get(id) : undefined;
     const [row] = path ? await findEntries(ctx.db, [path.root]) : [];
     if (!path || !row)
       fail("not_anchored", "No receipt with that id is anchored. Receipts are anchored each hour.");

@@ -57,6 +57,12 @@ function describe(routes: Route[]): JsonObject {
         metricsToken: bearer("The operator's METRICS_TOKEN."),
         telegramSecret: { type: "apiKey", in: "header", name: SECRET_HEADER },
         slackSignature: { type: "apiKey", in: "header", name: "x-slack-signature" },
+        x402: {
+          type: "apiKey",
+          in: "header",
+          name: "PAYMENT-SIGNATURE",
+          description: "A payment, as the 402 for a request with no key asks. Version 1 sends X-PAYMENT.",
+        },
         blindTokens: { type: "http", scheme: "PrivateToken", description: "Privacy Pass tokens of type 2." },
       },
     },
@@ -109,7 +115,11 @@ function securityOf(route: Route): JsonObject[] {
   if (access === "telegram") return [{ telegramSecret: [] }];
   if (access === "slack") return [{ slackSignature: [] }];
   if (access === "monitor") return [{ metricsToken: [] }, { adminToken: [] }];
-  return [{ apiKey: [access] }, ...(callsModel(route) ? [{ blindTokens: [] }] : [])];
+  return [
+    { apiKey: [access] },
+    ...(callsModel(route) ? [{ blindTokens: [] }] : []),
+    ...(route.sell ? [{ x402: [] }] : []),
+  ];
 }
 
 /** `types` may list several, with commas. */

@@ -1,20 +1,9 @@
 import { z } from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { networkOf } from "../../core/net/network.ts";
-import type { Context } from "../../services/context.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
-import {
-  joinOptions,
-  joinTeam,
-  type SignedIn,
-  signInMember,
-  signInOptions,
-} from "../../services/teams/passkeys.ts";
-import { type HeaderGrant, route } from "../route.ts";
-import { Invite, presentInvite, presentSignIn, SignIn } from "./shapes.ts";
-
-/** Room for an office behind one address, at the start of its day. */
-const PROOFS_A_MINUTE = 300;
+import { joinOptions, joinTeam, signInMember, signInOptions } from "../../services/teams/passkeys.ts";
+import { route } from "../route.ts";
+import { Invite, presentInvite } from "./shapes.ts";
+import { ADDRESS, limited, SignedInReply, USER_AGENT } from "./signing-in.ts";
 
 const Code = z.string().trim().max(200).describe("From the invite.");
 const Bytes = z.base64url().max(16_384);
@@ -36,31 +25,6 @@ const PROOF: Grant = {
   use: "An invite's code and a passkey's signature are checked in memory.",
   kept: "The passkey's id, public key and counter, in team_members and Account.members. For five minutes, a keyed digest of the challenge, in a Limiter.",
 };
-
-const ADDRESS: Grant = {
-  class: "address",
-  use: `Counted, to limit a network to ${PROOFS_A_MINUTE} tries a minute.`,
-  kept: "For a minute, in a Limiter: a keyed digest of its network and the day.",
-};
-
-const USER_AGENT: HeaderGrant = {
-  names: ["user-agent"],
-  class: "setting",
-  use: "Matched against fixed lists, to tell a member's browsers apart.",
-  kept: "The names of the browser's family and of its system, in api_keys and audit. No version, and none of its own text.",
-};
-
-const SignedInReply = z.object({
-  data: SignIn,
-  key: z.string().describe("An API key that lasts 12 hours. It is shown only here."),
-});
-
-async function limited(ctx: Context, address: string | null, prove: () => Promise<SignedIn>) {
-  const rate = { rpm: PROOFS_A_MINUTE, who: "This address" };
-  await withinRate(ctx, { ...rate, of: ["passkeys", networkOf(address)] }, async () => {});
-  const { key, signIn } = await prove();
-  return { data: presentSignIn(signIn), key };
-}
 
 const startJoining = route({
   method: "post",

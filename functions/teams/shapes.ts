@@ -74,7 +74,7 @@ export const SignIn = z.object({
   id: z.string().describe("The hash of the browser's key."),
   team_id: z.string().nullable(),
   member_id: z.string().nullable(),
-  name: z.string().describe("The member's."),
+  name: z.string().describe("The member's, or a wallet's address."),
   role: z.enum(ROLES).nullable(),
   browser: z.string().nullable().describe('Such as "Firefox on Linux".'),
   created_at: z.iso.datetime(),

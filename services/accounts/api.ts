@@ -51,6 +51,8 @@ export interface AccountApi {
   expireHolds(): Promise<Answer<number>>;
   /** Answers with what it charged, once Postgres has that. */
   buyTokens(purchase: Purchase): Promise<Answer<Pico>>;
+  /** Moves its postings toward their targets, and answers once Postgres has that. */
+  post(): Promise<Answer<null>>;
 
   authorize(pass: Pass, permission: Permission): Promise<Answer<KeyState>>;
   /** Runs one of `RULES`. `decideAt` gives it its types. */

@@ -33,6 +33,11 @@ export function shipJournal(ctx: Context, accountId: string): Promise<Shipped> {
   return askAccount(ctx, accountId, (account) => account.ship());
 }
 
+/** Has an account move what its postings say is due. Their `postedPico` is up to date when this returns. */
+export async function postDue(ctx: Context, accountId: string): Promise<void> {
+  await askAccount(ctx, accountId, (account) => account.post());
+}
+
 export async function untilAnswered<Value>(
   ctx: Context,
   accountId: string,

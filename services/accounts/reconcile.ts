@@ -1,6 +1,9 @@
+import { shouldHold } from "../../core/chain/treasury.ts";
+import { venueOf } from "../../core/chain/variables.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { POOLS } from "../../core/tokens/spend.ts";
 import { type CallFault, checkLedger } from "../../db/queries/reconcile.ts";
+import { readTreasury } from "../../db/queries/treasury.ts";
 import type { Context } from "../context.ts";
 import { problemOf } from "../problems.ts";
 import { readTokenBooks } from "../tokens/books.ts";
@@ -8,19 +11,20 @@ import { shipJournal } from "./client.ts";
 import { sweepAccounts } from "./sweep.ts";
 
 export interface Mismatch {
-  /** Or the word "tokens", for the books of blind tokens. */
+  /** Or the word "tokens" or "treasury", for those books. */
   account_id: string;
   kind:
     | CallFault
     | "object_differs_from_ledger"
     | "balance_differs_from_ledger"
     | "tokens_do_not_add_up"
+    | "treasury_differs_from_ledger"
     | "not_checked";
   detail: string;
   generation_id?: string;
 }
 
-/** Compares every Account object with the ledger, every charge with its receipt, and tokens bought with the rest. */
+/** Compares every Account object with the ledger, every charge with its receipt, tokens bought with the rest, and the treasury with the ledger. */
 export async function reconcile(ctx: Context): Promise<{ accounts: number; mismatches: Mismatch[] }> {
   const mismatches: Mismatch[] = [];
   let accounts = 0;
@@ -39,7 +43,10 @@ export async function reconcile(ctx: Context): Promise<{ accounts: number; misma
     accounts += outcomes.filter(({ accountId }) => !POOLS.includes(accountId)).length;
     cursor = nextCursor as string | null;
   } while (cursor !== null);
-  return { accounts, mismatches: [...mismatches, ...(await reconcileTokens(ctx))] };
+  return {
+    accounts,
+    mismatches: [...mismatches, ...(await reconcileTokens(ctx)), ...(await reconcileTreasury(ctx))],
+  };
 }
 
 async function reconcileTokens(ctx: Context): Promise<Mismatch[]> {
@@ -49,6 +56,14 @@ async function reconcileTokens(ctx: Context): Promise<Mismatch[]> {
   } catch (error) {
     return [{ account_id: "tokens", kind: "not_checked", detail: problemOf(error).message }];
   }
+}
+
+async function reconcileTreasury(ctx: Context): Promise<Mismatch[]> {
+  const venue = venueOf(ctx.config);
+  const books = venue && (await readTreasury(ctx.db, venue.scope));
+  if (!books || books.heldPico === null || books.heldPico === shouldHold(books)) return [];
+  const detail = `In block ${books.block} the treasury held $${formatUsd(books.heldPico)}; the books come to $${formatUsd(shouldHold(books))}.`;
+  return [{ account_id: "treasury", kind: "treasury_differs_from_ledger", detail }];
 }
 
 async function reconcileAccount(ctx: Context, account_id: string): Promise<Mismatch[]> {

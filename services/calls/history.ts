@@ -5,12 +5,28 @@ import type { KeySettings } from "../../core/keys/settings.ts";
 import { formatDuration } from "../../core/time.ts";
 import { ownersOfKey } from "../../db/queries/activity.ts";
 import { findGeneration, type GenerationRow } from "../../db/queries/calls.ts";
+import { findRefund } from "../../db/queries/refunds.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
 export async function readReceipt(...call: Parameters<typeof readGeneration>): Promise<string> {
   const { receipt } = await readGeneration(...call);
   return receipt ?? fail("not_found", "That call was not served, so it has no receipt. Nothing was charged.");
+}
+
+/** Whoever may see a call may see its refund. */
+export async function readRefundReceipt(
+  ctx: Context,
+  accountId: string,
+  reader: KeySettings,
+  id: string,
+): Promise<string> {
+  const refund = await findRefund(ctx.db, accountId, id);
+  if (refund?.receipt && (await seesCall(ctx, reader, refund))) return refund.receipt;
+  return fail(
+    "not_found",
+    "This key can see no refund with that id. One is issued within a few minutes of its call.",
+  );
 }
 
 /** An inference key sees its own calls and its sessions'; the other scopes see their team's, or the whole account's. */
@@ -33,7 +49,11 @@ export async function readGeneration(
   );
 }
 
-async function seesCall(ctx: Context, reader: KeySettings, { keyHash }: GenerationRow): Promise<boolean> {
+async function seesCall(
+  ctx: Context,
+  reader: KeySettings,
+  { keyHash }: { keyHash: string },
+): Promise<boolean> {
   if (keyHash === reader.hash || allows(reader, "read_account")) return true;
   const { teamId, parent } = await ownersOfKey(ctx.db, keyHash);
   return parent === reader.hash || (allows(reader, "read_team") && teamId === reader.teamId);

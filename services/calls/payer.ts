@@ -45,14 +45,13 @@ function noteLine(keyHash: string, line = keyHash, parent: string | null = null)
 /** Pays from the prepaid balance of an API key's account. Without a project, the call has its key's. */
 export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Payer {
   const { accountId, keyHash } = holder;
-  const release: Payer["release"] = async (id, generation) => {
-    await takeStep(ctx, accountId, { type: "release", id, generation });
-  };
+  const { settle, release } = endingAt(ctx, accountId);
   return {
     accountId,
     callerId: keyHash,
     line: () => lines.get(keyHash)?.line ?? keyHash,
     parent: () => lines.get(keyHash)?.parent ?? null,
+    settle,
     release,
     halt: async (id) => (await takeStep(ctx, accountId, { type: "watch", id })).result,
 
@@ -80,11 +79,19 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
         throw error;
       }
     },
+  };
+}
 
+/** How a hold in an account ends. */
+export function endingAt(ctx: Context, accountId: string): Pick<Payer, "settle" | "release"> {
+  return {
     async settle(generation) {
       const { result, wasRetried } = await takeStep(ctx, accountId, { type: "settle", generation });
       // Only a dead call's hold is ended by another, so if a retry finds it gone, the first try committed.
       return result.kind === "no_hold" && wasRetried ? { kind: "settled" } : result;
+    },
+    async release(id, generation) {
+      await takeStep(ctx, accountId, { type: "release", id, generation });
     },
   };
 }

@@ -5,6 +5,7 @@ import { type ErrorType, WaybillError } from "../../core/errors.ts";
 import { chargeFor } from "../../core/money/charge.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
 import { claimsOf, RECEIPT_TYPE, type ReceiptClaims } from "../../core/receipts/claims.ts";
+import { fairPricesOf } from "../../core/refunds/rules.ts";
 import { ceilingAt } from "../../core/routing/eligibility.ts";
 import { outcomeOfUnserved } from "../../core/status/outcomes.ts";
 import { signJws } from "../keyring/sign.ts";
@@ -150,6 +151,17 @@ function servedGeneration(
   const { usage, estimated } = meter.usage(request.size, ceilingAt(request, offer), cut === null);
   const cancelled = cut?.code === "caller_left";
   const cutReason = cut?.kind === "withheld" ? "content_filter" : "error";
+  const fairPrices = fairPricesOf(
+    {
+      offer,
+      usage,
+      deliveredTokens: cut?.kind === "failure" && !cancelled ? meter.deliveredTokens : null,
+      isPrivate: Boolean(call.request.lane),
+      attempts: call.attempts,
+      offers: call.plan.offers,
+    },
+    Date.now(),
+  );
   return {
     ...unservedGeneration(call),
     model: offer.model,
@@ -162,6 +174,7 @@ function servedGeneration(
     usageEstimated: estimated,
     ...chargeFor(usage, offer),
     firstTokenMs,
+    ...(fairPrices.length > 0 && { fairPrices }),
     ...(call.plan.cached && { cached: true, attempts: [] }),
   };
 }

@@ -8,8 +8,9 @@ import { type Lane, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { timeOrderedHex } from "../bytes.ts";
 import type { Admitted } from "../calls/admission.ts";
-import { type Payer, Planned } from "../calls/payer.ts";
+import type { Payer } from "../calls/payer.ts";
 import { type Order, runCall } from "../calls/pipeline.ts";
+import { rehearse } from "../calls/rehearsal.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
 import { problemOf } from "../problems.ts";
@@ -76,23 +77,8 @@ export class Legs {
 
   /** Plans a later leg without admitting it, so that a misspelt model is refused before the earlier legs are paid for. */
   async rehearse(role: LegRole, body: JsonObject): Promise<Admitted> {
-    const real = this.#terms.payer;
-    const payer: Payer = {
-      ...real,
-      async admit(application) {
-        // As ADMIT would, since this isolate's copy of the account's settings may be old.
-        const settingsVersion = await real.settingsVersion();
-        if (settingsVersion > application.settingsVersion || real.line() !== application.line)
-          return { kind: "stale", settingsVersion };
-        throw new Planned();
-      },
-    };
-    const order = this.#order(role, JSON.stringify(body), this.#ceiling.over(payer));
-    const plans: Admitted[] = [];
-    await runCall(this.#ctx, { ...order, onPlanned: (planned) => plans.push(planned) }).catch((error) => {
-      if (!(error instanceof Planned)) throw error;
-    });
-    const planned = plans.at(-1) ?? fail("internal_error", "The leg was not planned.");
+    const order = this.#order(role, JSON.stringify(body), this.#terms.payer);
+    const planned = await rehearse(this.#ctx, order, order.payer, (payer) => this.#ceiling.over(payer));
     const barred = planned.plan.offers.find(({ model }) => !allowsModel(this.#terms.key, model));
     if (!barred) return planned;
     const message = `This key may not use ${barred.model}. Choose one of its allowed_models, which GET /api/v1/key lists.`;

@@ -27,7 +27,7 @@ export class GuardedKey {
   readonly #id: string;
   readonly #guardName: string;
 
-  constructor(ctx: Context, caller: KeyBearer, idempotencyKey: string) {
+  constructor(ctx: Context, caller: Pick<KeyBearer, "sealer">, idempotencyKey: string) {
     this.#ctx = ctx;
     this.#sealer = caller.sealer("idempotency");
     this.#id = this.#sealer.digest("key", idempotencyKey);

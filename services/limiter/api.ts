@@ -3,4 +3,7 @@ export interface LimiterApi {
   take(caller: string, rpm: number, wanted: number): Promise<{ granted: number; lastsMs: number }>;
   /** True the first time only, and never from `expiresAt` on. */
   claim(id: string, expiresAt: number): Promise<boolean>;
+  /** Remembers something until `expiresAt`, however often it was noted before. */
+  note(id: string, expiresAt: number): Promise<void>;
+  isNoted(id: string): Promise<boolean>;
 }

@@ -5,7 +5,7 @@ import { keyring } from "../keyring/keyring.ts";
 // An invite, a passkey's user handle and a challenge come back from strangers. Like an API key, each carries
 // a MAC, so that a forged one is refused without waking an object.
 
-type Purpose = "invite" | "handle" | "challenge";
+type Purpose = "invite" | "handle" | "challenge" | `wallet ${string}`;
 
 const MAC_DIGITS = 16;
 

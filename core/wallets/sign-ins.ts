@@ -1,0 +1,60 @@
+import type { Book } from "../account/book.ts";
+import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
+import { checkGrant, keysWhere } from "../account/keys.ts";
+import { DEFAULT_SETTINGS } from "../keys/settings.ts";
+import { type Browser, endSurplus, type SignIn } from "../teams/sign-ins.ts";
+import { SIGN_IN_MS } from "../teams/team.ts";
+import { type Errand, inTeam } from "../teams/teams.ts";
+
+// A wallet's sign-in is a browser's key with no member, and with the wallet's address for a name.
+
+export interface Signer {
+  wallet: string;
+  /** The team that it is bound to. Null for the wallet whose account this is. */
+  teamId: string | null;
+}
+
+function signInsOf(book: Book, wallet: string): SignIn[] {
+  return keysWhere(
+    book,
+    ({ browser, memberId, name }) => browser !== null && memberId === null && name === wallet,
+  );
+}
+
+export function signInWallet(
+  book: Book,
+  { wallet, teamId }: Signer,
+  browser: Browser,
+  now: number,
+): Decision<SignIn> {
+  const done = book.keys.get(browser.hash);
+  if (done) return decided(done.settings);
+  if (teamId !== null && !book.teams.has(teamId))
+    return refused(
+      "not_found",
+      "The team that this wallet was bound to has been deleted. Its account can unlink the wallet.",
+    );
+  const key: SignIn = {
+    ...DEFAULT_SETTINGS,
+    ...browser,
+    ...{ name: wallet, scope: "account", teamId, role: teamId === null ? null : "owner" },
+    createdAt: now,
+    expiresAt: now + SIGN_IN_MS,
+  };
+  return decided(key, ...endSurplus(signInsOf(book, wallet)), { type: "key_saved", key, actor: wallet });
+}
+
+export function signOutWallet(book: Book, wallet: string, actor: Actor, _now: number): Decision<null> {
+  return decided(
+    null,
+    ...signInsOf(book, wallet).map((key): Change => ({ type: "key_deleted", key, actor })),
+  );
+}
+
+/** A team's wallet signs in as its owner, so to bind or unbind one takes all that making an owner does. */
+export function checkOwnsTeam(book: Book, errand: Errand, now: number): Decision<null> {
+  return inTeam(book, errand, "manage_team", now, (_team, manager) => {
+    const owner = { ...DEFAULT_SETTINGS, teamId: errand.teamId, role: "owner" } as const;
+    return checkGrant(manager, owner) ?? decided(null);
+  });
+}

@@ -1,0 +1,17 @@
+import { z } from "zod";
+
+export const SETTLEMENT_TYPE = "waybill-settlement+jwt";
+
+/** The payload of a settlement's receipt; docs/facilitator.md specifies it. It does not name the payer. */
+export const SettlementClaims = z.object({
+  v: z.literal(1),
+  id: z.string(),
+  iat: z.int().nonnegative(),
+  network: z.string(),
+  asset: z.string(),
+  pay_to: z.string(),
+  amount_pico: z.string().regex(/^\d+$/),
+  transaction: z.string(),
+  block: z.int().nonnegative(),
+});
+export type SettlementClaims = z.infer<typeof SettlementClaims>;

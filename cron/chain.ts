@@ -1,0 +1,52 @@
+import { venueOf } from "../core/chain/variables.ts";
+import { MINUTE_MS } from "../core/time.ts";
+import { claimedPayments } from "../db/queries/payments.ts";
+import { openPayouts } from "../db/queries/payouts.ts";
+import { type Chain, openChain } from "../services/chain/chain.ts";
+import { followTransactions } from "../services/chain/senders.ts";
+import type { Context } from "../services/context.ts";
+import { indexTransfers } from "../services/deposits/indexer.ts";
+import { advance } from "../services/payouts/advance.ts";
+import { chase } from "../services/x402/stragglers.ts";
+import { addSteps, type Job, type Step, visitEach } from "./job.ts";
+
+const ROWS_A_STEP = 100;
+/** Until then a payment's own request is waiting for it. */
+const STRAGGLING_MS = 2 * MINUTE_MS;
+
+/** A job that does nothing on a gateway without a chain. */
+export function chainJob(
+  name: string,
+  step: (ctx: Context, chain: Chain, cursor: string) => Promise<Step>,
+): Job {
+  return {
+    name,
+    step: async (ctx, cursor) =>
+      venueOf(ctx.config) ? step(ctx, await openChain(ctx), cursor ?? "") : { counts: {}, cursor: null },
+  };
+}
+
+/** The chain's own cursor says where to go on from, so the job's says only that there is more. */
+export const deposits = chainJob("deposits", async (ctx, chain) => {
+  const { counts, hasMore } = await indexTransfers(ctx, chain);
+  return { counts, cursor: hasMore ? "more" : null };
+});
+
+export const payments = chainJob("payments", async (ctx, chain, cursor) => {
+  const followed = { counts: await followTransactions(ctx, "relay"), cursor: null };
+  const claims = await claimedPayments(ctx.db, chain.scope, Date.now() - STRAGGLING_MS, cursor, ROWS_A_STEP);
+  return addSteps(
+    followed,
+    await visitEach("payments", claims, ROWS_A_STEP, (claim) => chase(ctx, chain, claim)),
+  );
+});
+
+export const payouts = chainJob("payouts", async (ctx, chain, cursor) => {
+  const followed = { counts: await followTransactions(ctx, "treasury"), cursor: null };
+  const open = await openPayouts(ctx.db, chain.scope, cursor, ROWS_A_STEP);
+  const advanced = await visitEach("payouts", open, ROWS_A_STEP, async (payout) => {
+    const { status, delay } = await advance(ctx, chain, payout);
+    return delay ?? status;
+  });
+  return addSteps(followed, advanced);
+});

@@ -1,0 +1,32 @@
+import { unissuedRefunds } from "../db/queries/refunds.ts";
+import { postDue } from "../services/accounts/client.ts";
+import { deliverSoon } from "../services/notices/dispatch.ts";
+import { issueRefund } from "../services/refunds/issue.ts";
+import { orderRefundPayouts } from "../services/refunds/send.ts";
+import { findUnserved } from "../services/refunds/unserved.ts";
+import { chainJob } from "./chain.ts";
+import { addSteps, type Job, visitEach } from "./job.ts";
+
+const REFUNDS_A_STEP = 500;
+
+/** An account ships a call's refund with the call. This signs it, and has it credited. */
+export const refunds: Job = {
+  name: "refunds",
+  async step(ctx, cursor) {
+    const found = { counts: { unserved: await findUnserved(ctx) }, cursor: null };
+    const due = await unissuedRefunds(ctx.db, cursor ?? "", REFUNDS_A_STEP);
+    const issued = await visitEach("refunds", due, REFUNDS_A_STEP, (refund) =>
+      issueRefund(ctx, refund).then(() => "issued"),
+    );
+    // The postings job covers an account that cannot be reached now.
+    for (const id of new Set(due.map(({ accountId }) => accountId))) await postDue(ctx, id).catch(() => null);
+    if (due.length > 0) deliverSoon(ctx, null);
+    return addSteps(found, issued);
+  },
+};
+
+/** Hourly, so that a payer's refunds share one transaction's gas. */
+export const refundPayouts = chainJob("refund-payouts", async (ctx, { scope }) => ({
+  counts: { ordered: ctx.config.CHAIN_TREASURY_KEY ? await orderRefundPayouts(ctx, scope) : 0 },
+  cursor: null,
+}));

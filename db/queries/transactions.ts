@@ -1,0 +1,68 @@
+import { and, eq, inArray, max, min } from "drizzle-orm";
+import type { Hex } from "../../core/chain/values.ts";
+import type { Database } from "../client.ts";
+import { transactions } from "../schema/chain.ts";
+
+export type TransactionRow = typeof transactions.$inferSelect;
+export type TransactionStatus = TransactionRow["status"];
+
+export interface Signatory {
+  chainId: number;
+  sender: Hex;
+}
+
+const IS_OPEN = inArray(transactions.status, ["signed", "displaced"]);
+
+function signedBy({ chainId, sender }: Signatory) {
+  return and(eq(transactions.chainId, chainId), eq(transactions.sender, sender));
+}
+
+export async function findTransaction(db: Database, id: string): Promise<TransactionRow | null> {
+  const [row] = await db.select().from(transactions).where(eq(transactions.id, id));
+  return row ?? null;
+}
+
+export async function nextNonce(db: Database, signatory: Signatory): Promise<number> {
+  const [row] = await db
+    .select({ nonce: max(transactions.nonce) })
+    .from(transactions)
+    .where(signedBy(signatory));
+  return (row?.nonce ?? -1) + 1;
+}
+
+/** Does nothing if the id has a row, and fails if the nonce has. */
+export function addTransaction(db: Database, row: typeof transactions.$inferInsert) {
+  return db.insert(transactions).values(row).onConflictDoNothing({ target: transactions.id });
+}
+
+/** Keeps anything from being signed under an id, unless something has been. */
+export function voidTransaction(db: Database, id: string, now: number) {
+  return addTransaction(db, { id, status: "void", createdAt: now });
+}
+
+/** By nonce. The displaced come last, since they may stay for good. */
+export function openTransactions(db: Database, signatory: Signatory, limit: number) {
+  return db
+    .select()
+    .from(transactions)
+    .where(and(signedBy(signatory), IS_OPEN))
+    .orderBy(eq(transactions.status, "displaced"), transactions.nonce)
+    .limit(limit);
+}
+
+export async function markTransaction(db: Database, id: string, status: TransactionStatus): Promise<void> {
+  const isFinal = status === "succeeded" || status === "reverted";
+  await db
+    .update(transactions)
+    .set({ status, ...(isFinal && { signed: null }) })
+    .where(and(eq(transactions.id, id), IS_OPEN));
+}
+
+/** When the oldest transaction that is not final was signed. */
+export async function oldestOpen(db: Database, signatory: Signatory): Promise<number | null> {
+  const [row] = await db
+    .select({ at: min(transactions.createdAt) })
+    .from(transactions)
+    .where(and(signedBy(signatory), eq(transactions.status, "signed")));
+  return row?.at ?? null;
+}

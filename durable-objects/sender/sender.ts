@@ -1,0 +1,51 @@
+import { DurableObject } from "cloudflare:workers";
+import { WaybillError } from "../../core/errors.ts";
+import type { Answer } from "../../services/accounts/api.ts";
+import { type Dispatch, type Role, type SenderApi, SIGNING_KEYS } from "../../services/chain/api.ts";
+import { openChain } from "../../services/chain/chain.ts";
+import type { ContractCall } from "../../services/chain/node.ts";
+import { createContext } from "../../services/context.ts";
+import type { Env } from "../../services/env.ts";
+import { oneAtATime } from "../../services/in-turn.ts";
+import { describeError, log } from "../../services/log.ts";
+import { problemOf } from "../../services/problems.ts";
+import { follow } from "./follow.ts";
+import { type Signatory, signOnce } from "./sign.ts";
+
+/**
+ * Owns one wallet's nonce. It stores nothing itself: what it has signed is in Postgres, beside the payouts,
+ * so that no loss or restoring of one without the other can pay twice.
+ */
+export class Sender extends DurableObject<Env> implements SenderApi {
+  readonly #inTurn = oneAtATime();
+
+  send(role: Role, id: string, call: ContractCall) {
+    const keyless: Dispatch = { kind: "deferred", obstacle: "no_key" };
+    return this.#as(role, keyless, (signatory) => signOnce(signatory, id, call, this.#inTurn));
+  }
+
+  follow(role: Role) {
+    return this.#as(role, {}, follow);
+  }
+
+  async #as<Value>(
+    role: Role,
+    keyless: Value,
+    work: (signatory: Signatory) => Promise<Value>,
+  ): Promise<Answer<Value>> {
+    try {
+      const ctx = createContext(this.env, this.ctx);
+      const key = ctx.config[SIGNING_KEYS[role]];
+      if (!key) return { kind: "answered", value: keyless };
+      const { node, chainId } = await openChain(ctx);
+      return {
+        kind: "answered",
+        value: await work({ db: ctx.db, node, chainId, key, sender: node.addressOf(key) }),
+      };
+    } catch (error) {
+      if (!(error instanceof WaybillError))
+        log("object_failed", { object: "Sender", ...describeError(error) });
+      return { kind: "refused", problem: problemOf(error) };
+    }
+  }
+}

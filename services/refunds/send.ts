@@ -1,0 +1,49 @@
+import { wholeUnitsDown } from "../../core/chain/values.ts";
+import { groupBy } from "../../core/group.ts";
+import { minPico } from "../../core/money/pico.ts";
+import { DAY_MS } from "../../core/time.ts";
+import { unlessOvertaken } from "../../db/client.ts";
+import { addPayout } from "../../db/queries/payouts.ts";
+import { readProvenance } from "../../db/queries/postings.ts";
+import { refundsToSend, takeForPayout } from "../../db/queries/refunds.ts";
+import { postDue } from "../accounts/client.ts";
+import { randomHex } from "../bytes.ts";
+import type { Context } from "../context.ts";
+import { withdrawableByWallet } from "../payouts/withdraw.ts";
+
+const REFUNDS_A_RUN = 2000;
+
+/** Orders one payout to each wallet, for all its refunds, as far as they are unspent. The rest stays as credit. */
+export async function orderRefundPayouts(ctx: Context, scope: string): Promise<number> {
+  const { db } = ctx;
+  const owed = groupBy(await refundsToSend(db, REFUNDS_A_RUN), ({ accountId, wallet }) => accountId + wallet);
+  let ordered = 0;
+  for (const refunds of owed.values()) {
+    const [{ accountId, wallet }] = refunds as [(typeof refunds)[number]];
+    await postDue(ctx, accountId);
+    const duePico = wholeUnitsDown(refunds.reduce((sum, { amountPico }) => sum + amountPico, 0n));
+    const amountPico = minPico(duePico, (await withdrawableByWallet(ctx, accountId)).get(wallet) ?? 0n);
+    // Newer payments that are not final count against what can leave, so they may be all that is in the way.
+    if (amountPico < duePico && (await mayYetGrow(ctx, accountId, refunds))) continue;
+    const id = amountPico > 0n ? `out-${randomHex(16)}` : null;
+    const payout = id
+      ? addPayout(db, { id, scope, purpose: "refund", accountId, wallet, amountPico, createdAt: Date.now() })
+      : [];
+    const taken = takeForPayout(
+      db,
+      refunds.map((refund) => refund.id),
+      id,
+    );
+    if ((await unlessOvertaken(db.batch([taken, ...payout]))) && id) ordered++;
+  }
+  return ordered;
+}
+
+async function mayYetGrow(
+  { db }: Context,
+  accountId: string,
+  refunds: { createdAt: number }[],
+): Promise<boolean> {
+  const isRecent = refunds.every(({ createdAt }) => Date.now() < createdAt + DAY_MS);
+  return isRecent && (await readProvenance(db, accountId)).pendingPico > 0n;
+}

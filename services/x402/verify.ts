@@ -1,0 +1,33 @@
+import { paymentId } from "../../core/chain/transfers.ts";
+import type { Fault } from "../../core/x402/faults.ts";
+import type { Authorization } from "../../core/x402/protocol.ts";
+import { findPayment } from "../../db/queries/payments.ts";
+import type { Chain } from "../chain/chain.ts";
+import type { Context } from "../context.ts";
+
+export function idOf({ scope }: Chain, { from, nonce }: Pick<Authorization, "from" | "nonce">): string {
+  return paymentId(scope, from, nonce);
+}
+
+export function isSigned({ node, erc20, domain }: Chain, authorization: Authorization): Promise<boolean> {
+  return node.isSignedBy(authorization.from, erc20.typedData(authorization, domain), authorization.signature);
+}
+
+/** Why the token would not make this transfer now, or we would not ask it to. Its signature has been checked. */
+export async function faultOnChain(
+  ctx: Context,
+  chain: Chain,
+  authorization: Authorization,
+): Promise<Fault | null> {
+  const { node, erc20 } = chain;
+  const [claimed, isUsed, balancePico, gas] = await Promise.all([
+    findPayment(ctx.db, idOf(chain, authorization)),
+    erc20.isUsed(authorization),
+    erc20.balanceOf(authorization.from),
+    // Anyone may send an authorization, so it is no matter who is said to.
+    node.gasFor(chain.treasury, erc20.relay(authorization)),
+  ]);
+  if (claimed || isUsed) return "invalid_exact_evm_nonce_already_used";
+  if (balancePico < authorization.amountPico) return "insufficient_funds";
+  return gas === null ? "invalid_transaction_state" : null;
+}
