@@ -3,6 +3,7 @@ import type { Command } from "./command.ts";
 import { apply } from "./commands/apply.ts";
 import { batch } from "./commands/batch.ts";
 import { demote, prices, promote, sync } from "./commands/catalogue.ts";
+import { deployAnchors } from "./commands/deploy-anchors.ts";
 import { dev } from "./commands/dev.ts";
 import { migrate } from "./commands/migrate.ts";
 import { pack } from "./commands/pack.ts";
@@ -29,13 +30,14 @@ const COMMANDS = new Map<string, Command>(
     pack,
     proxy,
     relay,
+    "deploy-anchors": deployAnchors,
   }),
 );
 
 const OVERVIEW = [
   "Usage: waybill <command> [--help]",
   "",
-  ...[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(10)} ${summary}`),
+  ...[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(14)} ${summary}`),
 ].join("\n");
 
 async function main([name, ...args]: string[]): Promise<void> {

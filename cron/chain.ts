@@ -2,6 +2,7 @@ import { venueOf } from "../core/chain/variables.ts";
 import { MINUTE_MS } from "../core/time.ts";
 import { claimedPayments } from "../db/queries/payments.ts";
 import { openPayouts } from "../db/queries/payouts.ts";
+import { recordAnchors } from "../services/anchors/on-chain.ts";
 import { type Chain, openChain } from "../services/chain/chain.ts";
 import { followTransactions } from "../services/chain/senders.ts";
 import type { Context } from "../services/context.ts";
@@ -49,4 +50,11 @@ export const payouts = chainJob("payouts", async (ctx, chain, cursor) => {
     return delay ?? status;
   });
   return addSteps(followed, advanced);
+});
+
+export const chainAnchors = chainJob("chain-anchors", async (ctx): Promise<Step> => {
+  const contract = ctx.config.CHAIN_ANCHORS;
+  if (!contract) return { counts: {}, cursor: null };
+  const { sent, hasMore, obstacle } = await recordAnchors(ctx, contract);
+  return { counts: { sent }, cursor: hasMore ? "more" : null, failure: obstacle };
 });

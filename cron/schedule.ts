@@ -2,7 +2,7 @@ import { anchor } from "./anchor.ts";
 import { attestation } from "./attestation.ts";
 import { batchBackstop } from "./batch-backstop.ts";
 import { catalogueRefresh } from "./catalogue-refresh.ts";
-import { deposits, payments, payouts } from "./chain.ts";
+import { chainAnchors, deposits, payments, payouts } from "./chain.ts";
 import { courierSweep } from "./courier-sweep.ts";
 import { holdExpiry } from "./hold-expiry.ts";
 import { incidents } from "./incidents.ts";
@@ -27,7 +27,7 @@ export const SCHEDULE: Record<string, Job[]> = {
   // Each minute too. A trigger has six connections, and slow receivers must not take those of the one above.
   "0-59 * * * *": NOTICE_JOBS,
   // And again, since a slow node must not keep the others waiting.
-  "*/1 * * * *": [deposits, payments, refunds, postings, payouts],
+  "*/1 * * * *": [deposits, payments, refunds, postings, payouts, chainAnchors],
   "*/10 * * * *": [attestation, holdExpiry, journalBackstop, batchBackstop, courierSweep],
   "17 * * * *": [
     keyRotation,

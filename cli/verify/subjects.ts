@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { Address } from "../../core/chain/values.ts";
 import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
 import { type Step, verdictOf } from "../../core/proofs/report.ts";
 import { checkFor, inShape, type Saved } from "../../core/proofs/saved.ts";
@@ -13,7 +14,15 @@ import { readSaved } from "./saved-files.ts";
 import { readTrust, TRUST_OPTIONS } from "./trust.ts";
 
 const TEXT = { type: "string" } as const;
-const OPTIONS = { ...TRUST_OPTIONS, request: TEXT, response: TEXT, salt: TEXT, url: TEXT } as const;
+const OPTIONS = {
+  ...TRUST_OPTIONS,
+  request: TEXT,
+  response: TEXT,
+  salt: TEXT,
+  url: TEXT,
+  rpc: TEXT,
+  anchors: TEXT,
+} as const;
 
 export const SUBJECTS_USAGE = `[FILE...]
 
@@ -21,7 +30,9 @@ export const SUBJECTS_USAGE = `[FILE...]
   --request FILE     the request's body, exactly as it was sent
   --response FILE    the reply's body, or all that curl -i saved, which has the receipt and the salt too
   --salt HEX         the reply's X-Receipt-Salt
-  --url URL          fetch the keys, and a receipt's evidence, from this gateway; without it nothing is sent`;
+  --url URL          fetch the keys, and a receipt's evidence, from this gateway; without it nothing is sent
+  --rpc URL          a node of the gateway's chain, on which each anchor must be recorded
+  --anchors ADDRESS  the contract that records them; default: the one that --url names`;
 
 const LABELS: Record<Step["status"], string> = {
   proved: "Proved:    ",
@@ -44,15 +55,32 @@ export async function verifyFiles(args: string[]): Promise<void> {
       "there is no receipt, statement or pack to check. `waybill verify --help` lists what it takes.",
     );
 
+  const chain = await chainOf(flags);
   const { ok, steps } = await verdictOf(async (report) => {
     if (flags.url) await fetchMissing(flags.url, saved, trust);
     await check(trust, report);
+    if (chain) await (await import("./chain.ts")).checkOnChain(chain.rpc, chain.contract, report);
   });
   // A file's own text can be in a step, and must not be able to start a line of its own.
   console.log(
     steps.map(({ status, says }) => `${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`).join("\n"),
   );
   if (!ok) process.exitCode = 1;
+}
+
+async function chainOf({ rpc, anchors, url }: { rpc?: string; anchors?: string; url?: string }) {
+  if (rpc === undefined && anchors === undefined) return null;
+  if (!rpc) throw new UserError("--anchors needs --rpc, the URL of a node of that chain.");
+  const ask = (gateway: string) =>
+    new Operator(gateway, "").request<{ data: { anchors: string | null } | null }>("GET", "/api/v1/chain");
+  const named = anchors ?? (url && (await ask(url)).data?.anchors);
+  if (!named)
+    throw new UserError(
+      "--rpc needs --anchors, or the --url of a gateway that records its anchors on a chain.",
+    );
+  const { data: contract, error } = Address.safeParse(named);
+  if (!contract) throw new UserError(`--anchors ${error?.issues[0]?.message}.`);
+  return { rpc, contract };
 }
 
 /** Only the receipt is sent, and never a body. Keys that were given are not replaced. */

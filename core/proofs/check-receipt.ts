@@ -105,7 +105,7 @@ export function isSignedBy(message: Sign1, publicKey: Uint8Array): boolean {
   );
 }
 
-function keysIn({ keys }: Trust): KeySet {
+export function keysIn({ keys }: Trust): KeySet {
   return (
     keys ??
     refute("There are no keys to check the signature with. Give the gateway's /.well-known/jwks.json.")
@@ -134,7 +134,7 @@ function reportBodies({ request, response }: Bodies, report: Report): void {
   }
 }
 
-function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report): void {
+export function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report): void {
   if (!proof) {
     // To pass over a witness or a checkpoint in silence would look like having checked it.
     if (trust.checkpoint || trust.witnesses?.length)
@@ -148,5 +148,6 @@ function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report)
   if (!leadsToRoot(leaf, proof)) refute("The path does not lead from this receipt to its anchor's root.");
   if (entry.kind !== "anchor" || entry.sha256 !== proof.root || entry.size !== proof.tree_size)
     refute("The log's entry is not that of this anchor.");
+  report.anchors.add(proof.root);
   report.proved("The log commits the gateway to the receipt.");
 }

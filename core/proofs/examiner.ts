@@ -25,7 +25,7 @@ export class Examiner {
   readonly #prices = new Map<string, Evidence["prices"][number]>();
   /** Whether each key that has signed is in the log, by its public half. */
   readonly #signers = new Map<string, boolean>();
-  readonly #counts = { receipts: 0, anchored: 0, recomputed: 0, estimated: 0 };
+  readonly #counts = { receipts: 0, calls: 0, anchored: 0, recomputed: 0, estimated: 0 };
 
   constructor(evidence: Evidence, trust: Trust, report: Report) {
     [this.#trust, this.#report] = [trust, report];
@@ -64,16 +64,23 @@ export class Examiner {
 
   async receipt(jws: string, what = "The receipt"): Promise<ReceiptClaims> {
     const claims = claimsIn(await this.signed(jws, RECEIPT_TYPE, what));
-    const path = this.#anchors.get(claims.id);
-    if (path && !leadsToRoot(leafHash(jws), path))
-      refute(`The path of receipt ${claims.id} does not lead to its anchor's root.`);
-    if (path && !this.#isLogged("anchor", path))
-      refute(`The anchor of receipt ${claims.id} is not in the log.`);
-    this.#counts.receipts++;
-    if (path) this.#counts.anchored++;
+    this.place(jws, claims.id);
+    this.#counts.calls++;
     if (claims.estimated) this.#counts.estimated++;
     if (this.#recompute(claims)) this.#counts.recomputed++;
     return claims;
+  }
+
+  /** Follows a signed receipt of any kind to its anchor, if the evidence has one for it. */
+  place(jws: string, id: string): void {
+    this.#counts.receipts++;
+    const path = this.#anchors.get(id);
+    if (!path) return;
+    if (!leadsToRoot(leafHash(jws), path))
+      refute(`The path of receipt ${id} does not lead to its anchor's root.`);
+    if (!this.#isLogged("anchor", path)) refute(`The anchor of receipt ${id} is not in the log.`);
+    this.#counts.anchored++;
+    this.#report.anchors.add(path.root);
   }
 
   conclude(): void {
@@ -88,7 +95,7 @@ export class Examiner {
         "That any of this is the gateway's. The signatures hold, but their keys came with the evidence, as a forger's would.",
       );
 
-    const { receipts, anchored, recomputed, estimated } = this.#counts;
+    const { receipts, calls, anchored, recomputed, estimated } = this.#counts;
     const of = (count: number) => (receipts === 1 ? "the receipt" : `${count} of ${receipts} receipts`);
     // Anyone can make a log that has any receipt and any prices, under a key of their own.
     const ofLog = (says: string) =>
@@ -99,10 +106,10 @@ export class Examiner {
     if (anchored < receipts)
       report.notProved(`That the log has ${of(receipts - anchored)}. Receipts are anchored each hour.`);
     if (recomputed > 0) ofLog(`charge is the counts times the logged prices, for ${of(recomputed)}`);
-    if (recomputed < receipts)
-      report.notProved(`The charge of ${of(receipts - recomputed)}, for want of a logged price.`);
+    if (recomputed < calls)
+      report.notProved(`The charge of ${of(calls - recomputed)}, for want of a logged price.`);
     const ours = estimated > 0 ? ` The counts are the gateway's own estimate for ${of(estimated)}.` : "";
-    if (receipts > 0)
+    if (calls > 0)
       report.notProved(`Which model a provider really ran, or that its token counts are true.${ours}`);
   }
 

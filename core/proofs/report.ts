@@ -21,6 +21,8 @@ export interface Verdict {
 
 export class Report {
   readonly steps: Step[] = [];
+  /** The roots of the anchors that receipts have been shown to be in. */
+  readonly anchors = new Set<string>();
 
   proved(says: string): void {
     this.steps.push({ status: "proved", says });

@@ -6,8 +6,9 @@ import { firstFault } from "../json/validate.ts";
 import { decodeCbor, isSign1, readSign1 } from "../receipts/cose.ts";
 import { checkPack, checkStatement } from "../statements/check.ts";
 import { checkCopy } from "../statements/saved.ts";
-import { checkReceipt, checkShareable } from "./check-receipt.ts";
+import { checkShareable } from "./check-receipt.ts";
 import { Evidence, ReceiptProof, type Trust } from "./formats.ts";
+import { checkAnyReceipt } from "./money-receipt.ts";
 import type { Bodies } from "./receipt.ts";
 import { type Report, refute } from "./report.ts";
 
@@ -61,7 +62,7 @@ export function checkFor(saved: Saved, bodies: Bodies): ((trust: Trust, report: 
   if (parts.length > 0) return (trust, report) => checkPack(readParts(parts), trust, report, statement);
   if (statement) return (trust, report) => checkStatement(statement, trust, report);
   if (cose) return (trust, report) => checkShareable(cose, papers(), trust, report);
-  return receipt ? (trust, report) => checkReceipt(receipt, papers(), trust, report) : null;
+  return receipt ? (trust, report) => checkAnyReceipt(receipt, papers(), trust, report) : null;
 }
 
 async function* readParts(files: SavedFile[]): AsyncIterable<unknown> {

@@ -1,5 +1,6 @@
 import { lte, max, sql } from "drizzle-orm";
 import type { Path } from "../../core/proofs/formats.ts";
+import { unixSeconds } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { anchorQueue } from "../schema/anchors.ts";
 import type { Statement } from "./tlog.ts";
@@ -62,5 +63,16 @@ export async function findPlaces(db: Database, callIds: string[]): Promise<Place
       from anchor_leaves join tlog_entries on position = anchor
       where generation_id = id limit 1) as place
     order by anchor, leaf_index`);
+  return rows;
+}
+
+/** The anchors since a time that have no transaction under `prefix` and their position. Only the newest few thousand are looked at. */
+export async function unrecordedAnchors(db: Database, prefix: string, since: number, limit: number) {
+  const { rows } = await db.execute<{ position: number; root: string }>(sql`
+    select position::int, sha256 as root
+    from (select * from tlog_entries where kind = 'anchor' order by position desc limit 5000) as newest
+    where (entry::jsonb ->> 'at')::bigint >= ${unixSeconds(since)}
+      and not exists (select from transactions where id = ${prefix} || position)
+    order by position limit ${limit}`);
   return rows;
 }

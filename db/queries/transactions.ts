@@ -1,7 +1,8 @@
-import { and, eq, inArray, max, min } from "drizzle-orm";
+import { and, eq, gte, inArray, max, min, sql } from "drizzle-orm";
 import type { Hex } from "../../core/chain/values.ts";
 import type { Database } from "../client.ts";
 import { transactions } from "../schema/chain.ts";
+import { payouts } from "../schema/payouts.ts";
 
 export type TransactionRow = typeof transactions.$inferSelect;
 export type TransactionStatus = TransactionRow["status"];
@@ -51,11 +52,23 @@ export function openTransactions(db: Database, signatory: Signatory, limit: numb
 }
 
 export async function markTransaction(db: Database, id: string, status: TransactionStatus): Promise<void> {
-  const isFinal = status === "succeeded" || status === "reverted";
   await db
     .update(transactions)
-    .set({ status, ...(isFinal && { signed: null }) })
+    .set({ status })
     .where(and(eq(transactions.id, id), IS_OPEN));
+}
+
+/**
+ * Takes up again what a reorganisation deeper than finality has undone, since nothing later can land without it.
+ * A payout that reverted has been given back, so that must not have another chance.
+ */
+export async function reopenFrom(db: Database, signatory: Signatory, nonce: number): Promise<void> {
+  const isPayout = sql`exists (select from ${payouts} where payouts.id = transactions.id)`;
+  const mayGoAgain = sql`(status = 'succeeded' or status = 'reverted' and not ${isPayout})`;
+  await db
+    .update(transactions)
+    .set({ status: "signed" })
+    .where(and(signedBy(signatory), gte(transactions.nonce, nonce), mayGoAgain));
 }
 
 /** When the oldest transaction that is not final was signed. */

@@ -107,7 +107,7 @@ export const CHAIN_TABLES = [
       sender: field("identifier", "The gateway's wallet that signed it."),
       nonce: field("count", "Its place among that wallet's transactions."),
       hash: field("hash", "Its hash."),
-      signed: field("record", "Its bytes, until it is final.", {
+      signed: field("record", "Its bytes.", {
         review:
           "What is broadcast to the chain: wallets, an amount or a root, and signatures. It holds no key, and can do only the one thing.",
       }),

@@ -1,5 +1,5 @@
 import { MINUTE_MS } from "../../core/time.ts";
-import { markTransaction, openTransactions } from "../../db/queries/transactions.ts";
+import { markTransaction, openTransactions, reopenFrom } from "../../db/queries/transactions.ts";
 import type { Signatory } from "./sign.ts";
 
 const TRANSACTIONS_A_RUN = 500;
@@ -9,9 +9,9 @@ const RECEIPT_PATIENCE_MS = 10 * MINUTE_MS;
 export async function follow(signatory: Signatory): Promise<Record<string, number>> {
   const { db, node, sender } = signatory;
   const counts = { broadcast: 0, succeeded: 0, reverted: 0, displaced: 0 };
-  const open = await openTransactions(db, signatory, TRANSACTIONS_A_RUN);
-  if (open.length === 0) return counts;
   const [mined, finalBlock] = await Promise.all([node.nonceOf(sender, "latest"), node.finalBlock()]);
+  await reopenFrom(db, signatory, mined);
+  const open = await openTransactions(db, signatory, TRANSACTIONS_A_RUN);
   let firstUnfinal = Infinity;
   for (const { id, nonce, hash, signed, status, createdAt } of open) {
     if (nonce === null || hash === null || signed === null) continue;

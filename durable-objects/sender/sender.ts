@@ -12,12 +12,15 @@ import { problemOf } from "../../services/problems.ts";
 import { follow } from "./follow.ts";
 import { type Signatory, signOnce } from "./sign.ts";
 
+const CATCH_UP_DELAYS_MS = [250, 1000, 4000, 10_000];
+
 /**
  * Owns one wallet's nonce. It stores nothing itself: what it has signed is in Postgres, beside the payouts,
  * so that no loss or restoring of one without the other can pay twice.
  */
 export class Sender extends DurableObject<Env> implements SenderApi {
   readonly #inTurn = oneAtATime();
+  #tries: number[] = [];
 
   send(role: Role, id: string, call: ContractCall) {
     const keyless: Dispatch = { kind: "deferred", obstacle: "no_key" };
@@ -26,6 +29,19 @@ export class Sender extends DurableObject<Env> implements SenderApi {
 
   follow(role: Role) {
     return this.#as(role, {}, follow);
+  }
+
+  /** The job comes only once a minute, and a payer is waiting. A nudge during these tries starts them afresh. */
+  async #catchUp(signatory: Signatory): Promise<void> {
+    const isRunning = this.#tries.length > 0;
+    this.#tries = [...CATCH_UP_DELAYS_MS];
+    if (isRunning) return;
+    for (let delayMs = this.#tries[0]; delayMs !== undefined; delayMs = this.#tries[0]) {
+      await scheduler.wait(delayMs);
+      const tries = this.#tries;
+      const { broadcast } = await follow(signatory).catch(() => ({ broadcast: 1 }));
+      tries.splice(0, broadcast ? 1 : tries.length);
+    }
   }
 
   async #as<Value>(
@@ -38,10 +54,9 @@ export class Sender extends DurableObject<Env> implements SenderApi {
       const key = ctx.config[SIGNING_KEYS[role]];
       if (!key) return { kind: "answered", value: keyless };
       const { node, chainId } = await openChain(ctx);
-      return {
-        kind: "answered",
-        value: await work({ db: ctx.db, node, chainId, key, sender: node.addressOf(key) }),
-      };
+      const nudge = () => ctx.background("broadcast", this.#catchUp(signatory));
+      const signatory: Signatory = { db: ctx.db, node, chainId, key, sender: node.addressOf(key), nudge };
+      return { kind: "answered", value: await work(signatory) };
     } catch (error) {
       if (!(error instanceof WaybillError))
         log("object_failed", { object: "Sender", ...describeError(error) });

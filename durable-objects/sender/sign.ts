@@ -15,6 +15,8 @@ export interface Signatory {
   chainId: number;
   key: Hex;
   sender: Hex;
+  /** Says that the node may lack a transaction, behind which every later one would wait. */
+  nudge(): void;
 }
 
 type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>;
@@ -26,7 +28,7 @@ export async function signOnce(
   call: ContractCall,
   inTurn: InTurn,
 ): Promise<Dispatch> {
-  const { db, node } = signatory;
+  const { db } = signatory;
   let stored = await findTransaction(db, id);
   if (!stored) {
     const price = await priceOf(signatory, call);
@@ -37,7 +39,8 @@ export async function signOnce(
     if (!stored) return { kind: "deferred", obstacle: typeof price === "string" ? price : "would_fail" };
   }
   const { hash, signed, status, chainId } = stored;
-  if (signed && status === "signed" && chainId === signatory.chainId) await node.broadcast(signed);
+  const isOpen = signed && status === "signed" && chainId === signatory.chainId;
+  if (isOpen && !(await signatory.node.broadcast(signed))) signatory.nudge();
   return hash ? { kind: "signed", hash } : { kind: "void" };
 }
 
@@ -66,8 +69,10 @@ async function store(
   { gas, fees }: Price,
 ): Promise<TransactionRow | null> {
   const { db, node, chainId, key, sender } = signatory;
+  const [ours, theirs] = await Promise.all([nextNonce(db, signatory), node.nonceOf(sender, "pending")]);
+  if (ours > theirs) signatory.nudge();
   // The chain's count is ahead only if the key has been used elsewhere.
-  const nonce = Math.max(...(await Promise.all([nextNonce(db, signatory), node.nonceOf(sender, "pending")])));
+  const nonce = Math.max(ours, theirs);
   const transaction = await node.sign(key, { ...call, nonce, gas }, fees);
   await addTransaction(db, {
     id,

@@ -18,7 +18,7 @@ export const Checked = z.object({
   steps: z.array(z.object({ status: z.enum(["proved", "not_proved", "failed"]), says: z.string() })),
   receipt: z.string(),
   claims: ReceiptClaims.nullable().describe(
-    "Null, like the evidence, unless the signature is this gateway's.",
+    "Null, like the evidence, unless the signature is this gateway's. Null too for a refund or a settlement.",
   ),
   evidence: Evidence.nullable().describe("With this, `waybill verify` repeats the check offline."),
 });

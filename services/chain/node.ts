@@ -159,9 +159,9 @@ export class ChainNode {
     return { signed, hash: keccak256(signed) };
   }
 
-  /** A refusal proves nothing: the node may have it already. Only its receipt tells. */
-  async broadcast(serializedTransaction: Hex): Promise<void> {
-    await sendRawTransaction(this.#client, { serializedTransaction }).catch(() => null);
+  /** False proves nothing: the node may have it already. Only its receipt tells. */
+  broadcast(serializedTransaction: Hex): Promise<boolean> {
+    return sendRawTransaction(this.#client, { serializedTransaction }).then(Boolean, () => false);
   }
 
   /** By a key; or by a contract wallet (EIP-1271), even one that is not deployed yet (EIP-6492). */

@@ -1,5 +1,5 @@
-import { checkReceipt } from "../../core/proofs/check-receipt.ts";
-import { verifyReceipt } from "../../core/proofs/receipt.ts";
+import { checkAnyReceipt, moneyTypeOf } from "../../core/proofs/money-receipt.ts";
+import { openerOf, verifyReceipt } from "../../core/proofs/receipt.ts";
 import { verdictOf } from "../../core/proofs/report.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
@@ -19,10 +19,12 @@ export async function verifyHere(ctx: Context, { receipt, ...bodies }: ToVerify,
   const keys = { keys: (await keyring.get(ctx)).publicKeys };
   // Nothing in a receipt reaches the database unless we signed it.
   const claims = await verifyReceipt(receipt, { keys }).catch(() => null);
-  const evidence = claims ? await gatherEvidence(ctx, { receipts: [receipt], ...wanted }) : undefined;
+  const typ = moneyTypeOf(receipt);
+  const isOurs = claims ?? (typ && (await openerOf(keys)(receipt, typ, "").catch(() => null)));
+  const evidence = isOurs ? await gatherEvidence(ctx, { receipts: [receipt], ...wanted }) : undefined;
   const trust = { keys, logKey: evidence?.log_key };
   const { ok: valid, steps } = await verdictOf((report) =>
-    checkReceipt(receipt, { ...bodies, evidence }, trust, report),
+    checkAnyReceipt(receipt, { ...bodies, evidence }, trust, report),
   );
   return { valid, steps, claims, evidence: evidence ?? null };
 }

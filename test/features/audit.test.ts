@@ -269,6 +269,8 @@ describe("every route that changes something", () => {
   ];
   const EXEMPT = [
     // These only read.
+    "post /api/v1/wallets/challenge",
+    "post /api/v1/wallets/sign-in/challenge",
     "post /api/v1/passkeys/join/options",
     "post /api/v1/passkeys/sign-in/options",
     "post /api/show",
@@ -286,6 +288,7 @@ describe("every route that changes something", () => {
     "post /.well-known/ohttp-gateway",
     "post /api/v1/tokens/exchange",
     "post /api/v1/tokens/status",
+    "post /api/v1/deposits/check",
     // What an agent does is in its own record.
     "post /mcp",
     "post /api/v1/sessions",
@@ -295,6 +298,12 @@ describe("every route that changes something", () => {
     // A thread audits its answers, stops and votes after the reply. See courier.test.ts.
     "post /courier/slack/{connection}/events",
     "post /courier/slack/{connection}/interactions",
+    // These need a chain, and their entries are checked in wallets.test.ts and withdrawals.test.ts.
+    "post /api/v1/wallets",
+    "delete /api/v1/wallets/{address}",
+    "post /api/v1/wallets/sign-in",
+    "post /api/v1/withdrawals",
+    "post /admin/payouts/{id}/cancel",
     // A code changes nothing until it is used.
     "post /api/v1/telegram/codes",
     // These only change what is shown or sent.

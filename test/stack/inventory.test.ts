@@ -77,7 +77,8 @@ describe("the declarations", () => {
         .allObjects()
         .map(({ binding }) => binding),
     );
-    expect([...alive]).toEqual(BINDINGS.map(({ name }) => name));
+    // A Sender needs a chain, and test/features/chain-privacy.test.ts shows that it stores nothing.
+    expect([...alive]).toEqual(BINDINGS.map(({ name }) => name).filter((name) => name !== "SENDERS"));
     expect(await objectColumns()).toEqual(declared("durable_object"));
   });
 

@@ -1,5 +1,6 @@
 import { noticeDestinations } from "../../../db/schema/notices.ts";
 import { telegramLinks } from "../../../db/schema/telegram.ts";
+import { wallets } from "../../../db/schema/wallets.ts";
 import { addAgent, askFor, DECISIONS, openSession } from "../agents.ts";
 import { chatLines, outcomeOf, submitFile } from "../batches.ts";
 import { addSchedule } from "../kept.ts";
@@ -247,6 +248,20 @@ export const KINDS = {
       place === OWN || can.includes(`${isWrite ? "manage" : "read"} the account`),
     isBarred: ({ can }, place) => place !== STRANGERS && can.includes("read the account"),
   },
+  // Written as a row, since these gateways have no chain. A team's wallet is in test/features/wallets.test.ts.
+  wallet: ofAccounts(
+    async ({ gateway }, account) => {
+      const address = `0x${String(++serial).padStart(40, "7")}`;
+      await insertSample(gateway.db, wallets, {
+        wallet: address,
+        account_id: account.id,
+        role: "linked",
+        team_id: null,
+      });
+      return { params: { address }, mark: address };
+    },
+    { reaches: ({ role }) => !role },
+  ),
   route: namedBy((name) => `/api/v1/routes/${name}`, described),
   preset: namedBy((name) => `/api/v1/presets/${name}`, described),
   project: namedBy(
