@@ -88,7 +88,7 @@ export const LOG_EVENTS = {
     method: field("code", "The JSON-RPC method, or the word facilitator."),
     code: field(
       "code",
-      "The HTTP status or JSON-RPC code, if there was one. The URL and the message are never logged.",
+      "The HTTP status or JSON-RPC code, if there was one, and never the URL or the message.",
     ),
   }),
   transfer_orphaned: event("unrelated", "A reorganisation took a transfer off the chain.", {

@@ -71,7 +71,7 @@ export const CHAIN_TABLES = [
     columns: {
       scope: SCOPE,
       turn: field("count", "How many times it has been read."),
-      startBlock: field("count", "The newest block when the gateway first looked. Only later ones are read."),
+      startBlock: field("count", "The newest block when the gateway first looked, after which it reads."),
       openingPico: field("amount", "What the treasury held then."),
       block: field("count", "The last final block that has been read."),
       blockHash: field("hash", "Its hash."),
