@@ -1,5 +1,4 @@
 import { venueOf } from "../core/chain/variables.ts";
-import { MINUTE_MS } from "../core/time.ts";
 import { claimedPayments } from "../db/queries/payments.ts";
 import { openPayouts } from "../db/queries/payouts.ts";
 import { recordAnchors } from "../services/anchors/on-chain.ts";
@@ -8,12 +7,10 @@ import { followTransactions } from "../services/chain/senders.ts";
 import type { Context } from "../services/context.ts";
 import { indexTransfers } from "../services/deposits/indexer.ts";
 import { advance } from "../services/payouts/advance.ts";
-import { chase } from "../services/x402/stragglers.ts";
+import { chase, STRAGGLING_MS } from "../services/x402/stragglers.ts";
 import { addSteps, type Job, type Step, visitEach } from "./job.ts";
 
 const ROWS_A_STEP = 100;
-/** Until then a payment's own request is waiting for it. */
-const STRAGGLING_MS = 2 * MINUTE_MS;
 
 /** A job that does nothing on a gateway without a chain. */
 export function chainJob(

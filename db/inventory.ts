@@ -21,6 +21,7 @@ import {
 import { CHAIN_TABLES } from "./schema/chain.ts";
 import { COURIER_TABLES } from "./schema/courier.ts";
 import { dataKeysDeclaration } from "./schema/data-keys.ts";
+import { listingsDeclaration } from "./schema/facilitator.ts";
 import { INCIDENT_TABLES } from "./schema/incidents.ts";
 import { jobsDeclaration } from "./schema/jobs.ts";
 import { serviceKeysDeclaration, signingKeysDeclaration } from "./schema/keyring.ts";
@@ -78,6 +79,7 @@ export const TABLES: DeclaredTable[] = [
   refundsDeclaration,
   walletsDeclaration,
   paymentsDeclaration,
+  listingsDeclaration,
   payoutsDeclaration,
   ...CHAIN_TABLES,
   ...SANCTIONS_TABLES,

@@ -88,6 +88,10 @@ interface Declaration<Of extends Access, Params, Query, Body, Reply> {
   errors?: ErrorStyle;
   /** The status of a success. Default: 200. */
   status?: number;
+  /** Default: MAX_REQUEST_BYTES. */
+  maxBodyBytes?: number;
+  /** May refuse a request before its path, query and body are looked at. The address is null unless it is declared. */
+  gate?(ctx: Context, address: string | null): Promise<void>;
   /** Without this, a request that has no key is refused. */
   sell?(input: Keyless): Promise<Response>;
 }

@@ -43,6 +43,7 @@ import { chainRoutes } from "./chain/routes.ts";
 import { composeRoutes } from "./compose/routes.ts";
 import { courierRoutes } from "./courier/routes.ts";
 import { depositRoutes } from "./deposits/routes.ts";
+import { facilitatorRoutes } from "./facilitator/routes.ts";
 import { listJobs } from "./jobs/list-jobs.ts";
 import { runJob } from "./jobs/run-job.ts";
 import { keep } from "./keep/keep.ts";
@@ -106,6 +107,7 @@ export const ROUTES: Route[] = [
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
   ...area("Account", [credits, listLedger, accountAudit, ...signUpRoutes]),
   ...area("Funds", [...chainRoutes, ...walletRoutes, ...depositRoutes, ...payoutRoutes, listRefunds]),
+  ...area("The facilitator", facilitatorRoutes),
   ...area("Activity", [...activityRoutes, ...reportRoutes, ...appRoutes]),
   ...area("Keys", [currentKey, createKey, listKeys, getKey, editKey, rotateKey, deleteKey]),
   ...area("Teams", [...teamRoutes, teamAudit]),

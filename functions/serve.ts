@@ -27,10 +27,11 @@ export async function serve(route: Route, req: HonoRequest, visit: Visit): Promi
   const { ctx, arrival, signal } = visit;
   const isForSale = route.sell && (await admitBuyer(visit, req.raw.headers));
   const caller = isForSale ? null : await authenticate(visit, req.raw.headers, route.access);
+  const address = route.reads?.address && visit.address;
+  if (route.gate) await route.gate(ctx, address?.() ?? null);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
   const body = await declaredBody(route, req.raw);
-  const address = route.reads?.address && visit.address;
   const headers = declaredHeaders(route, req.raw);
   const origin = () => new URL(req.url).origin;
   const input = { ctx, caller, params, query, body, address, headers, arrival, origin, signal };
@@ -39,10 +40,13 @@ export async function serve(route: Route, req: HonoRequest, visit: Visit): Promi
   return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
 }
 
-async function declaredBody({ reads, body, access }: Route, request: Request): Promise<unknown> {
+async function declaredBody(
+  { reads, body, access, maxBodyBytes }: Route,
+  request: Request,
+): Promise<unknown> {
   if (!reads?.body) return undefined;
   if (reads.streamedAs) return streamBody(request);
-  const bytes = await readBody(request);
+  const bytes = await readBody(request, maxBodyBytes);
   return body && access !== "call" ? validate(body, jsonOf(body, bytes)) : bytes;
 }
 

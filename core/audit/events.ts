@@ -87,6 +87,7 @@ export const AUDIT_ACTIONS = [
   "receipt_key.rotated",
   "relay.created",
   "relay.revoked",
+  "listing.removed",
   "incident.published",
   "incident.dismissed",
   "courier.connection_saved",

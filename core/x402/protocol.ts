@@ -51,19 +51,27 @@ const Uint256 = z
   .transform(BigInt)
   .refine((value) => value < 2n ** 256n, "is too large");
 
-const Name = z.string().max(100);
+export const Name = z.string().max(100);
 
-const Signed = z.object({
-  signature: Signature,
-  authorization: z.object({
-    from: Address,
-    to: Address,
-    value: Units,
-    validAfter: Uint256,
-    validBefore: Uint256,
-    nonce: Bytes32,
-  }),
-});
+export const Signed = z
+  .object({
+    signature: Signature,
+    authorization: z.object({
+      from: Address,
+      to: Address,
+      value: Units,
+      validAfter: Uint256,
+      validBefore: Uint256,
+      nonce: Bytes32,
+    }),
+  })
+  .transform(
+    ({ signature, authorization: { value, ...terms } }): Authorization => ({
+      ...terms,
+      amountPico: value,
+      signature,
+    }),
+  );
 
 /** An EIP-3009 authorization with its signature. */
 export interface Authorization {
@@ -104,13 +112,12 @@ export const PaymentPayload = z
   )
   .transform((sent): Payment => {
     const { scheme, network } = sent.x402Version === 1 ? sent : sent.accepted;
-    const { value: amountPico, ...rest } = sent.payload.authorization;
     return {
       version: sent.x402Version,
       scheme,
       network,
       quote: sent.x402Version === 2 ? sent.accepted.extra?.quote : undefined,
-      authorization: { ...rest, amountPico, signature: sent.payload.signature },
+      authorization: sent.payload,
     };
   });
 

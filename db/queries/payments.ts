@@ -58,6 +58,10 @@ export function markFailed(db: Database, id: string) {
     .where(and(eq(payments.id, id), ne(payments.status, "settled")));
 }
 
+export function markPending(db: Database, id: string) {
+  return db.update(payments).set({ wasPending: true }).where(eq(payments.id, id));
+}
+
 /** Gives a row only to the first that closes it. */
 export function closePayment(db: Database, id: string) {
   return db

@@ -21,6 +21,7 @@ export const payments = pgTable(
     txHash: hex("tx_hash"),
     receipt: text("receipt"),
     isClosed: boolean("is_closed").notNull().default(false),
+    wasPending: boolean("was_pending").notNull().default(false),
     createdAt: instant("created_at").notNull(),
   },
   (table) => [
@@ -55,6 +56,7 @@ export const paymentsDeclaration = declareTable(payments, {
       "code",
       "Whether its call is known to be served or refunded, or its seller has been told of it.",
     ),
+    wasPending: field("code", "Whether its seller was left without an outcome, and may ask again."),
     createdAt: field("time", "When it was accepted."),
   },
 });

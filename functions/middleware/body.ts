@@ -9,8 +9,10 @@ function broke(): never {
   return fail("invalid_request", "The connection broke before the whole body had arrived. Send it again.");
 }
 
-export async function readBody(request: Request): Promise<Uint8Array> {
-  const bytes = await readWithin(request, MAX_REQUEST_BYTES).catch(broke);
+export async function readBody(request: Request, maxBytes = MAX_REQUEST_BYTES): Promise<Uint8Array> {
+  const bytes = await readWithin(request, maxBytes).catch(broke);
+  if (!bytes && maxBytes < MAX_REQUEST_BYTES)
+    fail("body_too_large", `The body is over this route's limit of ${maxBytes / 1024} KB. Send less.`);
   const limit = `${MAX_REQUEST_BYTES / 1024 / 1024} MB`;
   return (
     bytes ??

@@ -12,6 +12,7 @@ import type { Chain } from "../chain/chain.ts";
 import type { Receipt } from "../chain/node.ts";
 import type { Context } from "../context.ts";
 import { rowOf } from "../deposits/indexer.ts";
+import { chargeGas } from "../facilitator/gas.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
 import type { Carriage } from "./carriers.ts";
@@ -27,7 +28,13 @@ type Purpose = Pick<PaymentRow, "purpose" | "accountId" | "callId">;
 
 export function claimOf(chain: Chain, { authorization }: Payment, purpose: Purpose): PaymentRow {
   const { from: payer, to: payTo, amountPico } = authorization;
-  const unsent = { status: "claimed", txHash: null, receipt: null, isClosed: false } as const;
+  const unsent = {
+    status: "claimed",
+    txHash: null,
+    receipt: null,
+    isClosed: false,
+    wasPending: false,
+  } as const;
   return {
     id: idOf(chain, authorization),
     scope: chain.scope,
@@ -49,7 +56,7 @@ export async function awaitSettlement(
 ): Promise<Outcome> {
   if (carriage.kind === "unknown") return { kind: "unsettled", fault: "settlement_pending", hash: null };
   if (carriage.kind === "not_sent") {
-    await markFailed(ctx.db, claim.id);
+    await giveUp(ctx, claim);
     return { kind: "unsettled", fault: carriage.fault, hash: null };
   }
   const { hash } = carriage;
@@ -63,6 +70,12 @@ export async function awaitSettlement(
   return { kind: "unsettled", fault: "settlement_pending", hash };
 }
 
+/** Gas is put right before a claim ends, here and in `conclude`, since the payments job visits only open ones. */
+export async function giveUp(ctx: Context, claim: PaymentRow): Promise<void> {
+  await chargeGas(ctx, claim, 0n);
+  await markFailed(ctx.db, claim.id);
+}
+
 /** A payer can sign two authorizations with one nonce, so the transfer must be the very one that was claimed. */
 export async function conclude(
   ctx: Context,
@@ -70,6 +83,7 @@ export async function conclude(
   claim: PaymentRow,
   receipt: Receipt,
 ): Promise<Outcome> {
+  await chargeGas(ctx, claim, receipt.gasUsed * receipt.effectiveGasPrice);
   const transfer = chain.erc20
     .transfersIn(receipt)
     .find(

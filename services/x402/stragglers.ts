@@ -1,11 +1,13 @@
-import { HOUR_MS } from "../../core/time.ts";
-import { markFailed, type PaymentRow } from "../../db/queries/payments.ts";
+import { HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import type { PaymentRow } from "../../db/queries/payments.ts";
 import { findTransaction, voidTransaction } from "../../db/queries/transactions.ts";
 import { findRecorded } from "../../db/queries/transfers.ts";
 import type { Chain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
-import { conclude } from "./settle.ts";
+import { conclude, giveUp } from "./settle.ts";
 
+/** Until then a payment's own request is waiting for it. */
+export const STRAGGLING_MS = 2 * MINUTE_MS;
 /** After this, a payment for which nothing has been signed never will be, and one that was handed on is given up. */
 const GIVE_UP_MS = HOUR_MS;
 
@@ -27,6 +29,6 @@ export async function chase(
   const receipt = hash && (await chain.node.receipt(hash));
   if (receipt) return (await conclude(ctx, chain, claim, receipt)).kind === "settled" ? "settled" : "failed";
   if (!isOld || ours?.status === "signed") return "waiting";
-  await markFailed(db, claim.id);
+  await giveUp(ctx, claim);
   return "failed";
 }

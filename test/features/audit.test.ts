@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { checkAudit } from "../../cli/verify/audit.ts";
 import { hashedText } from "../../core/audit/chain.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
+import { listings } from "../../db/schema/facilitator.ts";
 import { incidents } from "../../db/schema/incidents.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { APPROVALS, askFor } from "../support/agents.ts";
@@ -262,6 +263,7 @@ describe("every route that changes something", () => {
       { connection: "team", channel: slack.channel, agent: { kind: "a2a", url } },
       "courier.binding_saved",
     ],
+    ["delete /admin/facilitator/listings/{id}", undefined, "listing.removed"],
     ["delete /admin/courier/feedback/{user_id}", undefined, "courier.votes_erased"],
     ["delete /admin/courier/bindings/{id}", undefined, "courier.binding_deleted"],
     ["delete /admin/courier/connections/{id}", undefined, "courier.connection_deleted"],
@@ -304,6 +306,11 @@ describe("every route that changes something", () => {
     "post /api/v1/wallets/sign-in",
     "post /api/v1/withdrawals",
     "post /admin/payouts/{id}/cancel",
+    // A settlement has its receipt, a float its ledger, and a listing its seller's signature.
+    "post /facilitator/verify",
+    "post /facilitator/settle",
+    "post /facilitator/floats/{pay_to}",
+    "post /facilitator/listings",
     // A code changes nothing until it is used.
     "post /api/v1/telegram/codes",
     // These only change what is shown or sent.
@@ -342,9 +349,11 @@ describe("every route that changes something", () => {
       connections: "team",
       bindings: "ops",
       feedback: "U0VOTER",
+      listings: `lst-${"0".repeat(32)}`,
       person: personAt(gateway),
     };
     await insertSample(gateway.db, incidents, { id: made.incidents, status: "suggested" });
+    await insertSample(gateway.db, listings, { id: made.listings });
     let account = null;
     for (const [route, body] of changes(provider, slack)) {
       const [method, declared] = route.split(" ");
@@ -372,7 +381,7 @@ describe("every route that changes something", () => {
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|relay|bot|incident|courier)/.test(action);
+    const isOperators = (action) => /^(provider|settings|relay|bot|incident|courier|listing)/.test(action);
     const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),

@@ -84,6 +84,7 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "bot.registered": "Registered the Telegram bot's webhook",
   "relay.created": "Created the relay key %",
   "relay.revoked": "Revoked the relay key %",
+  "listing.removed": "Removed the listing %",
   "incident.published": "Published news of the incident %",
   "incident.dismissed": "Dismissed the suggested incident %",
   "courier.connection_saved": "Saved the courier's connection %",

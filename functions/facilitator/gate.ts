@@ -1,0 +1,34 @@
+import { fail } from "../../core/errors.ts";
+import type { Grant } from "../../core/inventory/declarations.ts";
+import { networkOf } from "../../core/net/network.ts";
+import { requireVenue } from "../../services/chain/chain.ts";
+import type { Context } from "../../services/context.ts";
+import { withinRate } from "../../services/limiter/rates.ts";
+
+export const ADDRESS: Grant = {
+  class: "address",
+  use: "Counted, to limit a network to FACILITATOR_RPM requests a minute.",
+  kept: "For a minute, in a Limiter: a keyed digest of its network and the day.",
+};
+
+async function gate(ctx: Context, address: string | null): Promise<void> {
+  if (!ctx.config.FACILITATOR)
+    fail("not_found", "This gateway is not a facilitator. Its operator can make it one.");
+  requireVenue(ctx);
+  const rate = { rpm: ctx.config.FACILITATOR_RPM, who: "This address" };
+  await withinRate(ctx, { ...rate, of: ["facilitator", networkOf(address)] }, async () => null);
+}
+
+/** What every route under /facilitator declares. */
+export const GATED = {
+  access: "public",
+  gate,
+  maxBodyBytes: 64 * 1024,
+  reads: { address: ADDRESS },
+} as const;
+
+/** The platform stops a request whose caller has left, and its payment may be on its way. */
+export function toTheEnd<Value>(ctx: Context, work: Promise<Value>): Promise<Value> {
+  ctx.background("x402", Promise.allSettled([work]));
+  return work;
+}

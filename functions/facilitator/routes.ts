@@ -1,0 +1,18 @@
+import { discover } from "./discovery.ts";
+import { getFloat, topUpFloat } from "./floats.ts";
+import { getListing, removeListing, saveListing } from "./listings.ts";
+import { settle, supported, verify } from "./sales.ts";
+import { getSettlement } from "./settlements.ts";
+
+export const facilitatorRoutes = [
+  supported,
+  verify,
+  settle,
+  getSettlement,
+  discover,
+  saveListing,
+  getListing,
+  removeListing,
+  getFloat,
+  topUpFloat,
+];

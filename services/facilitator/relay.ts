@@ -1,0 +1,75 @@
+import type { Hex } from "../../core/chain/values.ts";
+import { fail } from "../../core/errors.ts";
+import type { Fault } from "../../core/x402/faults.ts";
+import type { Authorization, Payment } from "../../core/x402/protocol.ts";
+import type { PaymentRow } from "../../db/queries/payments.ts";
+import { findTransaction } from "../../db/queries/transactions.ts";
+import { type Chain, openChain } from "../chain/chain.ts";
+import type { Context } from "../context.ts";
+import { withinRate } from "../limiter/rates.ts";
+import { byOurRelay } from "../x402/carriers.ts";
+import { awaitSettlement, giveUp, type Outcome } from "../x402/settle.ts";
+import { faultOnChain } from "../x402/verify.ts";
+import { type Gas, gasFor, hasReserve, reserveGas } from "./gas.ts";
+
+export const USED = "invalid_exact_evm_nonce_already_used";
+
+/** It does not stop a repeat: the transfer may have been made in time. */
+export const EXPIRED = "invalid_exact_evm_payload_authorization_valid_before";
+
+export function unsettled(fault: Fault, hash: Hex | null = null) {
+  return { kind: "unsettled", fault, hash } as const;
+}
+
+export async function openRelay(ctx: Context): Promise<Chain & { relay: Hex }> {
+  const key =
+    ctx.config.CHAIN_RELAY_KEY ?? fail("misconfigured", "This gateway's facilitator has no CHAIN_RELAY_KEY.");
+  const chain = await openChain(ctx);
+  return { ...chain, relay: chain.node.addressOf(key) };
+}
+
+export function countWallet(ctx: Context, role: "payer" | "seller", wallet: Hex): Promise<null> {
+  const rate = { rpm: ctx.config.FACILITATOR_RPM, who: `This ${role}` };
+  return withinRate(ctx, { ...rate, of: [`facilitator ${role}`, wallet] }, async () => null);
+}
+
+/** A signature is public once it is used, so only an authorization that could still pay counts against its payer. */
+export async function admitPayer(ctx: Context, chain: Chain, signed: Authorization): Promise<Fault | null> {
+  return (await faultOnChain(ctx, chain, signed)) ?? countWallet(ctx, "payer", signed.from);
+}
+
+/** A payer can sign two authorizations with one nonce, and can send one to two routes. */
+export function isSameClaim(earlier: PaymentRow, claim: PaymentRow): boolean {
+  return (["purpose", "accountId", "payTo", "amountPico"] as const).every(
+    (key) => earlier[key] === claim[key],
+  );
+}
+
+/** Takes a claimed payment to a block. */
+export async function carry(
+  ctx: Context,
+  chain: Chain,
+  claim: PaymentRow,
+  payment: Payment,
+  gas: Gas,
+): Promise<Outcome> {
+  const isUncovered = gas.kind === "float" && !(await reserveGas(ctx, claim, gas.reservePico));
+  if (gas.kind !== "refused" && !isUncovered)
+    return awaitSettlement(ctx, chain, claim, await byOurRelay(ctx, chain, payment));
+  await giveUp(ctx, claim);
+  return unsettled(gas.kind === "refused" ? gas.fault : "amount_below_minimum");
+}
+
+/** Goes on from wherever an earlier request left its claim. */
+export async function resume(
+  ctx: Context,
+  chain: Chain,
+  claim: PaymentRow,
+  payment: Payment,
+): Promise<Outcome> {
+  if (claim.status === "settled" && claim.txHash) return { kind: "settled", hash: claim.txHash };
+  if (claim.status === "failed") return unsettled("invalid_transaction_state");
+  const isCovered = (await findTransaction(ctx.db, claim.id)) !== null || (await hasReserve(ctx, claim));
+  const gas: Gas = isCovered ? { kind: "covered" } : await gasFor(ctx, chain, payment.authorization);
+  return carry(ctx, chain, claim, payment, gas);
+}
