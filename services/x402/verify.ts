@@ -20,14 +20,15 @@ export async function faultOnChain(
   authorization: Authorization,
 ): Promise<Fault | null> {
   const { node, erc20 } = chain;
-  const [claimed, isUsed, balancePico, gas] = await Promise.all([
-    findPayment(ctx.db, idOf(chain, authorization)),
+  const [isUsed, balancePico, gas] = await Promise.all([
     erc20.isUsed(authorization),
     erc20.balanceOf(authorization.from),
     // Anyone may send an authorization, so it is no matter who is said to.
     node.gasFor(chain.treasury, erc20.relay(authorization)),
   ]);
-  if (claimed || isUsed) return "invalid_exact_evm_nonce_already_used";
+  // After the chain, since a racing copy that was mined between those answers had been claimed before.
+  if (isUsed || (await findPayment(ctx.db, idOf(chain, authorization))))
+    return "invalid_exact_evm_nonce_already_used";
   if (balancePico < authorization.amountPico) return "insufficient_funds";
   return gas === null ? "invalid_transaction_state" : null;
 }
