@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { PERIODS } from "../account/spend.ts";
 import { formatUsd, parseUsd } from "../money/pico.ts";
-import { REFUND_CAUSES, REFUND_RULES } from "../refunds/rules.ts";
+import { REFUND_CAUSES } from "../refunds/causes.ts";
+import { REFUND_RULES } from "../refunds/rules.ts";
 
 /** Gives what its owner calls a key, a team or a member, for its id. */
 export type NameOf = (id: string) => string;

@@ -16,14 +16,6 @@ export const REFUND_RULES = [
 ] as const;
 export type RefundRule = (typeof REFUND_RULES)[number];
 
-export const REFUND_CAUSES: Record<RefundRule, string> = {
-  unserved: "it was paid for and not served",
-  truncated_stream: "its provider broke the stream off, and billed more than it delivered",
-  fallback_price: "its first provider failed, and a dearer one served it",
-  failed_repair: "it was the repair of a JSON answer, and failed too",
-  unattested: "its provider's attestation lapsed before it ended",
-};
-
 /** The value of MAKE_GOOD. */
 export const RuleList = z
   .string()
