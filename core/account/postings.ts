@@ -12,6 +12,8 @@ export type PostingKind = (typeof POSTING_KINDS)[number];
 
 /** The `keyHash` of a call that was paid for by itself. */
 export const X402_PAYER = "x402";
+/** What stands for it where a key would be named. */
+export const X402_PAYER_NAME = "Paid per call (x402)";
 
 export interface Posting {
   id: string;

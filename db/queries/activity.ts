@@ -1,4 +1,5 @@
 import { and, desc, eq, gte, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { X402_PAYER, X402_PAYER_NAME } from "../../core/account/postings.ts";
 import type { Outcome } from "../../core/activity/outcome.ts";
 import type { Lane } from "../../core/lanes/lanes.ts";
 import { DAY_MS, isoTime } from "../../core/time.ts";
@@ -126,7 +127,7 @@ export async function nameKeys(db: Database, hashes: string[]): Promise<Map<stri
     .select({ hash: apiKeys.hash, name: apiKeys.name, label: apiKeys.label })
     .from(apiKeys)
     .where(inArray(apiKeys.hash, [...new Set(hashes)]));
-  return new Map(rows.map(({ hash, name, label }) => [hash, name || label]));
+  return new Map(rows.map(({ hash, name, label }) => [hash, name || label])).set(X402_PAYER, X402_PAYER_NAME);
 }
 
 export async function ownersOfKey(db: Database, hash: string) {

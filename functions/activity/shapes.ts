@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { X402_PAYER } from "../../core/account/postings.ts";
 import { OUTCOMES, outcomeOf } from "../../core/activity/outcome.ts";
 import { CHECK_RESULTS, LEG_ROLES } from "../../core/calls/generation.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
@@ -17,6 +18,15 @@ export const KeyDigest = z
   .regex(/^[0-9a-f]{64}$/i, "must be a key's hash, which is 64 hex digits")
   .toLowerCase();
 
+const KeyFilter = z
+  .string()
+  .toLowerCase()
+  .refine(
+    (key) => key === X402_PAYER || KeyDigest.safeParse(key).success,
+    `must be a key's hash, which is 64 hex digits, or ${X402_PAYER}`,
+  )
+  .describe(`A key's hash, or ${X402_PAYER} for the calls that were paid for one by one.`);
+
 const Outcome = z
   .enum(OUTCOMES)
   .describe(
@@ -34,7 +44,7 @@ export const FilterQuery = z
   .object({
     model: ModelFilter,
     provider: ProviderId,
-    key: KeyDigest,
+    key: KeyFilter,
     team: TeamId,
     lane: z.enum(LANES),
     outcome: Outcome,
