@@ -14,7 +14,7 @@ import { editAgent, removeRulebook, saveRulebook } from "../agents/rulebooks.ts"
 import { closeSession, listSessions, openSession, readSession } from "../agents/sessions.ts";
 import { resumeAgent, resumeAll, stopAgent, stopAll } from "../agents/stops.ts";
 import { dryRun, listAgents, readAgent } from "../agents/view.ts";
-import { signedInAs } from "../keys/settings.ts";
+import { personOf } from "../keys/settings.ts";
 import { createInvite, findInvite, join, listInvites, withdrawInvite } from "../teams/invites.ts";
 import { editMember, listMembers, removeMember } from "../teams/members.ts";
 import { findPasskey, listSignIns, signIn, signOut } from "../teams/sign-ins.ts";
@@ -67,9 +67,9 @@ export function runRule(book: Book, name: RuleName, args: unknown[], now: number
     : { ...decision, changes: decision.changes.map((change) => byPerson(book, change)) };
 }
 
-/** A sign-in's key is gone in hours, so the record names its member. */
+/** A sign-in's key is gone in hours, so the record names its member or its wallet. */
 function byPerson(book: Book, change: Change): Change {
   if (!("actor" in change)) return change;
-  const memberId = signedInAs(book.keys.get(change.actor)?.settings);
-  return memberId ? { ...change, actor: memberId } : change;
+  const person = personOf(book.keys.get(change.actor)?.settings);
+  return person ? { ...change, actor: person } : change;
 }

@@ -3,7 +3,7 @@ import type { Book } from "../account/book.ts";
 import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
 import { reachesTeam } from "../keys/grants.ts";
 import { allows } from "../keys/permissions.ts";
-import { type KeySettings, lineOf, signedInAs } from "../keys/settings.ts";
+import { type KeySettings, lineOf, personOf, signedInAs } from "../keys/settings.ts";
 import { parseUsd, usdNumber } from "../money/pico.ts";
 import { newestFirst, type Page } from "../paging.ts";
 import { type Agent, isLeashed } from "./agent.ts";
@@ -128,7 +128,7 @@ export function decideApproval(
     const reason = whyNotDecide(book, agent, actor, decider, now);
     if (reason) return beyondGrant(reason);
 
-    const decidedBy = signedInAs(decider) ?? actor;
+    const decidedBy = personOf(decider) ?? actor;
     const status = statusOf(was, now);
     // One that was approved and allowed has left another rulebook.
     const isRepeat = was.decidedBy === decidedBy && answer.allowUnder !== (agent.rules?.sha256 ?? null);

@@ -122,6 +122,11 @@ export function signedInAs(key: KeySettings | null | undefined): string | null {
   return key?.browser ? key.memberId : null;
 }
 
+/** Whom a record names for a sign-in: its member or, for a wallet's, the address. Only a member can be acted as. */
+export function personOf(key: KeySettings | null | undefined): string | null {
+  return key?.browser ? (key.memberId ?? key.name) : null;
+}
+
 export function allowsModel({ allowedModels }: Pick<KeySettings, "allowedModels">, model: string): boolean {
   const matches = (pattern: string) =>
     pattern.endsWith("/*") ? model.startsWith(pattern.slice(0, -1)) : model === pattern;

@@ -197,7 +197,9 @@ export const NOTICE_KINDS = {
     }),
     say({ action, actor, subject, changed }, nameOf) {
       const [thing = "", deed = ""] = action.split(".");
-      const what = thing === "notices" ? "account" : `${THINGS[thing] ?? thing} ${nameOf(subject)}`;
+      // A wallet signs in and out as a member does.
+      const noun = thing === "member" && subject.startsWith("0x") ? "wallet" : (THINGS[thing] ?? thing);
+      const what = thing === "notices" ? "account" : `${noun} ${nameOf(subject)}`;
       const fields = changed.length > 0 ? ` (${changed.map(words).join(", ")})` : "";
       const who = actor === subject ? "" : ` by ${actor === "operator" ? "the operator" : nameOf(actor)}`;
       return `The ${what} ${deedInWords(deed)}${who}${fields}.`;

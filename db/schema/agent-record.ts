@@ -45,7 +45,7 @@ const eventsDeclaration = declareTable(agentEvents, {
     chain: field("hash", "The word agent, and the SHA-256 of the agent's first key."),
     seq: field("count", "The event's place in its chain."),
     at: field("time", "When it happened."),
-    actor: field("identifier", "The rulebook, a member, or the SHA-256 of the key that acted."),
+    actor: field("identifier", "The rulebook, a member, a wallet, or the SHA-256 of the key that acted."),
     action: field("code", "What kind of event it was."),
     subject: field("identifier", "The id of the call, the decision, the approval, the session or the key."),
     details: field("record", "What was judged, and the codes of the reasons.", {

@@ -35,7 +35,7 @@ export const auditDeclaration = declareTable(audit, {
     at: field("time", "When the change was made."),
     actor: field(
       "identifier",
-      "The operator, a job, a member, or the SHA-256 of the key that made the change.",
+      "The operator, a job, a member, a wallet, or the SHA-256 of the key that made the change.",
     ),
     action: field("code", "What kind of change it was."),
     subject: field(

@@ -51,7 +51,9 @@ const noticesDeclaration = declareTable(notices, {
     data: field("record", "What it refers to.", REFERENCES),
     at: field("time", "When its cause happened."),
     inInbox: field("code", "Whether it is shown in the inbox."),
-    readBy: field("record", "Who has marked it as read.", { review: "Members' ids and the hashes of keys." }),
+    readBy: field("record", "Who has marked it as read.", {
+      review: "Members' ids, wallets' addresses and the hashes of keys.",
+    }),
     createdAt: field("time", "When it was written."),
   },
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Address, checksummed, UNIT_PICO } from "../../core/chain/values.ts";
+import { personOf } from "../../core/keys/settings.ts";
 import { Usd } from "../../core/money/amounts.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { storedLine } from "../../core/text.ts";
@@ -39,7 +40,8 @@ export const createWithdrawal = route({
   async handle({ ctx, caller, body: { address: wallet, amount_usd: amountPico, reference } }) {
     const rate = { rpm: WITHDRAWALS_A_MINUTE, who: "This account" };
     await withinRate(ctx, { ...rate, of: ["withdrawals", caller.accountId] }, async () => {});
-    return { data: presentPayout(await withdraw(ctx, caller, { wallet, amountPico, reference })) };
+    const asker = { accountId: caller.accountId, actor: personOf(caller.key.settings) ?? caller.keyHash };
+    return { data: presentPayout(await withdraw(ctx, asker, { wallet, amountPico, reference })) };
   },
 });
 

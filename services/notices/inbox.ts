@@ -1,13 +1,13 @@
-import { type KeySettings, lineOf, signedInAs } from "../../core/keys/settings.ts";
+import { type KeySettings, lineOf, personOf } from "../../core/keys/settings.ts";
 import type { Draft } from "../../core/notices/notice.ts";
 import { kindOf } from "../../core/notices/types.ts";
 import { type InboxPage, namesOf, type Reader, readInbox } from "../../db/queries/inbox.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 
-/** A member has the same marks in every browser. */
+/** A member, or a wallet, has the same marks in every browser. */
 export function readerOf(accountId: string, key: KeySettings): Reader {
-  return { accountId, teamId: key.teamId, id: signedInAs(key) ?? lineOf(key) };
+  return { accountId, teamId: key.teamId, id: personOf(key) ?? lineOf(key) };
 }
 
 /** Names are looked up as notices are read, since no notice holds one. */

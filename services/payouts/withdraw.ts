@@ -1,3 +1,4 @@
+import type { Actor } from "../../core/account/journal.ts";
 import { withdrawable } from "../../core/account/postings.ts";
 import { type Hex, wholeUnitsDown } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
@@ -9,7 +10,6 @@ import { randomHex } from "../bytes.ts";
 import { openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
-import type { KeyHolder } from "../keys/api-keys.ts";
 import { deliverSoon } from "../notices/dispatch.ts";
 import { advance, fund } from "./advance.ts";
 import { refuseSanctioned } from "./screening.ts";
@@ -30,8 +30,12 @@ export interface Withdrawal {
   reference?: string;
 }
 
-export async function withdraw(ctx: Context, caller: KeyHolder, asked: Withdrawal): Promise<PayoutRow> {
-  const { accountId, keyHash: actor } = caller;
+export async function withdraw(
+  ctx: Context,
+  caller: { accountId: string; actor: Actor },
+  asked: Withdrawal,
+): Promise<PayoutRow> {
+  const { accountId, actor } = caller;
   const { wallet, amountPico, reference = randomHex(16) } = asked;
   const chain = await openChain(ctx);
   const id = `out-${(await keyring.get(ctx)).digest("withdrawal", accountId, reference).slice(0, 32)}`;

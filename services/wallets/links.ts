@@ -1,7 +1,7 @@
 import type { Hex } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
 import { allows } from "../../core/keys/permissions.ts";
-import { type KeySettings, signedInAs } from "../../core/keys/settings.ts";
+import { type KeySettings, personOf } from "../../core/keys/settings.ts";
 import { deleteLink, findWallet, insertLink, listWallets, type WalletRow } from "../../db/queries/wallets.ts";
 import { decideAt } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
@@ -34,7 +34,7 @@ function eventOf(
   { wallet, teamId }: WalletRow,
   key: KeySettings,
 ) {
-  const actor = signedInAs(key) ?? key.hash;
+  const actor = personOf(key) ?? key.hash;
   return { at: Date.now(), actor, action, subject: wallet, details: { team_id: teamId }, teamId };
 }
 

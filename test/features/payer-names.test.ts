@@ -30,3 +30,20 @@ test("a call paid with x402 is named, filtered for, reported and put in a statem
   const pack = await holder.request("GET", `/api/v1/proof-pack?from=${day}&to=${day}`);
   expect(pack.text).toContain(paid.receipt);
 });
+
+test("what a wallet's sign-in changes is recorded as the wallet's, and its inbox is the same in every browser", async () => {
+  const wallet = await chain.wallet("0");
+  const address = wallet.address.toLowerCase();
+  const holder = await at.signIn(wallet);
+  await holder.newKey();
+  await at.link(holder, await chain.wallet("0"));
+  const entries = await holder.data("GET", "/api/v1/audit");
+  expect(entries.map(({ action, actor }) => [action, actor]).sort()).toEqual(
+    ["account.opened", "key.created", "member.signed_in", "wallet.linked"].map((action) => [action, address]),
+  );
+
+  const notices = await holder.data("GET", "/api/v1/inbox");
+  expect(notices.map(({ summary }) => summary)).toContain(`The wallet ${address} signed in.`);
+  await holder.data("POST", "/api/v1/inbox/read", { ids: notices.map(({ id }) => id) });
+  expect(await (await at.signIn(wallet)).data("GET", "/api/v1/inbox?unread=true")).toHaveLength(1);
+});
