@@ -327,6 +327,10 @@ test.each([
     [
       "balance",
       "movement",
+      "wallet",
+      "deposit",
+      "withdrawal",
+      "refund",
       "key",
       "provider_key",
       "key_settings",

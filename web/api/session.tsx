@@ -44,7 +44,7 @@ const DOORS = {
 } satisfies Record<string, Door>;
 
 async function isKeptFromManaging(key: NonNullable<Session["key"]>, api: Api): Promise<boolean> {
-  // A passkey's key can have no rulebook.
+  // The key of a passkey's or a wallet's sign-in can have no rulebook.
   if (key.browser || !allows(key, "manage_keys")) return false;
   const { data } = await api("GET /api/v1/agents/{key_hash}", { params: { key_hash: "me" } });
   return data.policy !== null || data.killed;
@@ -87,7 +87,7 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     const may = (permission: Permission) =>
       key !== null && allows(key, permission) && !(isLeashed && permission.startsWith("manage_"));
     function leave() {
-      // A passkey's key exists only for this tab, so it ends at the gateway too.
+      // A sign-in's key exists only for this tab, so it ends at the gateway too.
       if (key?.browser) api("DELETE /api/v1/sign-ins/{id}", { params: { id: key.hash } }).catch(() => null);
       signOut();
     }

@@ -4,6 +4,8 @@ import { ActionButton, Form } from "../ui/form.tsx";
 import { Loaded, useLoad } from "../ui/load.tsx";
 import { NewSecret } from "../ui/new-secret.tsx";
 import { Page } from "../ui/page.tsx";
+import { useChain } from "../wallet/chain.ts";
+import { WalletSignIn } from "../wallet/sign-in.tsx";
 import { publicApi } from "./client.ts";
 import { joinWithPasskey, signInWithPasskey } from "./passkeys.ts";
 
@@ -12,6 +14,7 @@ type SignIn = (key: string) => Promise<void>;
 /** For someone who has no API key. */
 export function OtherWaysIn({ signIn }: { signIn: SignIn }) {
   const signUp = useLoad((signal) => publicApi("GET /api/v1/sign-up", { signal }));
+  const chain = useChain().value;
   const [isSigningUp, setSigningUp] = useState(false);
   const made = useRef<string>(null);
   async function open() {
@@ -21,10 +24,17 @@ export function OtherWaysIn({ signIn }: { signIn: SignIn }) {
   return (
     <div class="row">
       <ActionButton onClick={async () => signIn(await signInWithPasskey())}>Use a passkey</ActionButton>
+      {chain && <WalletSignIn chain={chain} signIn={signIn} />}
       {signUp.value?.data.open && (
         <button type="button" onClick={() => setSigningUp(true)}>
           Open an account
         </button>
+      )}
+      {chain && (
+        <p class="faint small">
+          A wallet that is new here gets an account of its own, and can then be linked to no other. To pay
+          into an account that you have, sign in with its key, and link the wallet under Funds.
+        </p>
       )}
       {isSigningUp && (
         <NewSecret

@@ -1,4 +1,5 @@
 import type { Screen } from "../ui/app-shell.tsx";
+import { onDemand } from "../ui/load.tsx";
 import { Activity } from "./activity/screen.tsx";
 import { AGENT_SCREENS } from "./agents/screens.tsx";
 import { AccountAudit } from "./audit/screen.tsx";
@@ -22,10 +23,13 @@ import { Browsers } from "./teams/browsers.tsx";
 import { Teams } from "./teams/screen.tsx";
 import { Telegram } from "./telegram/screen.tsx";
 
+const Funds = onDemand(async () => (await import("./funds/screen.tsx")).Funds);
+
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
   { path: "overview", title: "Overview", group: "Usage", View: Overview },
   { path: "activity", title: "Activity", group: "Usage", View: Activity },
+  { path: "funds", title: "Funds", group: "Usage", needs: "read_account", View: Funds },
   { path: "projects", title: "Projects", group: "Usage", needs: "read_account", View: Projects },
   { path: "rankings", title: "Rankings", group: "Usage", View: Rankings },
   { path: "reliability", title: "Reliability", group: "Usage", View: Reliability },

@@ -9,6 +9,7 @@ import { Providers } from "./providers/providers.tsx";
 import { Reconciliation } from "./reconciliation.tsx";
 import { Relays } from "./relays.tsx";
 import { TelegramBot } from "./telegram.tsx";
+import { Treasury } from "./treasury/treasury.tsx";
 
 /** In the order of the menu. */
 export const SCREENS: Screen[] = [
@@ -16,6 +17,7 @@ export const SCREENS: Screen[] = [
   { path: "health", title: "Health", group: "Supply", View: Health },
   { path: "incidents", title: "Incidents", group: "Supply", View: Incidents },
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
+  { path: "treasury", title: "Treasury", group: "Customers", View: Treasury },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
   { path: "telegram", title: "Telegram", group: "Customers", View: TelegramBot },
   { path: "courier", title: "Courier", group: "Customers", View: Courier },

@@ -3,6 +3,7 @@ import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import type { Permission } from "../../core/keys/permissions.ts";
 import { useSession } from "../api/session.tsx";
 import { Empty } from "./bits.tsx";
+import { shortened } from "./format.ts";
 import { Failure } from "./load.tsx";
 import { Heading, Masthead } from "./page.tsx";
 import { hrefOf, usePlace } from "./router.ts";
@@ -59,7 +60,7 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
           ))}
           <div>
             <p class="label">Signed in</p>
-            <p class="app-who">{key?.name ?? "Operator"}</p>
+            <p class="app-who">{shortened(key?.name ?? "Operator")}</p>
             <button type="button" class="quiet" onClick={signOut}>
               Sign out
             </button>

@@ -55,6 +55,11 @@ export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
+/** An address or a transaction's hash by its two ends, as wallets show one. Any other text is left whole. */
+export function shortened(text: string): string {
+  return text.replace(/^(0x[0-9a-f]{4})[0-9a-f]{32,}([0-9a-f]{4})$/i, "$1…$2");
+}
+
 /** A code such as `in_progress`, as words. */
 export function words(code: string): string {
   return code.replaceAll("_", " ");

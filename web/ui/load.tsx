@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentType } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 
 export interface Load<Value> {
@@ -35,6 +35,15 @@ export function useRefresh(load: Load<unknown>, ms: number, isOn = true): void {
     const timer = isOn ? setTimeout(load.reload, ms) : undefined;
     return () => clearTimeout(timer);
   }, [load.value, load.error, ms, isOn]);
+}
+
+/** As `useRefresh`, while the tab is on show, and at once when it comes back. */
+export function useRefreshInView(load: Load<unknown>, ms: number): void {
+  useRefresh(load, ms, !document.hidden);
+  useEffect(() => {
+    document.addEventListener("visibilitychange", load.reload);
+    return () => document.removeEventListener("visibilitychange", load.reload);
+  }, []);
 }
 
 export interface Paged<Item> extends Load<Item[]> {
@@ -100,6 +109,13 @@ export function Loaded<Value>({
       {from.value !== undefined && children(from.value)}
     </>
   );
+}
+
+/** A component whose code is fetched when it is first shown. */
+export function onDemand<Props extends object>(
+  read: () => Promise<ComponentType<Props>>,
+): ComponentType<Props> {
+  return (props) => <Loaded from={useLoad(read)}>{(View) => <View {...props} />}</Loaded>;
 }
 
 export function Loading() {

@@ -14,7 +14,7 @@ const BUDGETS: Record<string, { name: string; remedy: string }> = {
   },
   insufficient_credit: {
     name: "The account's balance",
-    remedy: "Ask this gateway's operator for more credit.",
+    remedy: "The account's owner can add credit under Funds, in the console.",
   },
 };
 

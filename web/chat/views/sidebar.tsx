@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
+import { shortened } from "../../ui/format.ts";
 import { latestUnder, pathTo, titleOf, withSettings } from "../history/chat.ts";
 import { type Hit, search } from "../history/search.ts";
 import type { Chat, ItemOfKind } from "../history/shapes.ts";
@@ -76,7 +77,7 @@ export function Sidebar() {
       </nav>
       <HistoryPanel />
       <div class="chat-who">
-        <span>{key?.name}</span>
+        <span>{key && shortened(key.name)}</span>
         <button type="button" class="quiet" onClick={() => (keeper.hasUnsaved ? show(askFirst) : signOut())}>
           Sign out
         </button>

@@ -1,7 +1,6 @@
-import { useEffect } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { type Session, useSession } from "../../api/session.tsx";
-import { type Load, useLoad, useRefresh } from "../../ui/load.tsx";
+import { type Load, useLoad, useRefreshInView } from "../../ui/load.tsx";
 import { allKeys, type Key, mayManage } from "../keys/key.ts";
 
 export type Agent = ItemOf<"GET /api/v1/agents">;
@@ -16,11 +15,7 @@ export function useLive<Value>(
   ms = REFRESH_MS,
 ): Load<Value> {
   const load = useLoad(read, inputs);
-  useRefresh(load, ms, !document.hidden);
-  useEffect(() => {
-    document.addEventListener("visibilitychange", load.reload);
-    return () => document.removeEventListener("visibilitychange", load.reload);
-  }, []);
+  useRefreshInView(load, ms);
   return load;
 }
 

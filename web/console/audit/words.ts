@@ -11,7 +11,7 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "balance.adjusted": "Adjusted the balance",
   "wallet.linked": "Linked the wallet %",
   "wallet.unlinked": "Unlinked the wallet %",
-  "withdrawal.requested": "Asked for a withdrawal",
+  "withdrawal.requested": "Asked for the withdrawal %",
   "payout.cancelled": "Cancelled the payout %",
   "agent.rulebook_saved": "Saved the rulebook of %",
   "agent.rulebook_removed": "Removed the rulebook of %",
@@ -133,6 +133,7 @@ export function whatHappened({ action, subject }: Entry, nameOfKey: NameOfKey): 
 export function whoDidIt({ actor }: Entry, nameOfKey: NameOfKey): string {
   if (actor === "operator") return "The operator";
   if (actor === "sign-up") return "Its owner";
+  if (actor.startsWith("0x")) return `The wallet ${nameOfKey(actor)}`;
   if (actor === "courier") return "The courier";
   if (actor.startsWith("slack:")) return `${actor.slice("slack:".length)} in Slack`;
   return actor.startsWith("job:") ? `The ${actor.slice("job:".length)} job` : nameOfKey(actor);

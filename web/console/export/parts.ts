@@ -4,6 +4,7 @@ import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
 import { RECORD_PARTS } from "../agent-record/export.ts";
 import { AGENT_PARTS } from "../agents/export.ts";
+import { FUNDS_PARTS } from "../funds/export.ts";
 import { NOTICE_PARTS } from "../notices/export.ts";
 import { SHAPING_PARTS } from "../shaping/export.ts";
 
@@ -32,11 +33,12 @@ export const PARTS: Part[] = [
   {
     type: "movement",
     title: "Ledger",
-    holds: "Every credit, adjustment, charge and purchase",
+    holds: "Every movement of the balance, such as a credit, a charge, a deposit or a refund",
     needs: "read_account",
     pages: (api, signal) =>
       eachPage((cursor) => api("GET /api/v1/ledger", { query: { cursor, limit }, signal })),
   },
+  ...FUNDS_PARTS,
   {
     type: "key",
     title: "Keys",

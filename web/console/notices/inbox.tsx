@@ -13,6 +13,7 @@ import { type NoticeType, useKinds } from "./types.tsx";
 type Notice = ItemOf<"GET /api/v1/inbox">;
 
 const REFRESH_MS = 30_000;
+const ABOUT_FUNDS: NoticeType[] = ["low_balance", "deposit", "refund", "payout"];
 
 export function Inbox() {
   const { api, key } = useSession();
@@ -102,7 +103,8 @@ function agentPlaceOf({ type, data }: Notice): string[] | null {
 }
 
 /** The screen that has more about it. */
-function placeOf({ data }: Notice): string[] | null {
+function placeOf({ type, data }: Notice): string[] | null {
+  if (ABOUT_FUNDS.includes(type)) return ["funds"];
   if ("schedule_id" in data) return ["schedules", data.schedule_id];
   if ("destination_id" in data) return ["webhooks", data.destination_id];
   if ("alert_id" in data) return ["alerts"];

@@ -36,7 +36,11 @@ function tasksOf({ hasCalled, credits, keys }: Awaited<ReturnType<typeof readSta
     {
       title: "Get credit",
       isDone: credits.total_credits > 0,
-      how: <p>Calls are prepaid. Ask this gateway's operator to credit your account.</p>,
+      how: (
+        <p>
+          Calls are prepaid. <a href={hrefOf(["funds"])}>See how to add funds</a>
+        </p>
+      ),
     },
     call,
     {

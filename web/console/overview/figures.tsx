@@ -2,6 +2,7 @@ import { MAX_RUNWAY_DAYS } from "../../../core/activity/runway.ts";
 import type { DataOf } from "../../api/client.ts";
 import { Stat } from "../../ui/bits.tsx";
 import { compact, count, exactUsd, plural, usd } from "../../ui/format.ts";
+import { hrefOf } from "../../ui/router.ts";
 import { type Insights, keptDays, shortDay } from "./series.ts";
 
 type Runway = NonNullable<Insights["runway"]>;
@@ -68,7 +69,14 @@ function runwayInWords(days: number): string {
 }
 
 function Shortfall({ runway: { days, balance_pico } }: { runway: Runway }) {
-  const warn = (state: string) => <p class="note warn">{state} Ask this gateway's operator for credit.</p>;
+  const warn = (state: string) => (
+    <div class="note warn">
+      <p>{state}</p>
+      <a class="button" href={hrefOf(["funds"])}>
+        Add funds
+      </a>
+    </div>
+  );
   // An empty balance soon has no recent spend, and so no runway.
   if (balance_pico === "0") return warn("The balance is empty, so paid calls are refused.");
   if (days === null || days >= SHORT_RUNWAY_DAYS) return null;

@@ -1,4 +1,5 @@
 import type { DataOf } from "../../api/client.ts";
+import { shortened } from "../../ui/format.ts";
 
 export type Insights = DataOf<"GET /api/v1/insights">;
 
@@ -20,7 +21,7 @@ export function keyName({
   key_name: string | null;
   key_hash: string | null;
 }): string {
-  return key_name ?? key_hash?.slice(0, 8) ?? "All others";
+  return shortened(key_name ?? key_hash?.slice(0, 8) ?? "All others");
 }
 
 /** How many of the period's days retention has left. */

@@ -5,6 +5,7 @@ import { Dialog } from "../../ui/dialog.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { DOLLARS, dollarsOf, numberOf, Options, SettingsForm } from "../../ui/settings-form.tsx";
+import { EndsWithSignIn } from "../../wallet/ends-with-sign-in.tsx";
 import { allKeys, type Key } from "../keys/key.ts";
 import { type Schedule, WEEKDAYS } from "./schedule.tsx";
 
@@ -62,6 +63,7 @@ export function ScheduleDialog({
       <Loaded from={keys}>
         {(all) => (
           <SettingsForm submit="Save" read={readSchedule} onSubmit={save} onCancel={onClose}>
+            <EndsWithSignIn what="A schedule that you save" />
             <Field label="Name">
               <input name="name" required maxLength={100} autocomplete="off" defaultValue={of?.name} />
             </Field>
@@ -86,7 +88,7 @@ function CallFields({ of, keys }: { of?: Schedule; keys: Key[] }) {
     (await api("GET /api/v1/models", { signal })).data.map(({ id }) => id),
   );
   const chosen = of?.key_hash ?? own?.hash ?? "";
-  const payers = { [chosen]: "A deleted key" };
+  const payers = { [chosen]: own?.browser && chosen === own.hash ? "This sign-in" : "A deleted key" };
   for (const { hash, name, scope } of keys) if (scope !== "read" || hash === chosen) payers[hash] = name;
   return (
     <div class="fields">

@@ -11,7 +11,14 @@ interface Line {
   name: string;
   count?: number;
   amount_pico: string;
+  /** It is counted in the line above, and is not to be added again. */
+  isPart?: boolean;
 }
+
+type Parts = Partial<Record<keyof NonNullable<Statement["of_which"]>, string>>;
+
+const OF_CREDITS: Parts = { deposit: "deposits", payment: "payments for calls, by x402", refund: "refunds" };
+const OF_ADJUSTMENTS: Parts = { withdrawal: "withdrawals", gas: "gas", reversal: "reversals" };
 
 /** The statement as it is printed. `isSound` is undefined until it has been checked. */
 export function Paper({ saved: { statement, business }, isSound }: { saved: Saved; isSound?: boolean }) {
@@ -77,12 +84,20 @@ export function Paper({ saved: { statement, business }, isSound }: { saved: Save
   );
 }
 
-function movementsOf({ opening_pico, credits, adjustments, charges, token_purchases }: Statement): Line[] {
+function movementsOf(statement: Statement): Line[] {
+  const { opening_pico, credits, adjustments, charges, token_purchases, of_which } = statement;
+  const parts = (names: Parts) =>
+    Object.entries(names).flatMap(([kind, name]) => {
+      const tally = of_which?.[kind as keyof Parts];
+      return tally ? { name: `of which ${name}`, ...tally, isPart: true } : [];
+    });
   const spent = (tally: Statement["charges"]) => ({ ...tally, amount_pico: `${-BigInt(tally.amount_pico)}` });
   return [
     { name: "Opening balance", amount_pico: opening_pico },
     { name: "Credits", ...credits },
+    ...parts(OF_CREDITS),
     { name: "Adjustments", ...adjustments },
+    ...parts(OF_ADJUSTMENTS),
     { name: "Charges for calls", ...spent(charges) },
     ...(token_purchases ? [{ name: "Blind tokens bought", ...spent(token_purchases) }] : []),
   ];
@@ -127,7 +142,7 @@ function Sums(props: {
   dollars(pico: string): string;
 }) {
   const row = (line: Line, index: number) => (
-    <tr key={index}>
+    <tr key={index} class={line.isPart ? "statements-part" : undefined}>
       <th scope="row">{line.name}</th>
       <td>{line.count !== undefined && count(line.count)}</td>
       <td>{props.dollars(line.amount_pico)}</td>

@@ -7,6 +7,7 @@ import { moment } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { NewSecret } from "../../ui/new-secret.tsx";
 import { Table } from "../../ui/table.tsx";
+import { EndsWithSignIn } from "../../wallet/ends-with-sign-in.tsx";
 import { PersonFields, readPerson } from "./members.tsx";
 import { ROLE_NAMES } from "./team.ts";
 
@@ -66,6 +67,7 @@ export function Invites({ team }: { team: string }) {
           make={invite}
           onClose={() => setInviting(false)}
         >
+          <EndsWithSignIn what="An invite that has not been used" />
           <PersonFields />
           <p class="faint small">
             Whoever opens the link first can join, within three days. Send it privately.

@@ -8,6 +8,7 @@ import { SpentOf } from "../keys/budget.tsx";
 import { TeamDialog } from "./form.tsx";
 import { Invites } from "./invites.tsx";
 import { Members } from "./members.tsx";
+import { TeamWallet } from "./wallet.tsx";
 
 export function TeamPage({ id }: { id: string }) {
   const { api, may, key: own } = useSession();
@@ -44,6 +45,7 @@ export function TeamPage({ id }: { id: string }) {
             </div>
             <Members team={id} />
             {may("manage_team") && <Invites team={id} />}
+            <TeamWallet team={id} />
             {open === "edit" && <TeamDialog of={value} onSaved={team.reload} onClose={() => setOpen(null)} />}
             {open === "delete" && (
               <Confirm

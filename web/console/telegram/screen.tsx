@@ -9,6 +9,7 @@ import { moment } from "../../ui/format.ts";
 import { Loaded, useLoad, useRefresh } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { Table } from "../../ui/table.tsx";
+import { EndsWithSignIn } from "../../wallet/ends-with-sign-in.tsx";
 
 type Link = ItemOf<"GET /api/v1/telegram/links">;
 type LinkCode = DataOf<"POST /api/v1/telegram/codes">;
@@ -64,6 +65,7 @@ export function Telegram() {
           !enabled && <p class="note warn">This gateway has no Telegram bot. Its operator can set one up.</p>
         }
       </Loaded>
+      {bot.value?.enabled && <EndsWithSignIn what="A chat that you link" />}
       <Loaded from={links}>
         {(rows) => (
           <Table
