@@ -17,13 +17,15 @@ import { probes } from "./probes.ts";
 import { refundPayouts, refunds } from "./refunds.ts";
 import { reseal } from "./reseal.ts";
 import { retention } from "./retention.ts";
+import { sanctions } from "./sanctions.ts";
 import { schedules } from "./schedules.ts";
+import { hourlyTotals, settlement } from "./settlement.ts";
 import { tlog } from "./tlog.ts";
 import { tokenKeys } from "./token-keys.ts";
 
 /** The jobs of each trigger. The keys are the `crons` of wrangler.toml. */
 export const SCHEDULE: Record<string, Job[]> = {
-  "* * * * *": [schedules, retention, probes, tlog, incidents],
+  "* * * * *": [schedules, retention, probes, tlog, incidents, hourlyTotals],
   // Each minute too. A trigger has six connections, and slow receivers must not take those of the one above.
   "0-59 * * * *": NOTICE_JOBS,
   // And again, since a slow node must not keep the others waiting.
@@ -38,6 +40,8 @@ export const SCHEDULE: Record<string, Job[]> = {
     catalogueRefresh,
     reseal,
     refundPayouts,
+    sanctions,
+    settlement,
   ],
 };
 

@@ -38,6 +38,7 @@ import { dailyReportsDeclaration } from "./schema/reports.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SANCTIONS_TABLES } from "./schema/sanctions.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
+import { SETTLEMENT_TABLES } from "./schema/settlement.ts";
 import { SHAPING_TABLES } from "./schema/shaping.ts";
 import { STATEMENT_TABLES } from "./schema/statements.ts";
 import { STATUS_TABLES } from "./schema/status.ts";
@@ -83,6 +84,7 @@ export const TABLES: DeclaredTable[] = [
   payoutsDeclaration,
   ...CHAIN_TABLES,
   ...SANCTIONS_TABLES,
+  ...SETTLEMENT_TABLES,
   apiKeysDeclaration,
   ...TEAM_TABLES,
   projectBudgetsDeclaration,

@@ -72,7 +72,9 @@ import { listRefunds } from "./refunds/list-refunds.ts";
 import { reportRoutes } from "./reports/routes.ts";
 import { retentionPreview } from "./retention/preview.ts";
 import type { Route } from "./route.ts";
+import { getSanctions } from "./sanctions/get-sanctions.ts";
 import { scheduleRoutes } from "./schedules/routes.ts";
+import { settlementRoutes } from "./settlement/routes.ts";
 import { shapingRoutes } from "./shaping/routes.ts";
 import { statementRoutes } from "./statements/routes.ts";
 import { health } from "./status/health.ts";
@@ -148,6 +150,8 @@ export const ROUTES: Route[] = [
     ...moveBalance,
     grantKey,
     reconcile,
+    ...settlementRoutes,
+    getSanctions,
     listJobs,
     runJob,
     retentionPreview,

@@ -5,14 +5,17 @@ import type { Entry } from "../../core/account/journal.ts";
 import { appIdOf } from "../../core/apps/app.ts";
 import { auditEventOf } from "../../core/audit/journal-events.ts";
 import type { Generation } from "../../core/calls/generation.ts";
+import type { RefundRule } from "../../core/refunds/rules.ts";
 import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
+import { shipAccruals } from "./accruals.ts";
 import { shipAgentRecord } from "./agent-events.ts";
 import { shipApps } from "./apps.ts";
 import { appendAudit } from "./audit.ts";
 import { shipPostings } from "./postings.ts";
+import { shipRefunds } from "./refunds.ts";
 import { shipSettings } from "./setting-journal.ts";
 import { shipTokens } from "./token-journal.ts";
 
@@ -30,6 +33,7 @@ export async function shipEntries(
   accountId: string,
   entries: Entry[],
   also: BatchItem<"pg">[] = [],
+  refundRules: RefundRule[] = [],
 ): Promise<{ settingsVersion: number }> {
   const rows: Rows = { ledger: [], generations: [] };
   for (const entry of entries) addRows(rows, accountId, entry);
@@ -55,6 +59,8 @@ export async function shipEntries(
   const [[account]] = await db.batch([
     advance,
     ...shipSettings(db, accountId, entries),
+    // Before the ledger, whose end tells it which calls are new.
+    ...shipAccruals(db, accountId, entries, refundRules),
     appendLedger,
     ...shipPostings(db, entries),
     // Before the calls, whose trigger sums them by the apps that it finds.
@@ -63,6 +69,7 @@ export async function shipEntries(
     ...audited,
     ...shipAgentRecord(db, entries),
     ...tokens,
+    ...shipRefunds(db, accountId, entries, refundRules),
     ...also,
   ]);
   return account ?? { settingsVersion: 0 };

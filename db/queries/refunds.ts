@@ -26,14 +26,18 @@ export function addRefunds(db: Database, found: Found[]) {
 }
 
 /** A call that blind tokens paid for has nobody to refund. */
-export function shipRefunds(db: Database, accountId: string, entries: Entry[], rules: RefundRule[]) {
-  const found = entries.flatMap(({ at, change }): Found[] => {
+export function refundsIn(accountId: string, entries: Entry[], rules: RefundRule[]): Found[] {
+  return entries.flatMap(({ at, change }): Found[] => {
     if (change.type !== "hold_settled" || change.spend) return [];
     const { keyHash, generation } = change;
     const refund = refundFor(generation, rules);
     const call = { callId: generation.id, accountId, keyHash, chargedPico: generation.costPico };
     return refund ? [{ ...refund, ...call, createdAt: at }] : [];
   });
+}
+
+export function shipRefunds(db: Database, accountId: string, entries: Entry[], rules: RefundRule[]) {
+  const found = refundsIn(accountId, entries, rules);
   return found.length > 0 ? [addRefunds(db, found)] : [];
 }
 

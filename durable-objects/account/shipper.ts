@@ -6,7 +6,6 @@ import { depositNotices } from "../../core/notices/deposits.ts";
 import type { Database } from "../../db/client.ts";
 import { shipEntries } from "../../db/queries/journal.ts";
 import { raiseNotices } from "../../db/queries/notices.ts";
-import { shipRefunds } from "../../db/queries/refunds.ts";
 import type { Context } from "../../services/context.ts";
 import { deliverPromptly } from "../../services/notices/dispatch.ts";
 import type { Bookkeeper } from "./bookkeeper.ts";
@@ -59,10 +58,8 @@ export class Shipper {
     const lastSeq = entries.at(-1)?.seq;
     if (lastSeq === undefined) throw new RangeError("the journal has a gap");
     const { accountId } = this.#keeper.book;
-    const { settingsVersion } = await shipEntries(db, accountId, entries, [
-      ...shipRefunds(db, accountId, entries, this.#context().config.MAKE_GOOD),
-      ...raiseNotices(db, accountId, drafts),
-    ]);
+    const [notices, { MAKE_GOOD }] = [raiseNotices(db, accountId, drafts), this.#context().config];
+    const { settingsVersion } = await shipEntries(db, accountId, entries, notices, MAKE_GOOD);
     noteShipped();
     this.#store.trim(lastSeq);
     this.#shippedSeq = lastSeq;

@@ -7,6 +7,7 @@ import { hashedText } from "../../core/audit/chain.ts";
 import { DAY_MS, HOUR_MS } from "../../core/time.ts";
 import { listings } from "../../db/schema/facilitator.ts";
 import { incidents } from "../../db/schema/incidents.ts";
+import { invoices } from "../../db/schema/settlement.ts";
 import { ROUTES } from "../../functions/routes.ts";
 import { APPROVALS, askFor } from "../support/agents.ts";
 import { runCli } from "../support/cli.ts";
@@ -250,6 +251,15 @@ describe("every route that changes something", () => {
     ["post /api/v1/passkeys/sign-in", ({ person }) => person.signIn(), "member.signed_in"],
     ["delete /api/v1/teams/{team}/members/{id}", undefined, ["member.removed", "member.signed_out"]],
     ["delete /api/v1/teams/{team}", undefined, "team.deleted"],
+    ["put /admin/settlement/providers/{id}", { method: "invoice" }, "settlement.terms_saved"],
+    ["delete /admin/settlement/providers/{id}", undefined, "settlement.terms_ended"],
+    [
+      "put /admin/settlement/royalties/{model}",
+      { method: "invoice", royalty_bps: 1 },
+      "settlement.terms_saved",
+    ],
+    ["delete /admin/settlement/royalties/{model}", undefined, "settlement.terms_ended"],
+    ["post /admin/settlement/invoices/{id}/paid", { reference: "wire" }, "settlement.invoice_paid"],
     ["post /admin/incidents/{id}/dismiss", undefined, "incident.dismissed"],
     ["post /admin/incidents", { title: "Slow", message: "Looking." }, "incident.published"],
     ["post /admin/incidents/{id}/updates", { status: "resolved", message: "Over." }, "incident.published"],
@@ -346,6 +356,8 @@ describe("every route that changes something", () => {
       presets: "brief",
       versions: 1,
       incidents: "inc_seen",
+      royalties: encodeURIComponent(provider.model),
+      invoices: `inv-${"0".repeat(32)}`,
       connections: "team",
       bindings: "ops",
       feedback: "U0VOTER",
@@ -354,6 +366,8 @@ describe("every route that changes something", () => {
     };
     await insertSample(gateway.db, incidents, { id: made.incidents, status: "suggested" });
     await insertSample(gateway.db, listings, { id: made.listings });
+    const unpaid = { id: made.invoices, payee_id: "provider:audited", payout_id: null, paid_at: null };
+    await insertSample(gateway.db, invoices, unpaid);
     let account = null;
     for (const [route, body] of changes(provider, slack)) {
       const [method, declared] = route.split(" ");
@@ -381,7 +395,7 @@ describe("every route that changes something", () => {
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|relay|bot|incident|courier|listing)/.test(action);
+    const isOperators = (action) => /^(provider|settings|settlement|relay|bot|incident|courier|listing)/.test(action);
     const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),

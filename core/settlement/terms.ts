@@ -1,0 +1,31 @@
+import type { Hex } from "../chain/values.ts";
+import { DAY_MS, HOUR_MS } from "../time.ts";
+
+/** A provider is owed its price for a call, and a model's creator a share of the charge. */
+export const PAYEE_KINDS = ["provider", "royalty"] as const;
+export type PayeeKind = (typeof PAYEE_KINDS)[number];
+
+export const PERIODS = ["hour", "day", "week", "month"] as const;
+export type BillingPeriod = (typeof PERIODS)[number];
+
+export const WHOLE_BPS = 10_000;
+
+export interface Terms {
+  /** Null for a payee whose invoices the operator pays by other means. */
+  wallet: Hex | null;
+  period: BillingPeriod;
+  /** A provider's is the whole. It is 0 once the terms have ended. */
+  shareBps: number;
+}
+
+/** `name` is a provider's id or a model's. */
+export const payeeId = (kind: PayeeKind, name: string) => `${kind}:${name}`;
+
+const FIRST_MONDAY = 4 * DAY_MS;
+
+/** In UTC. A week begins on Monday. */
+export function startOf(period: BillingPeriod, now: number): number {
+  if (period === "month") return new Date(startOf("day", now)).setUTCDate(1);
+  if (period === "week") return now - ((now - FIRST_MONDAY) % (7 * DAY_MS));
+  return now - (now % (period === "day" ? DAY_MS : HOUR_MS));
+}

@@ -1,0 +1,5 @@
+import { invoiceRoutes } from "./invoices.ts";
+import { payeeRoutes } from "./payees.ts";
+import { listTotals } from "./totals.ts";
+
+export const settlementRoutes = [listTotals, ...payeeRoutes, ...invoiceRoutes];
