@@ -8,6 +8,7 @@ import { Jobs } from "./jobs.tsx";
 import { Providers } from "./providers/providers.tsx";
 import { Reconciliation } from "./reconciliation.tsx";
 import { Relays } from "./relays.tsx";
+import { Settlement } from "./settlement/settlement.tsx";
 import { TelegramBot } from "./telegram.tsx";
 import { Treasury } from "./treasury/treasury.tsx";
 
@@ -16,6 +17,7 @@ export const SCREENS: Screen[] = [
   { path: "providers", title: "Providers", group: "Supply", View: Providers },
   { path: "health", title: "Health", group: "Supply", View: Health },
   { path: "incidents", title: "Incidents", group: "Supply", View: Incidents },
+  { path: "settlement", title: "Settlement", group: "Supply", View: Settlement },
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
   { path: "treasury", title: "Treasury", group: "Customers", View: Treasury },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
