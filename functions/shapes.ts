@@ -11,6 +11,14 @@ export const Paging = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 });
 
+/** A cursor goes into a query, so it must be an id and no other text. */
+export function pagingBy(id: RegExp) {
+  const isCursor = (cursor: string) => cursor === "" || id.test(cursor);
+  return Paging.extend({
+    cursor: z.string().refine(isCursor, "must be a next_cursor from an earlier page").default(""),
+  });
+}
+
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ data: z.array(item), next_cursor: z.string().nullable() });
 }

@@ -27,6 +27,7 @@ function digestOf(...parts: (string | number)[]): string {
   return bytesToHex(sha256(utf8ToBytes(parts.join(" ")))).slice(0, 32);
 }
 
+export const TRANSFER_ID = /^(pay|trf)-[0-9a-f]{32}$/;
 export const PAYMENT_ID = /^pay-[0-9a-f]{32}$/;
 
 /** Names an EIP-3009 authorization, and the transfer that it makes, whoever sends it. */

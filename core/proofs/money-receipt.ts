@@ -1,8 +1,8 @@
 import { decodeProtectedHeader } from "jose";
 import type { JsonObject } from "../json/types.ts";
 import { formatUsd } from "../money/pico.ts";
-import { REFUND_TYPE, RefundClaims } from "../refunds/claims.ts";
 import { REFUND_CAUSES } from "../refunds/causes.ts";
+import { REFUND_TYPE, RefundClaims } from "../refunds/claims.ts";
 import { leafHash } from "../tlog/merkle.ts";
 import { SETTLEMENT_TYPE, SettlementClaims } from "../x402/settlement.ts";
 import { checkProof, checkReceipt, keysIn, type Papers } from "./check-receipt.ts";

@@ -17,7 +17,10 @@ export const anchorLeaves = pgTable("anchor_leaves", {
   leafIndex: wholeNumber("leaf_index").notNull(),
 });
 
-const CALL_ID = field("identifier", "The receipt's id, which for a call is its starting time and a random number.");
+const CALL_ID = field(
+  "identifier",
+  "The receipt's id, which for a call is its starting time and a random number.",
+);
 
 export const ANCHOR_TABLES = [
   declareTable(anchorQueue, {

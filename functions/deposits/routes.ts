@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { INFLOWS } from "../../core/account/postings.ts";
+import { TRANSFER_ID } from "../../core/chain/transfers.ts";
 import { checksummed } from "../../core/chain/values.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";
 import { listInflows } from "../../db/queries/transfers.ts";
 import { indexSoon } from "../../services/deposits/indexer.ts";
 import { route } from "../route.ts";
-import { Paging, pageFrom, pageOf } from "../shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
 
 const Deposit = z.object({
   id: z.string(),
@@ -27,7 +28,7 @@ const listDeposits = route({
   path: "/api/v1/deposits",
   summary: "List what has been paid into the account on the chain, newest first",
   access: "read_account",
-  query: Paging,
+  query: pagingBy(TRANSFER_ID),
   reply: pageOf(Deposit),
   async handle({ ctx, caller, query: { cursor, limit } }) {
     const rows = await listInflows(ctx.db, caller.accountId, cursor, limit + 1);

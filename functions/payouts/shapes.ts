@@ -5,6 +5,8 @@ import { isoTime } from "../../core/time.ts";
 import type { PayoutRow } from "../../db/queries/payouts.ts";
 import { PAYOUT_DELAYS, PAYOUT_PURPOSES, PAYOUT_STATUSES } from "../../db/schema/payouts.ts";
 
+export const PAYOUT_ID = /^out-[0-9a-f]{32}$/;
+
 export const Payout = z.object({
   id: z.string(),
   purpose: z.enum(PAYOUT_PURPOSES),

@@ -8,9 +8,9 @@ import { listPayouts } from "../../db/queries/payouts.ts";
 import { withinRate } from "../../services/limiter/rates.ts";
 import { withdraw, withdrawableByWallet } from "../../services/payouts/withdraw.ts";
 import { route } from "../route.ts";
-import { Paging, pageFrom, pageOf } from "../shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
 import { whole } from "../teams/shapes.ts";
-import { Payout, presentPayout } from "./shapes.ts";
+import { PAYOUT_ID, Payout, presentPayout } from "./shapes.ts";
 
 /** The operator pays the gas of each. */
 const WITHDRAWALS_A_MINUTE = 30;
@@ -50,7 +50,7 @@ export const listWithdrawals = route({
   path: "/api/v1/withdrawals",
   summary: "List the account's withdrawals and refunds to wallets, newest first",
   access: "read_account",
-  query: Paging,
+  query: pagingBy(PAYOUT_ID),
   reply: pageOf(Payout),
   async handle({ ctx, caller: { accountId }, query: { cursor, limit } }) {
     const rows = await listPayouts(ctx.db, { accountId, cursor, limit: limit + 1 });

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { formatUsd } from "../../core/money/pico.ts";
+import { REFUND_ID } from "../../core/refunds/claims.ts";
 import { REFUND_RULES } from "../../core/refunds/rules.ts";
 import { isoTime } from "../../core/time.ts";
 import { listRefunds as readRefunds } from "../../db/queries/refunds.ts";
 import { destinationOf } from "../../services/refunds/issue.ts";
 import { Payout, presentPayout } from "../payouts/shapes.ts";
 import { route } from "../route.ts";
-import { Paging, pageFrom, pageOf } from "../shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
 
 const Refund = z.object({
   id: z.string(),
@@ -26,7 +27,7 @@ export const listRefunds = route({
   path: "/api/v1/refunds",
   summary: "List the account's make-good refunds, newest call first",
   access: "read_account",
-  query: Paging,
+  query: pagingBy(REFUND_ID),
   reply: pageOf(Refund),
   async handle({ ctx, caller, query: { cursor, limit } }) {
     const rows = await readRefunds(ctx.db, caller.accountId, cursor, limit + 1);

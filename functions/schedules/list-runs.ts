@@ -2,9 +2,9 @@ import { GENERATION_ID } from "../../core/calls/generation.ts";
 import { runsBefore } from "../../db/queries/schedules.ts";
 import { openSchedule } from "../../services/schedules/store.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
+import { pageOf, pagingBy } from "../shapes.ts";
 import { presentRun, Run } from "./run-shape.ts";
-import { pageFrom, pagingBy, ScheduleId } from "./shapes.ts";
+import { pageFrom, ScheduleId } from "./shapes.ts";
 
 export const listRuns = route({
   method: "get",

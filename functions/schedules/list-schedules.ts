@@ -1,8 +1,8 @@
 import { schedulesAfter } from "../../db/queries/schedules.ts";
 import { SCHEDULE_ID } from "../../services/schedules/store.ts";
 import { route } from "../route.ts";
-import { pageOf } from "../shapes.ts";
-import { ListedSchedule, pageFrom, pagingBy, presentSchedule } from "./shapes.ts";
+import { pageOf, pagingBy } from "../shapes.ts";
+import { ListedSchedule, pageFrom, presentSchedule } from "./shapes.ts";
 
 export const listSchedules = route({
   method: "get",

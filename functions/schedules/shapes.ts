@@ -7,7 +7,6 @@ import { Cadence, TimeZone } from "../../core/schedules/cadence.ts";
 import { MAX_PROMPT_BYTES, PAUSE_REASONS, type Schedule } from "../../core/schedules/schedule.ts";
 import { storedLine, utf8Length } from "../../core/text.ts";
 import { isoTime } from "../../core/time.ts";
-import { Paging } from "../shapes.ts";
 
 /** What an owner can set. */
 export const ScheduleFields = z
@@ -38,14 +37,6 @@ export const SCHEDULED_PROMPT: Grant = {
 };
 
 export const ScheduleId = z.object({ id: z.string().max(100) });
-
-/** A cursor goes into a query, so it must be an id and no other text. */
-export function pagingBy(id: RegExp) {
-  const isCursor = (cursor: string) => cursor === "" || id.test(cursor);
-  return Paging.extend({
-    cursor: z.string().refine(isCursor, "must be a next_cursor from an earlier page").default(""),
-  });
-}
 
 /** `rows` were read with a limit of one more, to learn whether there is another page. */
 export function pageFrom<Row extends { id: string }, Item>(

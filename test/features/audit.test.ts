@@ -395,7 +395,8 @@ describe("every route that changes something", () => {
       if (route.startsWith("put /admin/providers")) provider.listing = [{ id: "listed" }];
     }
     const actionsOf = (entries) => entries.map(({ action }) => action);
-    const isOperators = (action) => /^(provider|settings|settlement|relay|bot|incident|courier|listing)/.test(action);
+    const isOperators = (action) =>
+      /^(provider|settings|settlement|relay|bot|incident|courier|listing)/.test(action);
     const [opened, ...rest] = changes(provider).flatMap(([, , action]) => action);
     expect(actionsOf(await gateway.admin.data("GET", `/admin/audit?cursor=${head.seq}`))).toEqual(
       rest.filter(isOperators),
