@@ -27,8 +27,9 @@ const LISTING = [
 ].map(([name, type]) => ({ name, type }));
 
 /** A gateway that is a facilitator, and what its sellers do. */
-export function useFacilitator(variables = {}) {
+export function useFacilitator(variables = {}, options = {}) {
   const { gateway, chain, at } = useChainGateway({
+    ...options,
     variables: { FACILITATOR: "true", FACILITATOR_RPM: "100000", ...variables },
   });
   const client = () => new HTTPFacilitatorClient({ url: `${gateway.url}/facilitator` });
