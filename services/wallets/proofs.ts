@@ -1,6 +1,6 @@
 import { checksummed, type Hex, lower } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
-import { MINUTE_MS } from "../../core/time.ts";
+import { isoTime, MINUTE_MS } from "../../core/time.ts";
 import { randomHex } from "../bytes.ts";
 import { openChain, requireVenue } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
@@ -12,7 +12,6 @@ import { readTicket, ticketOf } from "../teams/tickets.ts";
 const CHALLENGE_MS = 5 * MINUTE_MS;
 const TIME_DIGITS = 12;
 
-const siwe = () => import("./siwe.ts");
 const utf8 = new TextEncoder();
 
 export interface Errand {
@@ -39,15 +38,18 @@ export async function newChallenge(ctx: Context, wallet: Hex, { origin, statemen
   const expiresAt = now + CHALLENGE_MS;
   const text = expiresAt.toString(16).padStart(TIME_DIGITS, "0") + randomHex(16);
   const nonce = await ticketOf(ctx, `wallet ${statement}`, text);
-  const site = { domain: new URL(origin).host, uri: origin, version: "1", chainId } as const;
-  const times = { issuedAt: new Date(now), expirationTime: new Date(expiresAt) };
-  const message = (await siwe()).createSiweMessage({
-    ...site,
-    ...times,
-    address: checksummed(wallet),
-    statement,
-    nonce,
-  });
+  // viem's writer throws for a host without a dot, which the standard and viem's own reader allow.
+  const message = `${new URL(origin).host} wants you to sign in with your Ethereum account:
+${checksummed(wallet)}
+
+${statement}
+
+URI: ${origin}
+Version: 1
+Chain ID: ${chainId}
+Nonce: ${nonce}
+Issued At: ${isoTime(now)}
+Expiration Time: ${isoTime(expiresAt)}`;
   return { message, nonce, expiresAt };
 }
 
@@ -62,7 +64,7 @@ export async function provenWallet(
   errand: Errand,
 ): Promise<Hex> {
   const chain = await openChain(ctx);
-  const { parseSiweMessage, validateSiweMessage } = await siwe();
+  const { parseSiweMessage, validateSiweMessage } = await import("./siwe.ts");
   const fields = parseSiweMessage(message);
   const { address, nonce = "", statement, uri = "", chainId } = fields;
   if (!address || fields.version !== "1") refuse("The message is not in the form of EIP-4361.");

@@ -1,2 +1,2 @@
 // Naming these lets the bundler leave out the rest of viem, which a dynamic import of it would bring.
-export { createSiweMessage, parseSiweMessage, validateSiweMessage } from "viem/siwe";
+export { parseSiweMessage, validateSiweMessage } from "viem/siwe";

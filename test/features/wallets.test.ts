@@ -1,4 +1,7 @@
-import { createSiweMessage } from "viem/siwe";
+import { once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
+import { createSiweMessage, parseSiweMessage } from "viem/siwe";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
 import { CHAIN_ID, useChainGateway } from "../support/chain.ts";
@@ -46,6 +49,23 @@ describe("signing in", () => {
     };
     const message = createSiweMessage({ ...site, address: wallet.address, nonce, statement: "Hello." });
     expect((await signIn(await proofOf(wallet, message))).status).toBe(201);
+  });
+
+  test("has a challenge in EIP-4361's own form", async () => {
+    const { message } = await challengeFor(await chain.wallet("0"));
+    expect(message).toBe(createSiweMessage(parseSiweMessage(message)));
+  });
+
+  test("works at a host whose name has no dot", async () => {
+    async function post(path, body) {
+      const sent = request(gateway.url + path, { method: "POST", headers: { host: "gateway:8787" } });
+      return json((await once(sent.end(JSON.stringify(body)), "response"))[0]);
+    }
+    const wallet = await chain.wallet("0");
+    const challenge = await post("/api/v1/wallets/sign-in/challenge", { address: wallet.address });
+    expect(challenge).toMatchObject({ data: { message: expect.stringMatching(/^gateway:8787 wants/) } });
+    const reply = await post("/api/v1/wallets/sign-in", await proofOf(wallet, challenge.data.message));
+    expect(reply).toMatchObject({ data: { name: wallet.address.toLowerCase() } });
   });
 
   test.each([true, false])("works for a contract wallet that is deployed: %s", async (isDeployed) => {
