@@ -1,6 +1,13 @@
 import { type Grant, seesKey, whyNotGrant, whyNotManage } from "../keys/grants.ts";
 import { SCOPE_OF } from "../keys/permissions.ts";
-import { DEFAULT_SETTINGS, type KeyEdit, type KeySettings, lineOf, type NewKey } from "../keys/settings.ts";
+import {
+  DEFAULT_SETTINGS,
+  type KeyEdit,
+  type KeySettings,
+  lineOf,
+  makerOf,
+  type NewKey,
+} from "../keys/settings.ts";
 import { MAX_KEYS_PER_ACCOUNT } from "../limits.ts";
 import { asActor, beyondGrant, findKey } from "./access.ts";
 import type { Book, KeyState } from "./book.ts";
@@ -23,7 +30,7 @@ export function createKey(book: Book, fields: NewKey, actor: Actor, now: number)
       ...DEFAULT_SETTINGS,
       ...(role && { scope: SCOPE_OF[role] }),
       ...fields,
-      ...{ teamId, role, memberId: manager?.memberId ?? null, createdAt: now },
+      ...{ teamId, role, memberId: manager && makerOf(manager), createdAt: now },
     };
     const fault = checkGrant(manager, settings) ?? checkSettings(book, settings) ?? checkKeyRoom(book);
     const key = { settings, heldPico: 0n, spend: NO_SPEND, recent: [] };

@@ -1,4 +1,4 @@
-import { lineOf, type Minted } from "../keys/settings.ts";
+import { lineOf, type Minted, makerOf } from "../keys/settings.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
 import type { Book, KeyState } from "./book.ts";
 import { type Actor, type Change, type Decision, decided, refused } from "./journal.ts";
@@ -31,7 +31,7 @@ export function rotateKey(book: Book, rotation: Rotation, actor: Actor, now: num
     if (fault) return fault;
 
     // Whoever rotates a key holds its new secret, so that is who must not keep it on leaving the team.
-    const memberId = manager ? manager.memberId : old.memberId;
+    const memberId = manager ? makerOf(manager) : old.memberId;
     const settings = { ...old, ...successor, memberId, line: lineOf(old), createdAt: now, updatedAt: null };
     const earlier = keysWhere(book, ({ replacedBy }) => replacedBy === hash);
     const hasEnded = ({ expiresAt }: typeof old) => (expiresAt ?? 0) <= now;

@@ -2,7 +2,7 @@ import type { Book } from "../account/book.ts";
 import { type Actor, type Decision, decided, refused } from "../account/journal.ts";
 import { type Agent, stopOf } from "../agents/agent.ts";
 import { asPrincipalOf, asReaderOf, type Errand } from "../agents/reach.ts";
-import { type KeySettings, signedInAs } from "../keys/settings.ts";
+import { type KeySettings, personOf } from "../keys/settings.ts";
 
 /** An agent whose record the asker may use. */
 export interface Reached extends Pick<Agent, "line" | "keyHash" | "teamId"> {
@@ -20,7 +20,7 @@ const NOT_A_SESSION = refused(
 function reached(agent: Agent, asker: KeySettings | null, { actor }: Errand, now: number) {
   const { line, keyHash, teamId, rules } = agent;
   const state = { hasRules: rules !== null, isStopped: stopOf(agent, now) !== null };
-  return decided<Reached>({ line, keyHash, teamId, ...state, actor: signedInAs(asker) ?? actor });
+  return decided<Reached>({ line, keyHash, teamId, ...state, actor: personOf(asker) ?? actor });
 }
 
 export function readRecordOf(book: Book, errand: Errand, now: number): Decision<Reached> {

@@ -32,7 +32,7 @@ export interface KeySettings {
   /** A key stays in the team that it was made in. It has a role only if it has a team. */
   readonly teamId: string | null;
   readonly role: Role | null;
-  /** The member who signed in with it, or who made it, directly or through other keys. */
+  /** The member who signed in with it, or who made it, directly or through other keys. See `makerOf`. */
   readonly memberId: string | null;
   /** For a sign-in, the kind of browser. */
   readonly browser: string | null;
@@ -125,6 +125,11 @@ export function signedInAs(key: KeySettings | null | undefined): string | null {
 /** Whom a record names for a sign-in: its member or, for a wallet's, the address. Only a member can be acted as. */
 export function personOf(key: KeySettings | null | undefined): string | null {
   return key?.browser ? (key.memberId ?? key.name) : null;
+}
+
+/** Whose leaving disables the keys that this one makes: a member's, or that of a team's wallet, by its address. */
+export function makerOf(key: KeySettings): string | null {
+  return key.teamId === null ? null : (personOf(key) ?? key.memberId);
 }
 
 export function allowsModel({ allowedModels }: Pick<KeySettings, "allowedModels">, model: string): boolean {

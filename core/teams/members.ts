@@ -99,7 +99,13 @@ export function removeMember(book: Book, errand: Errand, id: string, now: number
   });
 }
 
-function disableMade(book: Book, id: string, test: (key: KeySettings) => boolean, actor: Actor, now: number) {
+export function disableMade(
+  book: Book,
+  id: string,
+  test: (key: KeySettings) => boolean,
+  actor: Actor,
+  now: number,
+) {
   return keysWhere(
     book,
     (key) => key.memberId === id && key.browser === null && !key.disabled && test(key),

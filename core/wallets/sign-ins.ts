@@ -1,7 +1,8 @@
 import type { Book } from "../account/book.ts";
-import { type Actor, type Change, type Decision, decided, refused } from "../account/journal.ts";
-import { checkGrant, keysWhere } from "../account/keys.ts";
+import { type Actor, type Decision, decided, refused } from "../account/journal.ts";
+import { checkGrant, deletionsOf, keysWhere } from "../account/keys.ts";
 import { DEFAULT_SETTINGS } from "../keys/settings.ts";
+import { disableMade } from "../teams/members.ts";
 import { type Browser, endSurplus, type SignIn } from "../teams/sign-ins.ts";
 import { SIGN_IN_MS } from "../teams/team.ts";
 import { type Errand, inTeam } from "../teams/teams.ts";
@@ -44,11 +45,15 @@ export function signInWallet(
   return decided(key, ...endSurplus(signInsOf(book, wallet)), { type: "key_saved", key, actor: wallet });
 }
 
-export function signOutWallet(book: Book, wallet: string, actor: Actor, _now: number): Decision<null> {
-  return decided(
-    null,
-    ...signInsOf(book, wallet).map((key): Change => ({ type: "key_deleted", key, actor })),
-  );
+/** It leaves its team as a member does. */
+export function signOutWallet(
+  book: Book,
+  { wallet, teamId }: Signer,
+  actor: Actor,
+  now: number,
+): Decision<null> {
+  const disabled = disableMade(book, wallet, (key) => key.teamId === teamId, actor, now);
+  return decided(null, ...deletionsOf(signInsOf(book, wallet), actor), ...disabled);
 }
 
 /** A team's wallet signs in as its owner, so to bind or unbind one takes all that making an owner does. */

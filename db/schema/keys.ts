@@ -103,7 +103,10 @@ export const apiKeysDeclaration = declareTable(apiKeys, {
     deletedAt: field("time", "When the key was revoked for good."),
     teamId: field("identifier", "The team that it belongs to, if any."),
     role: field("code", "Its role in that team."),
-    memberId: field("identifier", "The member who signed in with it, or who made it."),
+    memberId: field(
+      "identifier",
+      "The member who signed in with it, or the member or team's wallet that made it.",
+    ),
     browser: field("code", "For a sign-in, the family of the browser and of its system, from fixed lists."),
     project: field("caller_setting", "The project of its calls that name none."),
     allowedIps: field("caller_setting", "The addresses and ranges from which its owner lets it be used.", {

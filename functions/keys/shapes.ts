@@ -137,7 +137,10 @@ export const Key = z.object({
   allowed_ips: z.array(z.string()).nullable(),
   team_id: z.string().nullable(),
   role: z.enum(ROLES).nullable(),
-  member_id: z.string().nullable().describe("The member who made it, or who is signed in with it."),
+  member_id: z
+    .string()
+    .nullable()
+    .describe("The member who made it or is signed in with it, or the team's wallet that made it."),
   browser: z.string().nullable().describe("Set only on the key of a signed-in browser."),
   project: z.string().nullable(),
   topup: z

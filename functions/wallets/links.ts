@@ -74,7 +74,7 @@ export const listWallets = route({
 export const unlink = route({
   method: "delete",
   path: "/api/v1/wallets/{address}",
-  summary: "Unlink a wallet, and sign its browsers out",
+  summary: "Unlink a wallet, sign its browsers out and disable the keys that it made",
   access: "manage_team",
   params: z.object({ address: Address }),
   reply: Deleted,

@@ -71,7 +71,8 @@ export async function unlinkWallet(ctx: Context, linker: Linker, wallet: Hex): P
   // The account's own key can unlink the wallet of a team that is gone.
   await checkMayLink(ctx, linker, key.teamId);
   const event = eventOf("wallet.unlinked", row, key);
-  const signOut = () => decideAt(ctx, accountId, "signOutWallet", wallet, event.actor);
+  const signOut = () =>
+    decideAt(ctx, accountId, "signOutWallet", { wallet, teamId: row.teamId }, event.actor);
   // Before, so that a crash leaves no browser signed in by a wallet that is gone; and after, for one that came between.
   await signOut();
   await deleteLink(ctx.db, row, event);

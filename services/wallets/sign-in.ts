@@ -26,7 +26,7 @@ export async function signInWallet(
   const signIn = await decideAt(ctx, accountId, "signInWallet", { wallet, teamId }, browser);
   // Unlinking ends the sign-ins that there are, and this one may have come just after.
   if (teamId !== null && (await findWallet(ctx.db, wallet))?.createdAt !== createdAt) {
-    await decideAt(ctx, accountId, "signOutWallet", wallet, OPERATOR);
+    await decideAt(ctx, accountId, "signOutWallet", { wallet, teamId }, OPERATOR);
     fail("conflict", "The wallet was unlinked from its team just now.");
   }
   return { accountId, key, signIn };

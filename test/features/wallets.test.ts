@@ -5,7 +5,7 @@ import { createSiweMessage, parseSiweMessage } from "viem/siwe";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
 import { CHAIN_ID, useChainGateway } from "../support/chain.ts";
-import { HELLO } from "../support/client.ts";
+import { clientOf, HELLO } from "../support/client.ts";
 import { contractWallet } from "../support/contract-wallet.ts";
 import { addTeam } from "../support/passkey.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
@@ -200,6 +200,40 @@ describe("a team's wallet", () => {
     expect((await at.link(holder, await chain.wallet(), team.id)).status).toBe(409);
     await unlink(owner, wallet);
     expect((await browser.request("GET", "/api/v1/sign-ins")).status).toBe(401);
+  });
+
+  test("takes with it the keys that it made or rotated, directly or not, as a member does", async () => {
+    const { holder, team, otherTeam, wallet, keyOf } = await start();
+    const [untouched, old] = [await keyOf("agent"), await keyOf("agent")];
+    await at.link(holder, wallet, team.id);
+    const browser = await at.signIn(wallet);
+    const made = await browser.newKey({ role: "owner" });
+    const madeByThat = await made.newKey();
+    const rotation = await browser.request("POST", `/api/v1/keys/${old.hash}/rotate`, { grace: "1h" });
+    const keys = [made, madeByThat, clientOf(gateway.url, rotation.json.key), untouched];
+    const states = () =>
+      Promise.all(keys.map(async (key) => (await key.request("GET", "/api/v1/key")).error?.type ?? "ok"));
+    expect(await states()).toEqual(Array(4).fill("ok"));
+    await unlink(holder, wallet);
+    expect(await states()).toEqual([...Array(3).fill("key_disabled"), "ok"]);
+
+    // What one team has chosen to keep is not another's to disable.
+    await holder.data("PATCH", `/api/v1/keys/${made.hash}`, { disabled: false });
+    await at.link(holder, wallet, otherTeam.id);
+    await unlink(holder, wallet);
+    expect((await states())[0]).toBe("ok");
+  });
+
+  test("is named in the audit log for what it publishes about an agent", async () => {
+    const { holder, team, wallet, keyOf } = await start();
+    await at.link(holder, wallet, team.id);
+    const [browser, agent] = [await at.signIn(wallet), await keyOf("agent")];
+    await browser.data("PUT", `/api/v1/agents/${agent.hash}/policy`, {});
+    await browser.data("PUT", `/api/v1/agents/${agent.hash}/profile`, { name: "Scout" });
+    const entries = await holder.data("GET", "/api/v1/audit");
+    expect(entries.filter(({ action }) => action === "agent.profile_published")).toMatchObject([
+      { actor: wallet.address.toLowerCase() },
+    ]);
   });
 
   test("is not an admin's, or another team's, to bind or unbind", async () => {

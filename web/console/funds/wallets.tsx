@@ -71,7 +71,8 @@ export function Unlink(props: { verb: string; of: Wallet; onDone(): void; onClos
     >
       What <code>{address}</code> has been credited stays here. Anything more that it sends, or that is on its
       way and not listed yet, goes to an account of the wallet's own.
-      {role === "team" && ` Its browsers are signed out${isMine ? ", this one too" : ""}.`}
+      {role === "team" &&
+        ` Its browsers are signed out${isMine ? ", this one too" : ""}. The keys that it made or rotated are disabled.`}
     </Confirm>
   );
 }
