@@ -1,9 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { sanctionsLists } from "../../db/schema/sanctions.ts";
+import { steadyDay } from "../support/activity.ts";
 import { contractWallet } from "../support/contract-wallet.ts";
 import { NETWORKS, secondsFromNow, useFacilitator } from "../support/facilitator.ts";
 import { insertSample } from "../support/rows.ts";
+
+// A rate is counted afresh from midnight.
+await steadyDay();
 
 // No test here runs the job that would fetch the list.
 const { gateway, chain, get, post, listing } = useFacilitator({

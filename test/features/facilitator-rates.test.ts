@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
+import { steadyDay } from "../support/activity.ts";
 import { newAddress, reasonOf, USED, useFacilitator } from "../support/facilitator.ts";
+
+// A rate is counted afresh from midnight.
+await steadyDay();
 
 const { gateway, chain, post, sale } = useFacilitator({ FACILITATOR_RPM: "3" });
 
