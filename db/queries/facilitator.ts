@@ -1,4 +1,4 @@
-import { and, eq, lt, not, or, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { type Database, unlessOvertaken, unlessTaken } from "../client.ts";
@@ -11,11 +11,8 @@ import { retarget } from "./postings.ts";
 
 export type ListingRow = typeof listings.$inferSelect;
 
-const IS_SHOWN = and(
-  listings.isListed,
-  not(listings.isRemoved),
-  sql`not exists (select from ${sanctionedWallets} where wallet = listings.pay_to)`,
-);
+const IS_SANCTIONED = sql<boolean>`exists (select from ${sanctionedWallets} where wallet = listings.pay_to)`;
+const IS_SHOWN = and(listings.isListed, not(listings.isRemoved), not(IS_SANCTIONED));
 
 export async function findListing(db: Database, id: string, onlyIf?: SQL): Promise<ListingRow | null> {
   const [row] = await db
@@ -89,6 +86,22 @@ export async function searchListings(db: Database, { scope, tag, limit, offset }
     db.$count(listings, isFound),
   ]);
   return { rows, total };
+}
+
+/** Newest first, shown or not. `search` is any part of an id, a wallet or a URL. */
+export function listListings(
+  db: Database,
+  { scope, search, cursor, limit }: { scope: string; search?: string; cursor: string; limit: number },
+) {
+  const { id, payTo, resource, createdAt } = listings;
+  const isFound = sql`strpos(lower(concat_ws(' ', ${id}, ${payTo}, ${resource})), lower(${search})) > 0`;
+  const isOlder = sql`(${createdAt}, ${id}) < (select last.created_at, last.id from listings last where last.id = ${cursor})`;
+  return db
+    .select({ ...getTableColumns(listings), isSanctioned: IS_SANCTIONED })
+    .from(listings)
+    .where(and(eq(listings.scope, scope), search ? isFound : undefined, cursor ? isOlder : undefined))
+    .orderBy(desc(createdAt), desc(id))
+    .limit(limit);
 }
 
 export async function removeListing(db: Database, id: string, event: AuditEvent): Promise<void> {

@@ -5,12 +5,11 @@ import { LISTING_ID, Listing } from "../../core/facilitator/listing.ts";
 import { unixSeconds } from "../../core/time.ts";
 import { findShown } from "../../db/queries/facilitator.ts";
 import { requireVenue } from "../../services/chain/chain.ts";
-import { list, remove } from "../../services/facilitator/listings.ts";
+import { list } from "../../services/facilitator/listings.ts";
 import { route } from "../route.ts";
-import { Deleted } from "../shapes.ts";
 import { ADDRESS, GATED } from "./gate.ts";
 
-const Named = z.object({ id: z.string().regex(LISTING_ID, "must be a listing's id") });
+export const Named = z.object({ id: z.string().regex(LISTING_ID, "must be a listing's id") });
 const SignedListing = z.strictObject({ listing: Listing, signature: Signature });
 
 export const saveListing = route({
@@ -60,18 +59,5 @@ export const getListing = route({
       issuedAt: unixSeconds(row.issuedAt),
     };
     return { data: { listing, signature } };
-  },
-});
-
-export const removeListing = route({
-  method: "delete",
-  path: "/admin/facilitator/listings/{id}",
-  summary: "Remove a listing for good, and free its URL for another wallet",
-  access: "operator",
-  params: Named,
-  reply: Deleted,
-  async handle({ ctx, params }) {
-    await remove(ctx, params.id);
-    return { deleted: true as const };
   },
 });

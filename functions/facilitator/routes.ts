@@ -1,6 +1,7 @@
 import { discover } from "./discovery.ts";
 import { getFloat, topUpFloat } from "./floats.ts";
-import { getListing, removeListing, saveListing } from "./listings.ts";
+import { getListing, saveListing } from "./listings.ts";
+import { allListings, removeListing } from "./operator.ts";
 import { settle, supported, verify } from "./sales.ts";
 import { getSettlement } from "./settlements.ts";
 
@@ -12,6 +13,7 @@ export const facilitatorRoutes = [
   discover,
   saveListing,
   getListing,
+  allListings,
   removeListing,
   getFloat,
   topUpFloat,

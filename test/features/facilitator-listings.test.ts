@@ -138,6 +138,34 @@ test("the operator's removal is audited once, frees the URL, and bars the wallet
   expect(entries.filter(({ subject }) => subject === id)).toMatchObject([{ action: "listing.removed" }]);
 });
 
+test("the operator pages through listings, hidden ones too, and finds them by URL, wallet or id", async () => {
+  const [wallet, tag] = [await seller(), newTag()];
+  const ids = [];
+  for (const [path, listed] of [
+    ["a%25", true],
+    ["b", false],
+    ["c", true],
+  ])
+    ids.push(
+      (await list(wallet, { resource: `https://api.example.com/${tag}/${path}`, listed })).json.data.id,
+    );
+  await gateway.admin.data("DELETE", `/admin/facilitator/listings/${ids[2]}`);
+  const page = (query) =>
+    gateway.admin.request("GET", `/admin/facilitator/listings?${new URLSearchParams(query)}`);
+  const statuses = async (query) => (await page(query)).json.data.map(({ status }) => status);
+
+  const { data, next_cursor: cursor } = (await page({ search: wallet.address, limit: 2 })).json;
+  expect(data).toMatchObject([
+    { id: ids[2], status: "removed", pay_to: wallet.address, price_usd: "0.02" },
+    { id: ids[1], status: "hidden" },
+  ]);
+  expect(await statuses({ search: wallet.address, cursor })).toEqual(["shown"]);
+  expect(await statuses({ search: `${tag}/A%` })).toEqual(["shown"]);
+  expect(await statuses({ search: `${tag}/%` })).toEqual([]);
+  expect(await statuses({ search: ids[1] })).toEqual(["hidden"]);
+  expect([(await page({ search: "\0" })).status, (await page({ cursor: "x" })).status]).toEqual([400, 400]);
+});
+
 test("a seller has 200 listings at most, however they race, and can still edit them", async () => {
   const wallet = await seller();
   const first = await listing(wallet);
@@ -174,4 +202,7 @@ test("a sanctioned wallet cannot list or have a float, and what it listed before
   const replies = [await list(wallet), await post(`/floats/${wallet.address}`, topUp)];
   expect(replies.map(({ error }) => error.type)).toEqual(["wallet_sanctioned", "wallet_sanctioned"]);
   expect((await found(`tag=${tag}`)).items).toEqual([]);
+  expect(
+    await gateway.admin.data("GET", `/admin/facilitator/listings?search=${wallet.address}`),
+  ).toMatchObject([{ status: "sanctioned" }]);
 });

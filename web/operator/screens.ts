@@ -5,6 +5,7 @@ import { Courier } from "./courier/courier.tsx";
 import { Health } from "./health.tsx";
 import { Incidents } from "./incidents.tsx";
 import { Jobs } from "./jobs.tsx";
+import { Listings } from "./listings.tsx";
 import { Providers } from "./providers/providers.tsx";
 import { Reconciliation } from "./reconciliation.tsx";
 import { Relays } from "./relays.tsx";
@@ -20,6 +21,7 @@ export const SCREENS: Screen[] = [
   { path: "settlement", title: "Settlement", group: "Supply", View: Settlement },
   { path: "accounts", title: "Accounts", group: "Customers", View: Accounts },
   { path: "treasury", title: "Treasury", group: "Customers", View: Treasury },
+  { path: "listings", title: "Listings", group: "Customers", View: Listings },
   { path: "relays", title: "Relays", group: "Customers", View: Relays },
   { path: "telegram", title: "Telegram", group: "Customers", View: TelegramBot },
   { path: "courier", title: "Courier", group: "Customers", View: Courier },

@@ -271,6 +271,7 @@ const BY_NEED = {
     "delete /admin/providers/{id}/prices": {},
     "post /admin/providers/{id}/promote": {},
     "post /admin/providers/{id}/demote": {},
+    "get /admin/facilitator/listings": {},
     "delete /admin/facilitator/listings/{id}": {},
     "get /admin/settlement/totals": {},
     "get /admin/settlement/payees": {},
