@@ -55,7 +55,7 @@ export async function readChain(ctx: Context, chain: Chain, cursor: Cursor): Pro
   const [last, final, endAgain] = await Promise.all(
     [through, Math.max(after, Math.min(finalBlock, through)), farthest].map((number) => node.block(number)),
   );
-  if (!found || !last || !final || !end || endAgain?.hash !== end.hash) return null;
+  if (!found || !lost || !last || !final || !end || endAgain?.hash !== end.hash) return null;
   return { last, final, isAtHead: through === head.number, standing, found, lost };
 }
 
@@ -82,19 +82,21 @@ async function identify({ node, erc20 }: Chain, unknown: Sighting[]): Promise<Tr
   return found.length === places.size ? found : null;
 }
 
-/** A node can leave logs out, so a transfer is lost only if its block has been replaced. */
+/** A node can leave logs out, so a transfer is lost only if its block has been replaced. Null if the node cannot say. */
 async function lostAmong(
   { node }: Chain,
   standing: Recorded[],
   seen: Set<string>,
   through: number,
-): Promise<Set<string>> {
+): Promise<Set<string> | null> {
   const hashes = new Map<number, string | undefined>();
   const lost = new Set<string>();
   for (const { transfer } of standing) {
     if (transfer.block > through || seen.has(placeOf(transfer))) continue;
     if (!hashes.has(transfer.block)) hashes.set(transfer.block, (await node.block(transfer.block))?.hash);
-    if ((hashes.get(transfer.block) ?? transfer.blockHash) !== transfer.blockHash) lost.add(transfer.id);
+    const hash = hashes.get(transfer.block);
+    if (!hash) return null;
+    if (hash !== transfer.blockHash) lost.add(transfer.id);
   }
   return lost;
 }

@@ -186,6 +186,22 @@ describe("a reorganisation", () => {
     expect(gateway.logs.join()).toContain('"status":"final"');
   });
 
+  test("is not missed because a node that lags lacks the block", async () => {
+    const { wallet, holder } = await start();
+    const reorganise = await chain.fork();
+    await wallet.deposit("40");
+    await at.run("deposits");
+    const [{ block }] = await depositsOf(holder);
+    await reorganise();
+    await chain.mine(2 * FINALITY);
+    chain.node.intercept = ({ method, params }) =>
+      method === "eth_getBlockByNumber" && Number(params[0]) === block && { result: null };
+    await at.run("deposits");
+    chain.node.intercept = null;
+    await at.finalise();
+    expect(await ledgerOf(holder)).toEqual(["deposit 5", "reversal -5"]);
+  });
+
   test("is not taken from a node's silence about a log", async () => {
     const { wallet, holder } = await start();
     await wallet.deposit("4");
