@@ -4,7 +4,7 @@ import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { draft } from "../../core/notices/notice.ts";
 import { type Database, unlessTaken } from "../client.ts";
-import { transactions } from "../schema/chain.ts";
+import { transactions, transfers } from "../schema/chain.ts";
 import { payouts } from "../schema/payouts.ts";
 import { postings } from "../schema/postings.ts";
 import { appendAudit } from "./audit.ts";
@@ -132,10 +132,12 @@ export async function endPayout(
   await db.batch(ending(db, payout, status, now));
 }
 
-/** Does nothing if a transaction that can still land has been signed for it. */
+/** Does nothing if a transaction that has landed, or still can, has been signed for it. */
 export async function cancelPayout(db: Database, payout: PayoutRow, event: AuditEvent): Promise<void> {
   const { id } = payout;
-  const cannotLand = sql`(select status in ('void', 'displaced') from ${transactions} where id = ${id})`;
+  const hasLanded = sql`exists (select from ${transfers}
+    where direction = 'out' and transfers.tx_hash = transactions.hash and transfers.status <> 'orphaned')`;
+  const cannotLand = sql`(select status in ('void', 'displaced') and not ${hasLanded} from ${transactions} where id = ${id})`;
   await db.batch([
     voidTransaction(db, id, event.at),
     ...ending(db, payout, "cancelled", event.at, cannotLand),

@@ -21,7 +21,7 @@ export async function cancel(ctx: Context, id: string): Promise<PayoutRow> {
   if (ended?.status !== "cancelled")
     fail(
       "conflict",
-      "Only a payout that is waiting to be signed, or whose transaction was displaced, can be cancelled.",
+      "Only a payout that is waiting to be signed, or whose transaction was displaced and moved nothing, can be cancelled.",
     );
   await afterEnd(ctx, ended);
   return ended;

@@ -243,6 +243,25 @@ describe("a payout that cannot go", () => {
     ]);
   });
 
+  test("cannot be cancelled for a lost receipt, once its transfer has been seen", async () => {
+    const { wallet, holder, withdraw, latest } = await start();
+    const { id, transaction } = (await withdraw("2")).json.data;
+    await eventually(() => chain.controls.getTransactionReceipt({ hash: transaction }));
+    await at.run("deposits");
+    chain.node.intercept = ({ method, params }) =>
+      method === "eth_getTransactionReceipt" && params[0] === transaction && { result: null };
+    await probeOf(gateway).skip(11 * MINUTE_MS);
+    await at.finalise();
+    expect([(await latest()).delay, (await cancel(id)).status]).toEqual(["displaced", 409]);
+    chain.node.intercept = null;
+    await at.finalise();
+    expect([await wallet.balance(), await balanceOf(holder), (await latest()).status]).toEqual([
+      "92",
+      "8",
+      "paid",
+    ]);
+  });
+
   test("waits for the operator if the key was used elsewhere for its nonce", async () => {
     const { wallet, holder, withdraw, latest } = await start();
     chain.node.intercept = ({ method }) => method === "eth_sendRawTransaction" && "hang up";
