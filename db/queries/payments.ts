@@ -9,6 +9,8 @@ import { payments } from "../schema/x402.ts";
 export type PaymentRow = typeof payments.$inferSelect;
 
 const IS_OPEN_CALL = and(isNotNull(payments.callId), not(payments.isClosed));
+/** One with the same nonce and another amount is a deposit. */
+const IS_ITS_TRANSFER = and(eq(transfers.id, payments.id), eq(transfers.amountPico, payments.amountPico));
 
 /** True for only one of all that claim an authorization. */
 export async function claimPayment(db: Database, row: PaymentRow): Promise<boolean> {
@@ -87,7 +89,7 @@ export function paidAndUncharged(db: Database, before: number, limit: number) {
       paidPico: transfers.amountPico,
     })
     .from(payments)
-    .innerJoin(transfers, and(eq(transfers.id, payments.id), eq(transfers.status, "final")))
+    .innerJoin(transfers, and(IS_ITS_TRANSFER, eq(transfers.status, "final")))
     .where(and(IS_OPEN_CALL, sql`(${hasFailed} or ${lt(payments.createdAt, before)})`))
     .orderBy(payments.id)
     .limit(limit);

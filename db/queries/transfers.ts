@@ -87,7 +87,11 @@ export function saveReading(db: Database, cursor: Cursor, changed: Recorded[]): 
         .select(rowsOf(postings, credits))
         .onConflictDoUpdate({
           target: postings.id,
-          set: { targetPico: sql`excluded.target_pico`, isFinal: sql`excluded.is_final` },
+          set: {
+            kind: sql`excluded.kind`,
+            targetPico: sql`excluded.target_pico`,
+            isFinal: sql`excluded.is_final`,
+          },
         }),
     ]),
   );

@@ -3,7 +3,7 @@ import type { Transfer } from "../../core/chain/transfers.ts";
 import type { Venue } from "../../core/chain/variables.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import type { Config } from "../../core/variables.ts";
-import { findPayments } from "../../db/queries/payments.ts";
+import { findPayments, type PaymentRow } from "../../db/queries/payments.ts";
 import type { PostingRow } from "../../db/queries/postings.ts";
 import {
   claimReading,
@@ -101,12 +101,10 @@ async function updated(
     ctx.db,
     found.map(({ id }) => id),
   );
-  const paidFor = new Map(payments.map(({ id, accountId }) => [id, accountId]));
+  const claims = new Map(payments.map((claim) => [claim.id, claim]));
   for (const transfer of found.map((one) => rowOf(one, chain))) {
-    const posting =
-      transfer.direction === "out"
-        ? null
-        : (before.get(transfer.id)?.posting ?? (await newPosting(ctx, transfer, paidFor.get(transfer.id))));
+    const [claim, known] = [claims.get(transfer.id), before.get(transfer.id)?.posting];
+    const posting = transfer.direction === "out" ? null : await postingFor(ctx, transfer, claim, known);
     after.set(transfer.id, { transfer: { ...transfer, status: statusOf(transfer) }, posting });
   }
   return [...after.values()].sort(
@@ -114,11 +112,15 @@ async function updated(
   );
 }
 
-async function newPosting(
+/** A payer can sign another amount with a claim's nonce. That is a deposit, and so within the caps on early credit. */
+async function postingFor(
   ctx: Context,
-  { id, wallet }: TransferRow,
-  paidAccount?: string | null,
+  { id, wallet, amountPico }: TransferRow,
+  claim?: PaymentRow,
+  known?: PostingRow | null,
 ): Promise<PostingRow> {
+  const paidAccount = claim?.amountPico === amountPico ? claim.accountId : null;
+  if (known) return paidAccount ? known : { ...known, kind: "deposit" };
   const accountId = paidAccount ?? (await homeOf(ctx, wallet)).accountId;
   const unposted = { targetPico: 0n, postedPico: 0n, isFinal: false, createdAt: Date.now() };
   return { id, accountId, kind: paidAccount ? "payment" : "deposit", wallet, ...unposted };

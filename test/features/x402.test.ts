@@ -260,6 +260,23 @@ describe("a call that was paid for and not served", () => {
     expect((await (await at.payment(wallet, body)).recover()).status).toBe(404);
   });
 
+  test("does not let a larger transfer with its nonce pass the caps on early credit", async () => {
+    const { wallet, body } = await start();
+    onTestFinished(() => void Object.assign(chain.node, { intercept: null }));
+    chain.node.intercept = ({ method }) => method === "eth_gasPrice" && "hang up";
+    const payment = await at.payment(wallet, body);
+    expect((await payment.send()).status).toBe(503);
+    chain.node.intercept = null;
+    const { nonce, from, to, validBefore } = payment.payload.authorization;
+    const { signature } = await wallet.authorize({ nonce, validBefore, value: "900000" });
+    await wallet.write("transferWithAuthorization", from, to, 900_000n, 0n, validBefore, nonce, signature);
+    await at.run("deposits");
+    expect(await balanceOf(wallet)).toBe("0");
+    await gateway.db.sql("update payments set created_at = created_at - interval '10 minutes'");
+    await at.finalise();
+    expect(await balanceOf(wallet)).toBe("0.9");
+  });
+
   test("costs nothing if the fee is above the cap", async () => {
     const { provider, wallet, body } = await start();
     onTestFinished(() => void Object.assign(chain.node, { intercept: null }));
