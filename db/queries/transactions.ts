@@ -1,4 +1,4 @@
-import { and, eq, gte, inArray, max, min, sql } from "drizzle-orm";
+import { and, eq, gte, inArray, lt, max, min, sql } from "drizzle-orm";
 import type { Hex } from "../../core/chain/values.ts";
 import type { Database } from "../client.ts";
 import { transactions } from "../schema/chain.ts";
@@ -41,12 +41,22 @@ export function voidTransaction(db: Database, id: string, now: number) {
   return addTransaction(db, { id, status: "void", createdAt: now });
 }
 
-/** By nonce. The displaced come last, since they may stay for good. */
-export function openTransactions(db: Database, signatory: Signatory, limit: number) {
+/** Those from a nonce on, in order. A displaced one is left out, since it may have been cancelled. */
+export function signedFrom(db: Database, signatory: Signatory, nonce: number, limit: number) {
   return db
     .select()
     .from(transactions)
-    .where(and(signedBy(signatory), IS_OPEN))
+    .where(and(signedBy(signatory), eq(transactions.status, "signed"), gte(transactions.nonce, nonce)))
+    .orderBy(transactions.nonce)
+    .limit(limit);
+}
+
+/** Those before a nonce, in order. The displaced come last, since they may stay for good. */
+export function openBefore(db: Database, signatory: Signatory, nonce: number, limit: number) {
+  return db
+    .select()
+    .from(transactions)
+    .where(and(signedBy(signatory), IS_OPEN, lt(transactions.nonce, nonce)))
     .orderBy(eq(transactions.status, "displaced"), transactions.nonce)
     .limit(limit);
 }

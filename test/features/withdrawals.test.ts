@@ -2,7 +2,7 @@ import { keccak256, parseGwei } from "viem";
 import { privateKeyToAddress } from "viem/accounts";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
-import { useChainGateway } from "../support/chain.ts";
+import { CHAIN_ID, useChainGateway } from "../support/chain.ts";
 import { eventually } from "../support/gateway.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
 import { answer, gated, usage } from "../support/replies.ts";
@@ -158,6 +158,27 @@ describe("a payout is made once", () => {
     chain.node.intercept = ({ method }) =>
       method === "eth_sendRawTransaction" && broadcasts(wallet).length === 1 && "hang up";
     await withdraw("2");
+    await eventually(async () => expect(await wallet.balance()).toBe("92"));
+  });
+
+  test("when its broadcast is lost behind 500 transactions that are not final yet", async () => {
+    const { wallet, withdraw } = await start();
+    const address = chain.treasury.toLowerCase();
+    const nonce = await chain.controls.getTransactionCount({ address });
+    await chain.controls.setNonce({ address, nonce: nonce + 500 });
+    onTestFinished(() => gateway.db.sql("delete from transactions where id like 'busy-%'"));
+    await gateway.db.sql(
+      `insert into transactions (id, chain_id, sender, nonce, hash, signed, status, created_at)
+       select 'busy-' || n, $1, $2, n, $3, '0x', 'signed', now() from generate_series($4::int, $4::int + 499) n`,
+      String(CHAIN_ID),
+      address,
+      await wallet.write("mint", wallet.address, 0n),
+      String(nonce),
+    );
+    chain.node.intercept = ({ method }) => method === "eth_sendRawTransaction" && "hang up";
+    await withdraw("2");
+    chain.node.intercept = null;
+    await at.run("payouts");
     await eventually(async () => expect(await wallet.balance()).toBe("92"));
   });
 
