@@ -12,31 +12,43 @@ import type { Context } from "../context.ts";
 import { withdrawableByWallet } from "../payouts/withdraw.ts";
 
 const REFUNDS_A_RUN = 2000;
+/** Each takes up to six subrequests, of the 10,000 that a trigger's jobs share. */
+const WALLETS_A_RUN = 500;
 
-/** Orders one payout to each wallet, for all its refunds, as far as they are unspent. The rest stays as credit. */
-export async function orderRefundPayouts(ctx: Context, scope: string): Promise<number> {
-  const { db } = ctx;
+type Refund = Awaited<ReturnType<typeof refundsToSend>>[number];
+/** A wallet's oldest refund, with all of them. */
+type Owed = Refund & { refunds: Refund[] };
+
+export async function owedToWallets({ db }: Context): Promise<Owed[]> {
   const owed = groupBy(await refundsToSend(db, REFUNDS_A_RUN), ({ accountId, wallet }) => accountId + wallet);
-  let ordered = 0;
-  for (const refunds of owed.values()) {
-    const [{ accountId, wallet }] = refunds as [(typeof refunds)[number]];
-    await postDue(ctx, accountId);
-    const duePico = wholeUnitsDown(refunds.reduce((sum, { amountPico }) => sum + amountPico, 0n));
-    const amountPico = minPico(duePico, (await withdrawableByWallet(ctx, accountId)).get(wallet) ?? 0n);
-    // Newer payments that are not final count against what can leave, so they may be all that is in the way.
-    if (amountPico < duePico && (await mayYetGrow(ctx, accountId, refunds))) continue;
-    const id = amountPico > 0n ? `out-${randomHex(16)}` : null;
-    const payout = id
-      ? addPayout(db, { id, scope, purpose: "refund", accountId, wallet, amountPico, createdAt: Date.now() })
-      : [];
-    const taken = takeForPayout(
-      db,
-      refunds.map((refund) => refund.id),
-      id,
-    );
-    if ((await unlessOvertaken(db.batch([taken, ...payout]))) && id) ordered++;
-  }
-  return ordered;
+  return [...owed.values()]
+    .slice(0, WALLETS_A_RUN)
+    .flatMap((refunds) => (refunds[0] ? { ...refunds[0], refunds } : []));
+}
+
+/** Orders one payout for all of a wallet's refunds, as far as they are unspent. The rest stays as credit. */
+export async function orderRefundPayout(
+  ctx: Context,
+  scope: string,
+  { accountId, wallet, refunds }: Owed,
+): Promise<"ordered" | "waiting" | "spent" | "overtaken"> {
+  const { db } = ctx;
+  await postDue(ctx, accountId);
+  const duePico = wholeUnitsDown(refunds.reduce((sum, { amountPico }) => sum + amountPico, 0n));
+  const amountPico = minPico(duePico, (await withdrawableByWallet(ctx, accountId)).get(wallet) ?? 0n);
+  // Newer payments that are not final count against what can leave, so they may be all that is in the way.
+  if (amountPico < duePico && (await mayYetGrow(ctx, accountId, refunds))) return "waiting";
+  const id = amountPico > 0n ? `out-${randomHex(16)}` : null;
+  const payout = id
+    ? addPayout(db, { id, scope, purpose: "refund", accountId, wallet, amountPico, createdAt: Date.now() })
+    : [];
+  const taken = takeForPayout(
+    db,
+    refunds.map((refund) => refund.id),
+    id,
+  );
+  if (!(await unlessOvertaken(db.batch([taken, ...payout])))) return "overtaken";
+  return id ? "ordered" : "spent";
 }
 
 async function mayYetGrow(

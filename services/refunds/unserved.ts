@@ -10,20 +10,25 @@ const PAYMENTS_A_RUN = 200;
 /** An account's clock may be behind ours. */
 const CLOCK_MARGIN_MS = MINUTE_MS;
 
-/** Finds the calls that were paid for and can never be served. Gives how many. */
-export async function findUnserved(ctx: Context): Promise<number> {
-  const { db, config } = ctx;
+type Uncharged = Awaited<ReturnType<typeof paidAndUncharged>>[number];
+
+/** The calls that were paid for, and may never have been served. */
+export async function findUncharged({ db }: Context): Promise<Uncharged[]> {
   await closeServed(db);
-  const before = Date.now() - ADMISSION_MS - CLOCK_MARGIN_MS;
-  let found = 0;
-  for (const { id, accountId, callId, paidPico } of await paidAndUncharged(db, before, PAYMENTS_A_RUN)) {
-    const { kind } = await fateOf(ctx, accountId, callId);
-    if (kind === "running") continue;
-    const isOwed = kind !== "charged" && config.MAKE_GOOD.includes("unserved");
-    const call = { callId, accountId, keyHash: X402_PAYER, chargedPico: paidPico, createdAt: Date.now() };
-    const refund = { ...call, rule: "unserved", provider: null, amountPico: paidPico } as const;
-    await db.batch([closePayment(db, id), addRefunds(db, isOwed ? [refund] : [])]);
-    if (isOwed) found++;
-  }
-  return found;
+  return paidAndUncharged(db, Date.now() - ADMISSION_MS - CLOCK_MARGIN_MS, PAYMENTS_A_RUN);
+}
+
+/** Records its refund, if it can never be served. */
+export async function closeUncharged(
+  ctx: Context,
+  { id, accountId, callId, paidPico }: Uncharged,
+): Promise<"running" | "unserved" | "closed"> {
+  const { db, config } = ctx;
+  const { kind } = await fateOf(ctx, accountId, callId);
+  if (kind === "running") return kind;
+  const isOwed = kind !== "charged" && config.MAKE_GOOD.includes("unserved");
+  const call = { callId, accountId, keyHash: X402_PAYER, chargedPico: paidPico, createdAt: Date.now() };
+  const refund = { ...call, rule: "unserved", provider: null, amountPico: paidPico } as const;
+  await db.batch([closePayment(db, id), addRefunds(db, isOwed ? [refund] : [])]);
+  return isOwed ? "unserved" : "closed";
 }

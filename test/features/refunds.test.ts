@@ -220,6 +220,30 @@ describe("for a call that was paid by itself", () => {
     expect((await holder.credits()).balance_usd * 1e6).toBeCloseTo(paidUnits - 60, 3);
   });
 
+  test("an account that cannot be reached holds up no other's refund", async () => {
+    const [stuck, other] = [await chain.wallet("1"), await chain.wallet("1")];
+    const { model } = await seller.offer({ reply: error(500) });
+    for (const wallet of [stuck, other]) await at.buy(wallet, model);
+    await chain.mine();
+    await at.run("journal-backstop", "deposits");
+    const [{ account_id }] = await seller.db.sql(
+      "select account_id from wallets where wallet = $1",
+      stuck.address.toLowerCase(),
+    );
+    const { run } = seller.db;
+    async function runWithoutIt(job) {
+      seller.db.run = (queries) =>
+        JSON.stringify(queries).includes(account_id) ? Promise.reject(new Error("reset")) : run(queries);
+      const { counts } = await at.run(job).finally(() => Object.assign(seller.db, { run }));
+      return counts;
+    }
+    expect(await runWithoutIt("refunds")).toEqual({ faults: 1, unserved: 1, issued: 1 });
+    await at.run("refunds");
+    expect(await runWithoutIt("refund-payouts")).toEqual({ faults: 1, ordered: 1 });
+    await at.finalise();
+    expect([await stuck.balance(), await other.balance()]).toEqual(["1", "1"]);
+  });
+
   test("an unserved payment is sent back only as far as it is unspent", async () => {
     const [wallet, broken, { model }] = [
       await chain.wallet("1"),
