@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, isNotNull, isNull, lt, ne, not, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, isNull, lt, ne, not, or, sql } from "drizzle-orm";
 import type { Hex } from "../../core/chain/values.ts";
 import type { Database } from "../client.ts";
 import { ledger } from "../schema/accounts.ts";
@@ -73,9 +73,15 @@ export function closePayment(db: Database, id: string) {
     .returning({ id: payments.id });
 }
 
-export async function closeServed(db: Database): Promise<void> {
+/** Closes the calls that were charged, and those from before `lapsedBefore` whose money has not come. */
+export async function closeEnded(db: Database, lapsedBefore: number): Promise<void> {
   const wasCharged = sql`exists (select from ${ledger} where generation_id = payments.call_id)`;
-  await db.update(payments).set({ isClosed: true }).where(and(IS_OPEN_CALL, wasCharged));
+  const isUnpaid = sql`not exists (select from ${transfers} where ${IS_ITS_TRANSFER} and transfers.status <> 'orphaned')`;
+  const hasLapsed = and(lt(payments.createdAt, lapsedBefore), isUnpaid);
+  await db
+    .update(payments)
+    .set({ isClosed: true })
+    .where(and(IS_OPEN_CALL, or(wasCharged, hasLapsed)));
 }
 
 /** The calls whose money has come for good, and that have failed or are from before `before`, with no charge on record. */

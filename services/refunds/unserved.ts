@@ -1,6 +1,6 @@
 import { X402_PAYER } from "../../core/account/postings.ts";
-import { MINUTE_MS } from "../../core/time.ts";
-import { closePayment, closeServed, paidAndUncharged } from "../../db/queries/payments.ts";
+import { DAY_MS, MINUTE_MS } from "../../core/time.ts";
+import { closeEnded, closePayment, paidAndUncharged } from "../../db/queries/payments.ts";
 import { addRefunds } from "../../db/queries/refunds.ts";
 import { fateOf } from "../calls/keeper.ts";
 import type { Context } from "../context.ts";
@@ -9,12 +9,14 @@ import { ADMISSION_MS } from "../x402/payer.ts";
 const PAYMENTS_A_RUN = 200;
 /** An account's clock may be behind ours. */
 const CLOCK_MARGIN_MS = MINUTE_MS;
+/** Each run reads every open payment, so those that never come must not stay open. */
+const WATCHED_MS = 7 * DAY_MS;
 
 type Uncharged = Awaited<ReturnType<typeof paidAndUncharged>>[number];
 
 /** The calls that were paid for, and may never have been served. */
 export async function findUncharged({ db }: Context): Promise<Uncharged[]> {
-  await closeServed(db);
+  await closeEnded(db, Date.now() - WATCHED_MS);
   return paidAndUncharged(db, Date.now() - ADMISSION_MS - CLOCK_MARGIN_MS, PAYMENTS_A_RUN);
 }
 

@@ -277,6 +277,24 @@ describe("a call that was paid for and not served", () => {
     expect(await balanceOf(wallet)).toBe("0.9");
   });
 
+  test("is no longer watched if its payment has not come in a week", async () => {
+    const { wallet, body } = await start();
+    onTestFinished(() => void Object.assign(chain.node, { intercept: null }));
+    chain.node.intercept = ({ method }) => method === "eth_gasPrice" && "hang up";
+    await (await at.payment(wallet, body)).send();
+    const payer = wallet.address.toLowerCase();
+    async function isClosedAfter(age) {
+      await gateway.db.sql(
+        "update payments set created_at = now() - $1::interval where payer = $2",
+        age,
+        payer,
+      );
+      await at.run("refunds");
+      return (await gateway.db.sql("select is_closed from payments where payer = $1", payer))[0].is_closed;
+    }
+    expect([await isClosedAfter("6 days"), await isClosedAfter("8 days")]).toEqual(["f", "t"]);
+  });
+
   test("costs nothing if the fee is above the cap", async () => {
     const { provider, wallet, body } = await start();
     onTestFinished(() => void Object.assign(chain.node, { intercept: null }));
