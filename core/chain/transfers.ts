@@ -51,15 +51,19 @@ export function transfersIn(scope: string, inclusion: Inclusion, events: TokenEv
   });
 }
 
-/** EIP-3009 does not say whether an authorization is logged before its transfer or after it. */
-function noncesByTransfer(events: TokenEvent[]): Map<TokenEvent, Hex> {
-  const nonces = new Map<TokenEvent, Hex>();
-  for (const [at, event] of events.entries()) {
-    if (event.name !== "AuthorizationUsed") continue;
-    const transfer = [events[at - 1], events[at + 1]].find(
-      (near) => near?.name === "Transfer" && near.from === event.from && !nonces.has(near),
-    );
-    if (transfer) nonces.set(transfer, event.nonce);
-  }
-  return nonces;
+/**
+ * EIP-3009 does not say whether an authorization is logged before its transfer or after it. USDC and USDG
+ * log it before, so that is taken wherever it fits the whole transaction.
+ */
+function noncesByTransfer(events: TokenEvent[]): Map<TokenEvent | undefined, Hex> {
+  const pairsAt = (step: number) =>
+    events.flatMap((event, at) => {
+      if (event.name !== "AuthorizationUsed") return [];
+      const near = events[at + step];
+      return [
+        [near?.name === "Transfer" && near.from === event.from ? near : undefined, event.nonce] as const,
+      ];
+    });
+  const following = new Map(pairsAt(1));
+  return following.has(undefined) ? new Map(pairsAt(-1)) : following;
 }

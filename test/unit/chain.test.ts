@@ -131,6 +131,18 @@ test("each transfer in a transaction has an id of its own, and its authorization
   });
 });
 
+test("an authorization between two of its payer's transfers names the later, as USDC and USDG log it", () => {
+  const events = [
+    { name: "Transfer", logIndex: 0, from: "0xa", to: "0xfee", amountPico: 1n },
+    { name: "AuthorizationUsed", logIndex: 1, from: "0xa", nonce: "0x1" },
+    { name: "Transfer", logIndex: 2, from: "0xa", to: "0xt", amountPico: 5n },
+  ];
+  const paid = transfersIn("scope", { txHash: "0x1" }, events).filter(
+    ({ id }) => id === paymentId("scope", "0xa", "0x1"),
+  );
+  expect(paid).toMatchObject([{ to: "0xt" }]);
+});
+
 test("a refund is the largest that is allowed, and never above the charge", () => {
   const fair = fc.array(fc.record({ rule: fc.constantFrom(...REFUND_RULES), fairPico: pico }), {
     maxLength: 3,
