@@ -1,3 +1,4 @@
+import { zeroAddress } from "viem";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { FINALITY, useChainGateway } from "../support/chain.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -91,6 +92,13 @@ test("an empty transfer, or one between others, opens no account", async () => {
     other.address.toLowerCase(),
   );
   expect(known).toEqual([]);
+});
+
+test("what is minted to the treasury, as by a bridge, is not for whoever signs in as the zero address", async () => {
+  await (await chain.wallet()).write("mint", chain.treasury, 7_000_000n);
+  await at.finalise();
+  const account = { signMessage: () => `0x${"00".repeat(64)}1b` };
+  await expect(at.signIn({ address: zeroAddress, account })).rejects.toThrow("invalid_signature");
 });
 
 test("a long absence is caught up in ranges of the size that was set", async () => {
