@@ -136,8 +136,9 @@ describe("a payout is made once", () => {
     async (fault) => {
       const { wallet, withdraw } = await start();
       gateway.db.queries.length = 0;
-      chain.node.intercept = async ({ method }) => {
-        if (method !== "eth_getTransactionCount") return;
+      chain.node.intercept = async ({ method, params }) => {
+        // An earlier test's broadcasts may still be followed, and that asks for the latest count.
+        if (method !== "eth_getTransactionCount" || params[1] !== "pending") return;
         // The query that runs beside this request is let through, and the insert that follows is not.
         await eventually(() => expect(gateway.db.queries.join()).toContain('max("nonce")'));
         await gateway.db.sql("select");
@@ -191,7 +192,7 @@ describe("a payout is made once", () => {
     expect(await wallet.balance()).toBe("90");
     await at.finalise();
     await withdraw("1");
-    expect(await wallet.balance()).toBe("93");
+    await eventually(async () => expect(await wallet.balance()).toBe("93"));
   });
 
   test("when a reorganisation takes its block", async () => {
@@ -250,11 +251,12 @@ describe("a payout that cannot go", () => {
     const { wallet, holder, withdraw, latest } = await start();
     await at.finalise();
     chain.node.intercept = ({ method }) => method === "eth_sendRawTransaction" && "hang up";
-    await withdraw("2");
+    const { transaction: hash } = (await withdraw("2")).json.data;
     const code = await chain.controls.getCode({ address: chain.token });
     await chain.controls.setCode({ address: chain.token, bytecode: "0x5f5ffd" });
     chain.node.intercept = null;
     await at.run("payouts");
+    await eventually(() => chain.controls.getTransactionReceipt({ hash }));
     await chain.controls.setCode({ address: chain.token, bytecode: code });
     await at.finalise();
     expect([await wallet.balance(), await balanceOf(holder), (await latest()).status]).toEqual([
@@ -300,6 +302,6 @@ describe("a payout that cannot go", () => {
     );
     await cancel(id);
     expect((await withdraw("10")).status).toBe(201);
-    expect(await wallet.balance()).toBe("100");
+    await eventually(async () => expect(await wallet.balance()).toBe("100"));
   });
 });
