@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { HOUR_MS } from "../../core/time.ts";
 import { useChainGateway } from "../support/chain.ts";
 import { HELLO } from "../support/client.ts";
+import { eventually } from "../support/gateway.ts";
 import { probeOf } from "../support/probe.ts";
 import { answer, breakOff, chunk, delta, error, ROLE, stream, usage } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
@@ -80,6 +81,8 @@ test("after a seeded run of mixed traffic and faults, the treasury holds what th
   }
   await at.finalise();
 
+  /** The deposits of this round that a reorganisation only moves to a later block. */
+  const moving = [];
   function perform({ name, who, cents, choice }, { fault }) {
     const [user, usd] = [users[who], String(cents / 100)];
     const { wallet, holder } = user;
@@ -112,7 +115,11 @@ test("after a seeded run of mixed traffic and faults, the treasury holds what th
         .then((reply) => reply.text());
     }
     // A wallet's own transactions need a nonce each.
-    user.depositing = user.depositing.then(() => wallet.deposit(usd));
+    user.depositing = user.depositing.then(async () => {
+      const params = [await wallet.deposit(usd)];
+      if (who % 2 === 0)
+        moving.push(await chain.controls.request({ method: "eth_getRawTransactionByHash", params }));
+    });
     return user.depositing;
   }
 
@@ -122,6 +129,10 @@ test("after a seeded run of mixed traffic and faults, the treasury holds what th
     end();
     await at.run("deposits");
     if (plan.isUndone) await reorganise();
+    for (const serializedTransaction of moving.splice(0).filter(() => plan.isUndone)) {
+      const hash = await chain.controls.sendRawTransaction({ serializedTransaction });
+      await eventually(() => chain.controls.getTransactionReceipt({ hash }));
+    }
     // A relay's transaction that was undone, or stored and never sent, holds up the later ones until this.
     await at.run("payments");
     if (plan.blocks > 0) await chain.mine(plan.blocks);
@@ -169,6 +180,7 @@ test("after a seeded run of mixed traffic and faults, the treasury holds what th
       ),
       await unitsIn(`${undone} and account_id = $1`, account_id),
     ];
+    expect(Math.min(balance, owed), "a reversal is owed only by an empty account").toBe(0);
     expect(unitsOf(await wallet.balance()) + balance + used - owed).toBe(unitsOf(STARTING_USD));
   }
   const unrefunded = `select id from payments join transfers using (id) where transfers.status = 'final'
