@@ -26,8 +26,8 @@ export function chainJob(
 
 /** The chain's own cursor says where to go on from, so the job's says only that there is more. */
 export const deposits = chainJob("deposits", async (ctx, chain) => {
-  const { counts, hasMore } = await indexTransfers(ctx, chain);
-  return { counts, cursor: hasMore ? "more" : null };
+  const { hasMore, ...outcome } = await indexTransfers(ctx, chain);
+  return { ...outcome, cursor: hasMore ? "more" : null };
 });
 
 export const payments = chainJob("payments", async (ctx, chain, cursor) => {

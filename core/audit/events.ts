@@ -32,6 +32,7 @@ export const AUDIT_ACTIONS = [
   "wallet.unlinked",
   "withdrawal.requested",
   "payout.cancelled",
+  "treasury.rescanned",
   "project.budget_set",
   "agent.rulebook_saved",
   "agent.rulebook_removed",

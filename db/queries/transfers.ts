@@ -1,9 +1,12 @@
 import { and, desc, eq, gt, inArray, lt, lte, ne, or, sql } from "drizzle-orm";
 import { INFLOWS } from "../../core/account/postings.ts";
+import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
+import type { Hex } from "../../core/chain/values.ts";
 import { newValues, rowsOf } from "../bulk.ts";
 import { type Database, unlessOvertaken } from "../client.ts";
 import { chainCursors, transfers } from "../schema/chain.ts";
 import { postings } from "../schema/postings.ts";
+import { appendAudit } from "./audit.ts";
 import type { PostingRow } from "./postings.ts";
 
 export type Cursor = typeof chainCursors.$inferSelect;
@@ -22,6 +25,22 @@ export async function readCursor(db: Database, scope: string): Promise<Cursor | 
 
 export async function startCursor(db: Database, cursor: Cursor): Promise<void> {
   await db.insert(chainCursors).values(cursor).onConflictDoNothing();
+}
+
+/** It takes a turn, so a reading that is under way cannot undo it. */
+export async function rewindCursor(
+  db: Database,
+  scope: string,
+  to: { number: number; hash: Hex },
+  event: AuditEvent,
+): Promise<void> {
+  await db.batch([
+    db
+      .update(chainCursors)
+      .set({ block: to.number, blockHash: to.hash, turn: sql`${chainCursors.turn} + 1` })
+      .where(and(eq(chainCursors.scope, scope), gt(chainCursors.block, to.number))),
+    appendAudit(db, OPERATOR_CHAIN, [event]),
+  ]);
 }
 
 /** True for one caller, if the chain has not been read since `before`. */

@@ -26,6 +26,7 @@ export interface Indexed {
   counts: Record<string, number>;
   /** It stopped short of the newest block, and another reading would get further. */
   hasMore: boolean;
+  failure?: string;
 }
 
 /** Reads the chain once, and sets what each transfer into the treasury should have credited. */
@@ -33,7 +34,7 @@ export async function indexTransfers(ctx: Context, chain: Chain): Promise<Indexe
   const checkedAt = Date.now();
   const cursor = await readCursor(ctx.db, chain.scope);
   const reading = cursor && (await readChain(ctx, chain, cursor));
-  if (!reading) return { counts: { put_off: 1 }, hasMore: false };
+  if (!reading) return { counts: { put_off: 1 }, hasMore: false, failure: "node_behind" };
   const { last, final, isAtHead, found, lost } = reading;
   const headPico = isAtHead ? await chain.erc20.balanceOf(chain.treasury, last.number) : null;
 

@@ -310,12 +310,13 @@ describe("every route that changes something", () => {
     // A thread audits its answers, stops and votes after the reply. See courier.test.ts.
     "post /courier/slack/{connection}/events",
     "post /courier/slack/{connection}/interactions",
-    // These need a chain, and their entries are checked in wallets.test.ts and withdrawals.test.ts.
+    // These need a chain, and their entries are checked in the tests of wallets, withdrawals and deposits.
     "post /api/v1/wallets",
     "delete /api/v1/wallets/{address}",
     "post /api/v1/wallets/sign-in",
     "post /api/v1/withdrawals",
     "post /admin/payouts/{id}/cancel",
+    "post /admin/treasury/rescan",
     // A settlement has its receipt, a float its ledger, and a listing its seller's signature.
     "post /facilitator/verify",
     "post /facilitator/settle",

@@ -220,15 +220,40 @@ describe("a reorganisation", () => {
   });
 });
 
-test("a deposit that the node never showed is a mismatch of the treasury", async () => {
-  const { wallet } = await start();
-  const reorganise = await chain.fork();
+test("a deposit that the node never showed is a mismatch of the treasury, until a rescan credits it alone", async () => {
+  const { wallet, holder } = await start();
+  const from_block = Number(await chain.controls.getBlockNumber()) + 1;
+  await wallet.deposit("1");
+  await at.finalise();
   await wallet.deposit("2");
   chain.node.intercept = ({ method }) => method === "eth_getLogs" && { result: [] };
-  await at.run("deposits");
+  await at.finalise();
+  chain.node.intercept = null;
+  await at.finalise();
   const { mismatches } = await gateway.admin.data("GET", "/admin/reconcile");
   expect(mismatches).toMatchObject([{ account_id: "treasury", kind: "treasury_differs_from_ledger" }]);
-  await reorganise();
+
+  const rescan = (block) => gateway.admin.request("POST", "/admin/treasury/rescan", { from_block: block });
+  const statuses = [
+    (await rescan(1)).status,
+    (await rescan(from_block + 1000)).status,
+    (await rescan(from_block)).status,
+  ];
+  expect(statuses).toEqual([400, 400, 200]);
+  await at.run("deposits");
+  expect(await ledgerOf(holder)).toEqual(["deposit 1", "deposit 2"]);
+  expect((await gateway.admin.data("GET", "/admin/audit")).at(-1)).toMatchObject({
+    action: "treasury.rescanned",
+    details: { from_block },
+  });
+  await gateway.expectReconciled();
+});
+
+test("a node that has a deposit's log and not its receipt shows as the job's failure", async () => {
+  const { wallet } = await start();
+  await wallet.deposit("2");
+  chain.node.intercept = ({ method }) => method === "eth_getTransactionReceipt" && { result: null };
+  expect((await at.run("deposits")).failure).toBe("node_behind");
 });
 
 test("an account that is rebuilt from Postgres credits nothing again", async () => {

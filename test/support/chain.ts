@@ -273,7 +273,7 @@ export function useChainGateway(options = {}) {
       for (const secret of [RPC_SECRET, chain.keys.treasury.slice(2), chain.keys.relay.slice(2)])
         expect(gateway.logs.join("\n")).not.toContain(secret);
     } finally {
-      await gateway.stop();
+      await gateway.stop?.();
       await chain.stop();
     }
   });

@@ -241,6 +241,7 @@ const BY_NEED = {
   operate: {
     "get /admin/tokens": {},
     "get /admin/treasury": {},
+    "post /admin/treasury/rescan": {},
     "get /admin/payouts": {},
     "post /admin/payouts/{id}/cancel": {},
     "get /admin/telegram": {},

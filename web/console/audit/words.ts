@@ -12,6 +12,7 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "wallet.linked": "Linked the wallet %",
   "wallet.unlinked": "Unlinked the wallet %",
   "withdrawal.requested": "Asked for the withdrawal %",
+  "treasury.rescanned": "Had the chain read again",
   "payout.cancelled": "Cancelled the payout %",
   "agent.rulebook_saved": "Saved the rulebook of %",
   "agent.rulebook_removed": "Removed the rulebook of %",
