@@ -369,6 +369,7 @@ test("a receipt is checked with its marked bodies, and a forged one with marked 
 function plainParameter(path) {
   if (path.startsWith("/api/v1/schedules")) return `sched-${"0".repeat(32)}`;
   if (path.startsWith("/api/v1/apps")) return "0".repeat(24);
+  if (path.startsWith("/admin/settlement/invoices")) return `inv-${"0".repeat(32)}`;
   if (path.startsWith("/admin/accounts")) return world.account.id;
   if (path.startsWith("/api/v1/byok")) return "00000000-0000-4000-8000-000000000000";
   return path.startsWith("/api/v1/keys") ? "0".repeat(64) : "some-provider";
@@ -386,7 +387,7 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
           : world.account;
     // An id that the operator chooses is a setting, so a marker that could be one would rightly be kept.
     const isSetting = route.access === "operator" && route.method !== "get";
-    const path = route.path.replace(/\{\w+\}/g, marker(isSetting ? "path!" : "path"));
+    const path = route.path.replace(/\{\w+\}/g, marker(isSetting ? "path%20!" : "path"));
     const bodies = [
       `{"name": "${marker("malformed")}`,
       { [marker("field")]: marker("value") },
@@ -396,6 +397,8 @@ test.each(ROUTES.map((route) => [nameOf(route), route]))(
     expect((await ask(client, method, path, route.reads?.body && bodies[0])).status).toBeLessThan(500);
     // Slack's routes read no body that is not signed, and have theirs above.
     if (!route.reads?.body || route.access === "slack") return;
+    // The facilitator's read none on a gateway with no chain, and have theirs in test/features/facilitator-privacy.test.ts.
+    if (route.gate) return;
 
     // A marked path or query is refused before the body is read, so the bodies also go without.
     const plainPath = route.path.replace(/\{\w+\}/g, () => plainParameter(route.path));
