@@ -30,7 +30,8 @@ export interface Application extends Pass {
 }
 
 export type Admission =
-  | { kind: "held" | "held_lesser" }
+  /** `opening` is the hold's, for SETTLE to name. */
+  | { kind: "held" | "held_lesser"; opening?: number }
   /** `cap` is the one of `caps` that lacks most. */
   | { kind: "over_cap"; cap: Cap; caps: Cap[] }
   /** By the key's rulebook. Unlike a refusal, this is recorded. */
@@ -44,7 +45,10 @@ export type Admission =
 export function admit(book: Book, application: Application, now: number): Decision<Admission> {
   const { id, keyHash, models, stake, lesserStake, tokens, lifetimeMs } = application;
   const opened = book.holds.get(id);
-  if (opened) return decided({ kind: lesserStake && !covers(opened, stake) ? "held_lesser" : "held" });
+  if (opened) {
+    const kind = lesserStake && !covers(opened, stake) ? "held_lesser" : "held";
+    return decided({ kind, opening: opened.opening });
+  }
 
   const access = checkAccess(book, application, "call", now);
   if (access.kind === "refused") return access;
@@ -83,11 +87,13 @@ export function admit(book: Book, application: Application, now: number): Decisi
     ...(taken.byokPico > 0n && { byokPico: taken.byokPico }),
     ...(ruled.ceilingPico !== undefined && { ceilingPico: ruled.ceilingPico }),
     tokens,
+    opening: book.seq,
     openedAt: now,
     expiresAt: now + lifetimeMs,
     expired: false,
   };
-  return decided({ kind: taken === stake ? "held" : "held_lesser" }, ...changes, ...ruled.changes, {
+  const kind = taken === stake ? "held" : "held_lesser";
+  return decided({ kind, opening: hold.opening }, ...changes, ...ruled.changes, {
     type: "hold_opened",
     hold,
     ...(ruled.ruling && { ruling: ruled.ruling }),

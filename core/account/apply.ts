@@ -46,7 +46,13 @@ function applyMoney(book: Book, change: MoneyChange, at: number): unknown {
       return editKey(book, change.hold, (key) => ({ recent: countUse(key, at, 1, change.hold.tokens) }));
     case "hold_resized": {
       const { amountPico, expiresAt } = change;
-      return putHold(book, { ...takeHold(book, change.id), amountPico, expiresAt, expired: false });
+      return putHold(book, {
+        ...takeHold(book, change.id),
+        amountPico,
+        expiresAt,
+        expired: false,
+        isTrimmed: true,
+      });
     }
     case "hold_settled": {
       const { id, costPico, usage, byok } = change.generation;

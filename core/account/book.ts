@@ -103,10 +103,17 @@ export interface Hold extends Purses {
   readonly byokPico?: Pico;
   /** The most that a rulebook or an approval lets the call come to. Absent for no such bound. */
   readonly ceilingPico?: Pico;
+  /** Set once SETTLE has said how much can be charged. */
+  readonly isTrimmed?: true;
   /** Set if its agent was deleted while stopped, which leaves nothing else to say that it must end. */
   readonly isHalted?: true;
   /** What the call was expected to use, for the tokens-per-minute limit. */
   readonly tokens: number;
+  /**
+   * Tells it from another of the same id, which a slow copy of its ADMIT can open after it has ended.
+   * Absent in a pool, and for one that an earlier release opened.
+   */
+  readonly opening?: number;
   readonly openedAt: number;
   readonly expiresAt: number;
   /** An expired hold reserves nothing. It is kept for a while, so that a late settle finds its key. */

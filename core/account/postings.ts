@@ -86,10 +86,11 @@ export interface PaidCall {
   notAfter: number;
 }
 
-/** Holds a payment, which has just been credited, for its call. No key is named, so no charge can be above the hold. */
-export function holdPayment(book: Book, call: PaidCall, now: number): Decision<null> {
+/** Holds a payment, which has just been credited, and gives the hold's `opening`. No key is named, so no charge can be above the hold. */
+export function holdPayment(book: Book, call: PaidCall, now: number): Decision<number | undefined> {
   const { id, paidPico, stakePico, lifetimeMs, notAfter } = call;
-  if (book.holds.has(id)) return decided(null);
+  const opened = book.holds.get(id);
+  if (opened) return decided(opened.opening);
   if (now >= notAfter) return refused("chain_unavailable", "The payment took too long to arrive.");
   const amountPico = minPico(paidPico, book.balancePico - book.heldPico);
   if (amountPico < stakePico) {
@@ -97,8 +98,8 @@ export function holdPayment(book: Book, call: PaidCall, now: number): Decision<n
       "The payment went to the wallet's account, where other calls or a reversed deposit took it first.";
     return refused("insufficient_credit", message);
   }
-  const times = { openedAt: now, expiresAt: now + lifetimeMs, expired: false };
-  return decided(null, {
+  const times = { opening: book.seq, openedAt: now, expiresAt: now + lifetimeMs, expired: false };
+  return decided(book.seq, {
     type: "hold_opened",
     hold: { id, keyHash: X402_PAYER, amountPico, tokens: 0, ...times },
   });

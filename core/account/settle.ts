@@ -20,9 +20,14 @@ export type Settlement =
  * Commits a charge with its receipt. A receipt states what was charged, so a cost that the caps
  * have no room for is sent back to be signed again, and is never trimmed here.
  */
-export function settle(book: Book, generation: Generation, now: number): Decision<Settlement> {
+export function settle(
+  book: Book,
+  generation: Generation,
+  now: number,
+  opening?: number,
+): Decision<Settlement> {
   const hold = book.holds.get(generation.id);
-  if (!hold) return decided({ kind: "no_hold" });
+  if (!hold || hold.opening !== (opening ?? hold.opening)) return decided({ kind: "no_hold" });
   const key = book.keys.get(hold.successor ?? hold.keyHash);
   const settled = (): Decision<Settlement> =>
     decided(
@@ -31,6 +36,8 @@ export function settle(book: Book, generation: Generation, now: number): Decisio
       ...(key ? topUpIfLow(book, key, generation, now) : []),
     );
   if (generation.costPico <= hold.amountPico) return settled();
+  // A smaller receipt is being signed, so a slow copy of this one must not find room that has come free since.
+  if (hold.isTrimmed && !hold.expired) return decided({ kind: "short", chargeablePico: hold.amountPico });
 
   // What the provider has billed to the account's own key cannot be trimmed, so it takes its room first.
   const byokPico = maxPico(upstreamPico(generation.byok) - (hold.byokPico ?? 0n), 0n);

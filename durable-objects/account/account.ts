@@ -222,7 +222,7 @@ function takeStep(
     case "admit":
       return isFull ? JOURNAL_FULL : admit(book, step.application, now);
     case "settle":
-      return settle(book, step.generation, now);
+      return settle(book, step.generation, now, step.opening);
     case "release":
       return release(book, step.id, step.generation);
     case "watch":

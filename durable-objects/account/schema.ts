@@ -86,7 +86,7 @@ export const HOLDS = objectTable("Account", "holds", {
       sql: "text not null",
       ...field(
         "record",
-        "The amounts held and allowed, the key's hash, its team, the call's project, the tokens expected, and when the hold began and ends.",
+        "The amounts held and allowed, the key's hash, its team, the call's project, the tokens expected, its place in the journal, and when it began and ends.",
         {
           review: "JSON with ids, hashes, a project's name, numbers and flags.",
         },

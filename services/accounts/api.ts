@@ -20,7 +20,7 @@ export const NAMELESS = "account_unavailable";
 /** A step of a model call's payment. These are the only questions on the hot path. */
 export type PaymentStep =
   | { type: "admit"; application: Application }
-  | { type: "settle"; generation: Generation }
+  | { type: "settle"; generation: Generation; opening?: number }
   | { type: "release"; id: string; generation: Generation | null }
   /** For a stream that has run a while: whether its agent has been stopped. */
   | { type: "watch"; id: string }

@@ -45,7 +45,8 @@ function noteLine(keyHash: string, line = keyHash, parent: string | null = null)
 /** Pays from the prepaid balance of an API key's account. Without a project, the call has its key's. */
 export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Payer {
   const { accountId, keyHash } = holder;
-  const { settle, release } = endingAt(ctx, accountId);
+  const openings = new Map<string, number | undefined>();
+  const { settle, release } = endingAt(ctx, accountId, (id) => openings.get(id));
   return {
     accountId,
     callerId: keyHash,
@@ -70,6 +71,7 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
           takeStep(ctx, accountId, { type: "admit", application: { ...application, ...pass, project } }),
         );
         if (result.kind === "stale") noteLine(keyHash, result.line, result.parent);
+        if ("opening" in result) openings.set(application.id, result.opening);
         return result;
       } catch (error) {
         // The hold may have been made and only its answer lost.
@@ -83,10 +85,15 @@ export function keyPayer(ctx: Context, holder: KeyHolder, project?: string): Pay
 }
 
 /** How a hold in an account ends. */
-export function endingAt(ctx: Context, accountId: string): Pick<Payer, "settle" | "release"> {
+export function endingAt(
+  ctx: Context,
+  accountId: string,
+  openingOf: (id: string) => number | undefined,
+): Pick<Payer, "settle" | "release"> {
   return {
     async settle(generation) {
-      const { result, wasRetried } = await takeStep(ctx, accountId, { type: "settle", generation });
+      const step = { type: "settle", generation, opening: openingOf(generation.id) } as const;
+      const { result, wasRetried } = await takeStep(ctx, accountId, step);
       // Only a dead call's hold is ended by another, so if a retry finds it gone, the first try committed.
       return result.kind === "no_hold" && wasRetried ? { kind: "settled" } : result;
     },

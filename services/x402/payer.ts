@@ -33,9 +33,10 @@ export class Collection {
     this.#ctx = ctx;
     this.#claim = claim;
     const { accountId, amountPico: paidPico } = claim;
+    let opening: number | undefined;
     this.payer = {
       ...UNSHAPED,
-      ...endingAt(ctx, accountId),
+      ...endingAt(ctx, accountId, () => opening),
       callerId: claim.payer,
       ifUnconfirmed: "If it was charged, PAYMENT-RECOVERY gives its answer. If not, the payment is refunded.",
       admit: async ({ id, stake, lifetimeMs }) => {
@@ -45,7 +46,7 @@ export class Collection {
         if (outcome.kind === "unsettled") this.#refuse(outcome.fault);
         this.hash = outcome.hash;
         const notAfter = claim.createdAt + ADMISSION_MS;
-        await decideAt(ctx, accountId, "holdPayment", {
+        opening = await decideAt(ctx, accountId, "holdPayment", {
           id,
           paidPico,
           stakePico: stake.amountPico,

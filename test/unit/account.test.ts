@@ -170,10 +170,19 @@ test("a plan made under old settings holds nothing and uses up no rate, however 
   const apply = (settingsVersion) =>
     world.apply({ id: "a", settingsVersion, stake: { amountPico: 5n, byokPico: 0n } });
   expect([apply(1), world.book.heldPico]).toEqual([{ kind: "stale", settingsVersion: 2 }, 0n]);
-  expect(apply(2)).toEqual({ kind: "held" });
+  expect(apply(2).kind).toBe("held");
 });
 
 describe("a hold", () => {
+  test("that has been trimmed takes no late copy of the larger receipt, though there is room by then", () => {
+    const world = account(100n, { k: {} });
+    world.admit("a", 10n);
+    world.admit("b", 70n);
+    expect(world.settle("a", 50n)).toEqual({ kind: "short", chargeablePico: 30n });
+    world.settle("b", 0n);
+    expect([world.settle("a", 50n).kind, world.settle("a", 30n).kind]).toEqual(["short", "settled"]);
+  });
+
   test("ends exactly once", () => {
     const world = account(100n);
     world.admit("a", 30n);
