@@ -113,8 +113,9 @@ export class ChainNode {
     return this.maybe((client) => getTransactionReceipt(client, { hash }), TransactionReceiptNotFoundError);
   }
 
-  nonceOf(address: Hex, blockTag: "latest" | "pending"): Promise<number> {
-    return this.ask((client) => getTransactionCount(client, { address, blockTag }));
+  nonceOf(address: Hex, at: number | "latest" | "pending"): Promise<number> {
+    const asked = typeof at === "number" ? { blockNumber: BigInt(at) } : { blockTag: at };
+    return this.ask((client) => getTransactionCount(client, { address, ...asked }));
   }
 
   coinsOf(address: Hex): Promise<bigint> {

@@ -285,6 +285,40 @@ describe("a payout that cannot go", () => {
     ]);
   });
 
+  test("cannot be cancelled for a lost receipt before its block has been read", async () => {
+    const { wallet, holder, withdraw, latest } = await start();
+    const { id, transaction } = (await withdraw("2")).json.data;
+    await eventually(() => chain.controls.getTransactionReceipt({ hash: transaction }));
+    chain.node.intercept = ({ method, params }) =>
+      method === "eth_getTransactionReceipt" && params[0] === transaction && { result: null };
+    await probeOf(gateway).skip(11 * MINUTE_MS);
+    await chain.mine();
+    await at.run("payouts", "payouts");
+    expect([(await latest()).delay, (await cancel(id)).status]).toEqual(["displaced", 409]);
+    chain.node.intercept = null;
+    await at.finalise();
+    expect([await wallet.balance(), await balanceOf(holder)]).toEqual(["92", "8"]);
+  });
+
+  test("cannot be cancelled while what took its nonce can still leave the chain", async () => {
+    const { wallet, holder, withdraw, latest } = await start();
+    chain.node.intercept = ({ method }) => method === "eth_sendRawTransaction" && "hang up";
+    const { id } = (await withdraw("2")).json.data;
+    await (await chain.wallet("0", chain.keys.treasury)).send(privateKeyToAddress(chain.keys.relay), "0");
+    chain.node.intercept = null;
+    await probeOf(gateway).skip(11 * MINUTE_MS);
+    await at.run("deposits", "payouts", "payouts");
+    const early = await cancel(id);
+    expect([(await latest()).delay, early.status]).toEqual(["displaced", 409]);
+    expect(early.json.error.message).toContain("can still land");
+    await at.finalise();
+    expect([(await cancel(id)).status, await wallet.balance(), await balanceOf(holder)]).toEqual([
+      200,
+      "90",
+      "10",
+    ]);
+  });
+
   test("waits for the operator if the key was used elsewhere for its nonce", async () => {
     const { wallet, holder, withdraw, latest } = await start();
     chain.node.intercept = ({ method }) => method === "eth_sendRawTransaction" && "hang up";
