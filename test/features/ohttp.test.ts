@@ -339,7 +339,9 @@ describe("inside the encapsulation", () => {
       .flatMap((path) => paths[path].post.parameters.filter((each) => each.in === "header"))
       .map(({ name }) => name.toLowerCase());
     expect(read).toEqual(expect.arrayContaining(["anthropic-beta", "x-e2ee-nonce", "idempotency-key"]));
-    const labels = ["traceparent", "http-referer", "x-title", "x-openrouter-title"];
+    // A payment names a wallet, and none is asked for here.
+    const payments = ["payment-signature", "payment-recovery", "x-payment"];
+    const labels = ["traceparent", "http-referer", "x-title", "x-openrouter-title", ...payments];
     const wanted = new Set(
       [...read, "authorization", "x-api-key", "content-type"].filter((name) => !labels.includes(name)),
     );
