@@ -1,15 +1,7 @@
+import { NO_USAGE } from "../../core/money/cost.ts";
+
 const CENT = 10_000_000_000n;
 const OPERATOR = "operator";
-const NO_USAGE = {
-  prompt: 0,
-  completion: 0,
-  reasoning: 0,
-  cacheRead: 0,
-  cacheWrite: 0,
-  cacheWrite1h: 0,
-  images: 0,
-  searchUnits: 0,
-};
 
 const hashOf = (key) => String(key).repeat(64);
 
