@@ -1,15 +1,12 @@
 import { ProofError } from "../core/proofs/report.ts";
 import type { Command } from "./command.ts";
-import { apply } from "./commands/apply.ts";
 import { batch } from "./commands/batch.ts";
-import { demote, prices, promote, sync } from "./commands/catalogue.ts";
 import { deployAnchors } from "./commands/deploy-anchors.ts";
 import { dev } from "./commands/dev.ts";
-import { migrate } from "./commands/migrate.ts";
+import { OPERATING } from "./commands/operating.ts";
 import { pack } from "./commands/pack.ts";
 import { proxy } from "./commands/proxy.ts";
 import { relay } from "./commands/relay.ts";
-import { retention } from "./commands/retention.ts";
 import { verify } from "./commands/verify.ts";
 import { witness } from "./commands/witness.ts";
 import { UserError } from "./user-error.ts";
@@ -17,13 +14,7 @@ import { UserError } from "./user-error.ts";
 const COMMANDS = new Map<string, Command>(
   Object.entries({
     dev,
-    migrate,
-    apply,
-    sync,
-    prices,
-    promote,
-    demote,
-    retention,
+    ...OPERATING,
     verify,
     witness,
     batch,
