@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import { ProviderId, Settings } from "../core/catalogue/provider.ts";
 import { ProviderSpec } from "../core/catalogue/provider-spec.ts";
 import { BindingSpec, ConnectionSpec, CourierId } from "../core/courier/config.ts";

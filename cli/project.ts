@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const MIGRATIONS = join(ROOT, "db/migrations");

@@ -1,5 +1,5 @@
 import { hex } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { refute } from "../core/proofs/report.ts";
 import { bundlePath, parseBundle } from "../core/tlog/bundles.ts";
 import { Sha256 } from "../core/tlog/entries.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const NON_ASCII = /[\u0080-\uffff]/;
 

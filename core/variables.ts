@@ -1,5 +1,5 @@
 import { base64 } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { CHAIN_VARIABLES, NAMING_A_CHAIN } from "./chain/variables.ts";
 import { WaybillError } from "./errors.ts";
 import type { Lifetimes } from "./inventory/declarations.ts";

@@ -1,10 +1,7 @@
-import { runTrigger } from "../cron/run.ts";
 import { createContext } from "../services/context.ts";
 import type { Env } from "../services/env.ts";
-import { provideInventoryHash } from "../services/tlog/inventory.ts";
 import { createApp } from "./app.ts";
-import { publish } from "./keep/published.ts";
-import { ROUTES } from "./routes.ts";
+import { callRoutes } from "./calls/routes.ts";
 
 export { Account } from "../durable-objects/account/account.ts";
 export { Batch } from "../durable-objects/batch/batch.ts";
@@ -16,9 +13,15 @@ export { Sender } from "../durable-objects/sender/sender.ts";
 export { Thread } from "../durable-objects/thread/thread.ts";
 export { Till } from "../durable-objects/till/till.ts";
 
-provideInventoryHash((ctx) => publish(ctx, ROUTES).sha256);
+const everything = () => import("./everything.ts");
+
+const calls = createApp(callRoutes);
+calls.notFound(async ({ req, env, executionCtx }) =>
+  (await everything()).app.fetch(req.raw, env, executionCtx),
+);
 
 export default {
-  fetch: createApp(ROUTES).fetch,
-  scheduled: (trigger, env, lifetime) => runTrigger(createContext(env, lifetime), trigger.cron),
+  fetch: calls.fetch,
+  scheduled: async (trigger, env, lifetime) =>
+    (await everything()).runTrigger(createContext(env, lifetime), trigger.cron),
 } satisfies ExportedHandler<Env>;

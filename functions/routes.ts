@@ -18,14 +18,8 @@ import { deleteByok } from "./byok/delete-byok.ts";
 import { editByok } from "./byok/edit-byok.ts";
 import { getByok } from "./byok/get-byok.ts";
 import { listByok } from "./byok/list-byok.ts";
-import { chatCompletions } from "./calls/chat-completions.ts";
-import { completions } from "./calls/completions.ts";
-import { countTokens } from "./calls/count-tokens.ts";
-import { embeddings } from "./calls/embeddings.ts";
 import { getGeneration } from "./calls/generation.ts";
-import { messages } from "./calls/messages.ts";
-import { rerank } from "./calls/rerank.ts";
-import { responses } from "./calls/responses.ts";
+import { callRoutes } from "./calls/routes.ts";
 import { deleteProvider } from "./catalogue/delete-provider.ts";
 import { getModel } from "./catalogue/get-model.ts";
 import { clearPrices, importPrices } from "./catalogue/import-prices.ts";
@@ -59,7 +53,6 @@ import { listLaneCounts } from "./lanes/list-counts.ts";
 import { mcp } from "./mcp/mcp.ts";
 import { noticeRoutes } from "./notices/routes.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
-import { ollamaCalls } from "./ollama/calls.ts";
 import { ollamaModels } from "./ollama/models.ts";
 import { payoutRoutes } from "./payouts/routes.ts";
 import { projectRoutes } from "./projects/routes.ts";
@@ -95,17 +88,7 @@ function area(name: string, routes: Route[]): Route[] {
 
 /** Every route. Where two paths could match, the earlier wins. */
 export const ROUTES: Route[] = [
-  ...area("Model calls", [
-    ...chatCompletions,
-    messages,
-    countTokens,
-    ...completions,
-    ...responses,
-    ...embeddings,
-    ...rerank,
-    ...ollamaCalls,
-    ...composeRoutes,
-  ]),
+  ...area("Model calls", [...callRoutes, ...composeRoutes]),
   ...area("Models", [listModels, ...openRouterModels, ...listEndpoints, getModel, ...ollamaModels]),
   ...area("Account", [credits, listLedger, accountAudit, ...signUpRoutes]),
   ...area("Funds", [...chainRoutes, ...walletRoutes, ...depositRoutes, ...payoutRoutes, listRefunds]),

@@ -1,5 +1,5 @@
 import type { HonoRequest } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJsonBody } from "../core/json/parse.ts";
 import { validate } from "../core/json/validate.ts";
 import type { Arrival } from "../core/lanes/lanes.ts";

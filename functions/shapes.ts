@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Pico, usdNumber } from "../core/money/pico.ts";
 
 export const GenerationId = z.string().regex(/^[\w-]{1,100}$/, "must be the id of a call");

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ATTESTATION_VALID_MS } from "../core/attestation/attested.ts";
 import { bundleOf, Evidence, sha256Hex } from "../core/attestation/evidence.ts";
 import { AllowList, type Measurements } from "../core/attestation/measurements.ts";

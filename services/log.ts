@@ -6,7 +6,7 @@ import { databaseFault } from "../db/client.ts";
 const ERROR = {
   error: field("code", "The kind of error.", {
     review:
-      "A class name, one of our error types, or a database's five-character code. The error's message is never read.",
+      "A class name as the bundle has it, one of our error types, or a database's five-character code. The error's message is never read.",
   }),
   where: field("code", "The lines and columns of the bundle that it came through."),
 };

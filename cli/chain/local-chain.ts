@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createTestClient, type Hex, http, parseEther, parseUnits, publicActions } from "viem";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { writeDurably } from "../durable-file.ts";
 import { UserError } from "../user-error.ts";

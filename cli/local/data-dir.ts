@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { writeDurably } from "../durable-file.ts";
 import { lockFolder } from "../folder-lock.ts";

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { inShape } from "../../core/proofs/saved.ts";
 import type { WalletStore } from "../../sdk/index.ts";
 import { writeDurably } from "../durable-file.ts";

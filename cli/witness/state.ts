@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { KEY_NAME } from "../../core/tlog/note.ts";
 import { writeDurably } from "../durable-file.ts";

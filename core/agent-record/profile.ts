@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Rulebook } from "../agents/rulebook.ts";
 import { storedLine } from "../text.ts";
 

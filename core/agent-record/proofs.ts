@@ -1,6 +1,6 @@
 import { hex } from "@scure/base";
 import { createLocalJWKSet, errors, type JSONWebKeySet, jwtVerify } from "jose";
-import { z } from "zod";
+import * as z from "zod";
 import { refute } from "../proofs/report.ts";
 import { DAY_MS } from "../time.ts";
 import { Sha256 } from "../tlog/entries.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const BREAKERS = [
   "spend_per_minute_usd",

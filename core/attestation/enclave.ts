@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AllowList } from "./measurements.ts";
 
 /** How a provider proves what it runs, and what the operator allows it to run. */

@@ -2,7 +2,7 @@
 
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { z } from "zod";
+import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 import { Sha256 } from "../tlog/entries.ts";
 import type { Measurements } from "./measurements.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** In the forms that tools print it. */
 const Digest = (bytes: number) =>

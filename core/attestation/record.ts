@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Offer } from "../catalogue/catalogue.ts";
 import { isoTime } from "../time.ts";
 import { isFresh, lapsesAt } from "./attested.ts";

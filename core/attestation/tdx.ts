@@ -1,7 +1,7 @@
 import { sha256, sha384 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import dcap from "@phala/dcap-qvl";
-import { z } from "zod";
+import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 import { unixSeconds } from "../time.ts";
 import { bareHex, type Quoted, type TdxEvidence } from "./evidence.ts";

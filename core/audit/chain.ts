@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 
 // docs/audit.md specifies this format. The SQL function `chain_extend` makes the same hashes.

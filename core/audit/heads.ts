@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { HOUR_MS } from "../time.ts";
 import type { NewEntry } from "../tlog/entries.ts";
 import type { AuditEntry, ChainEnds, Link } from "./chain.ts";

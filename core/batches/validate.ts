@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Catalogue, resolveModel } from "../catalogue/catalogue.ts";
 import { WaybillError } from "../errors.ts";
 import { parseJsonBody } from "../json/parse.ts";

@@ -1,6 +1,6 @@
 // A provider as the operator writes it, in a config file or in a request.
 
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, objectOrEmpty } from "../json/types.ts";
 import { MAX_MODELS_PER_PROVIDER } from "../limits.ts";
 import { PRESETS, presetNamed } from "./presets.ts";

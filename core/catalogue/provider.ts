@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Enclave } from "../attestation/enclave.ts";
 import { MODALITIES, OPERATIONS } from "../calls/request.ts";
 import { Disclosure } from "../lanes/disclosure.ts";

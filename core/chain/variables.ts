@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Usd } from "../money/amounts.ts";
 import { Address, type Hex } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LEG_ROLES } from "../calls/generation.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../json/types.ts";
 import { formatUsd, type Pico, usdNumber } from "../money/pico.ts";

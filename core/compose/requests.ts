@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ChatRequest } from "../dialects/openai/schemas.ts";
 
 /** Every leg's request is in memory at once, and goes back to the caller. */

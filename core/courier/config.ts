@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BaseUrl, ModelId, ProviderId } from "../catalogue/provider.ts";
 import { storedText } from "../text.ts";
 import { DAY_MS, HOUR_MS, parseDuration } from "../time.ts";

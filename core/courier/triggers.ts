@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import { z } from "zod";
+import * as z from "zod";
 import { escapeBrackets } from "../redaction/normalize.ts";
 import { redactField, redactIdentifier, redactLine } from "../redaction/text.ts";
 import { storedText } from "../text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { upstreamPico } from "../byok/own-key.ts";
 import type { JsonObject } from "../json/types.ts";
 import { usdNumber } from "../money/pico.ts";

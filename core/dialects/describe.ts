@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CacheWish } from "../cache/wish.ts";
 import type { FromBody, Modality, ModelRequest, RequestSize } from "../calls/request.ts";
 import { fail } from "../errors.ts";

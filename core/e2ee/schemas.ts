@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ChatRequest } from "../dialects/openai/schemas.ts";
 import { isCiphertext } from "./protocol.ts";
 

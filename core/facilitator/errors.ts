@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ErrorStyle } from "../dialects/codec.ts";
 import { ERROR_STATUS, type Problem } from "../errors.ts";
 

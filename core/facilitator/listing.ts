@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { z } from "zod";
+import * as z from "zod";
 import { Address, unitsOf } from "../chain/values.ts";
 import { parseExactObject } from "../json/parse.ts";
 import { whyNotPublic } from "../net/public-url.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address, type Hex } from "../chain/values.ts";
 import type { Venue } from "../chain/variables.ts";
 import type { Pico } from "../money/pico.ts";

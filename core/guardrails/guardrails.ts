@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { normalize } from "../redaction/normalize.ts";
 import { storedLine } from "../text.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CHECK_RESULTS } from "../calls/generation.ts";
 import { Leg } from "../compose/leg.ts";
 import { type Finding, MAX_FAULTS, UNCHECKED } from "./check.ts";

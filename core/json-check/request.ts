@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ClientCodec } from "../dialects/codec.ts";
 import { fail } from "../errors.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../json/types.ts";

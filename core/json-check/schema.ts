@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../errors.ts";
 import { isObject, type JsonObject } from "../json/types.ts";
 import { firstFault } from "../json/validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { storedLine } from "../text.ts";
 
 /** From the least use of a call to the most. */

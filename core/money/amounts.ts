@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseUsd } from "./pico.ts";
 
 const AMOUNT_RULE = 'must be a USD amount such as "2.50", with at most 12 decimal places';

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { UsdText } from "./amounts.ts";
 import { formatUsd, type Pico, parseUsd } from "./pico.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PERIODS } from "../account/spend.ts";
 import { formatUsd, parseUsd } from "../money/pico.ts";
 import { REFUND_CAUSES } from "../refunds/causes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../errors.ts";
 
 const RULE = "must be 1 to 48 letters, digits, dots, underscores or hyphens, starting with a letter or digit";

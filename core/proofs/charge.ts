@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../json/types.ts";
 import { costOf, type Usage } from "../money/cost.ts";
 import { formatUsd } from "../money/pico.ts";

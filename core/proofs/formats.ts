@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Sha256 } from "../tlog/entries.ts";
 
 // docs/proofs.md specifies these.

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { upstreamPico } from "../byok/own-key.ts";
 import type { Generation } from "../calls/generation.ts";
 import { FINISH_REASONS } from "../calls/meter.ts";

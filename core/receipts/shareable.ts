@@ -1,6 +1,6 @@
 import { hex } from "@scure/base";
 import { encode } from "cborg";
-import { z } from "zod";
+import * as z from "zod";
 import { Sha256 } from "../tlog/entries.ts";
 import { leafHash } from "../tlog/merkle.ts";
 import { ReceiptClaims } from "./claims.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REFUND_RULES } from "./rules.ts";
 
 export const REFUND_TYPE = "waybill-refund+jwt";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isFresh } from "../attestation/attested.ts";
 import { type Attempt, blamesProvider } from "../calls/attempt.ts";
 import type { Generation } from "../calls/generation.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DisclosureCeiling } from "../lanes/disclosure.ts";
 import { LANES } from "../lanes/lanes.ts";
 import { Usd } from "../money/amounts.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelId } from "../catalogue/provider.ts";
 import { storedLine } from "../text.ts";
 import { SavedPreferences } from "./preferences.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { storedLine } from "../text.ts";
 
 /** A form sends an empty field as an empty string. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Evidence } from "../proofs/formats.ts";
 import { Sha256 } from "../tlog/entries.ts";
 import { Day, Month } from "./period.ts";

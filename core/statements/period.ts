@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../errors.ts";
 import { DAY_MS, isoTime, MINUTE_MS } from "../time.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatUsd } from "../money/pico.ts";
 
 export const Amount = z.string().regex(/^(0|-?[1-9]\d{0,37})$/, "must be a whole number of pico-USD");

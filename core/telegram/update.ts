@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { API_KEY_PREFIX } from "../keys/format.ts";
 
 // Only what is named here is read of an update: no name, username or language.

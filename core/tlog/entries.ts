@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const ENTRY_VERSION = 1;
 /** A bundle gives each entry's length in two bytes. */

@@ -2,7 +2,7 @@ import { p256 } from "@noble/curves/nist.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
 import { base64, hex } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 import { refute } from "../proofs/report.ts";
 import { parseCheckpoint } from "./checkpoint.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { refute } from "../proofs/report.ts";
 import { KEY_TYPES, type NoteKey, parseKey } from "./note.ts";
 

@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { unixSeconds } from "../time.ts";
 import { TOKEN_TYPE } from "./codec.ts";
 import { DENOMINATIONS } from "./denominations.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Epoch } from "./directory.ts";
 import { MAX_TOKENS_A_BODY } from "./limits.ts";
 

@@ -1,5 +1,5 @@
 import { base64 } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 
 const MAX_HEADERS = 10;
 const TRACES_PATH = "/v1/traces";

@@ -1,5 +1,5 @@
 import { base64 } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { Address, Bytes32, checksummed, type Hex, Signature } from "../chain/values.ts";
 import { fail } from "../errors.ts";
 import { parseJsonBody } from "../json/parse.ts";

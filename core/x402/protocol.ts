@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address, Bytes32, checksummed, type Hex, Signature, UNIT_PICO, unitsOf } from "../chain/values.ts";
 import type { Venue } from "../chain/variables.ts";
 import type { Pico } from "../money/pico.ts";

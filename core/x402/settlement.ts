@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const SETTLEMENT_TYPE = "waybill-settlement+jwt";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Usd } from "../../core/money/amounts.ts";
 import { storedLine } from "../../core/text.ts";
 import { openAccount } from "../../services/accounts/accounts.ts";

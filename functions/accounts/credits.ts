@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { askAccount } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
 import { Credits, presentCredits } from "./shapes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findAccount } from "../../db/queries/accounts.ts";
 import { askAccount } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";

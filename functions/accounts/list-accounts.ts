@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatUsd } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";
 import { pageOfAccounts } from "../../db/queries/accounts.ts";

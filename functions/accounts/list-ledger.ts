@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isoTime } from "../../core/time.ts";
 import { listMovements } from "../../db/queries/ledger.ts";
 import { LEDGER_KINDS } from "../../db/schema/accounts.ts";

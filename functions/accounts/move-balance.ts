@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OPERATOR } from "../../core/account/journal.ts";
 import { SignedUsd } from "../../core/money/amounts.ts";
 import { formatUsd } from "../../core/money/pico.ts";

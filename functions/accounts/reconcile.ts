@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { reconcile as compare } from "../../services/accounts/reconcile.ts";
 import { route } from "../route.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Totals } from "../../core/account/book.ts";
 import { ACCOUNT_ID } from "../../core/keys/format.ts";
 import { formatUsd, usdNumber } from "../../core/money/pico.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { signUp } from "../../services/accounts/sign-up.ts";
 import { route } from "../route.ts";
 

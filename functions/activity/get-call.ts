@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { withNames } from "../../services/activity/calls.ts";
 import { readGeneration } from "../../services/calls/history.ts";
 import { route } from "../route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_SUMMED_DAYS, periodOf, USUAL_DAYS } from "../../core/activity/days.ts";
 import { MAX_RUNWAY_DAYS, RUNWAY_DAYS } from "../../core/activity/runway.ts";
 import { Day } from "../../core/statements/period.ts";

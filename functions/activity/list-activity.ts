@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { ProjectName } from "../../core/projects/name.ts";
 import { Day } from "../../core/statements/period.ts";

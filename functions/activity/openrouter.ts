@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { periodOf } from "../../core/activity/days.ts";
 import { usdNumber } from "../../core/money/pico.ts";
 import { Day } from "../../core/statements/period.ts";

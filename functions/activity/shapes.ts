@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { X402_PAYER } from "../../core/account/postings.ts";
 import { OUTCOMES, outcomeOf } from "../../core/activity/outcome.ts";
 import { CHECK_RESULTS, LEG_ROLES } from "../../core/calls/generation.ts";

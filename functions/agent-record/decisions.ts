@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { outcomeIn, rulingIn } from "../../core/agent-record/rulings.ts";
 import { fail } from "../../core/errors.ts";
 import { isoTime } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AGENT_ACTIONS, type AgentAction, chainOf } from "../../core/agent-record/events.ts";
 import { outcomeIn, rulingIn } from "../../core/agent-record/rulings.ts";
 import { AuditPage } from "../../core/audit/chain.ts";

@@ -1,5 +1,5 @@
 import { decodeJwt } from "jose";
-import { z } from "zod";
+import * as z from "zod";
 import { Card, RULE_KINDS, rulesInForce } from "../../core/agent-record/profile.ts";
 import { AtLeast, Certificate, Standing, TrackRecord } from "../../core/agent-record/proofs.ts";
 import { fail } from "../../core/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Replayed } from "../../core/agent-record/replay.ts";
 import { MAX_RECORDED_TOOLS } from "../../core/agents/limits.ts";
 import { DECISIONS, REASON_CODES } from "../../core/agents/reasons.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Ruling } from "../../core/agents/changes.ts";
 import { amountOf } from "../../core/agents/intent.ts";
 import { DECISIONS, REASON_CODES } from "../../core/agents/reasons.ts";

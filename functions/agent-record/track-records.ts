@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Inclusion, TrackRecord } from "../../core/agent-record/proofs.ts";
 import { listTrackRecords, type TrackRecordRow } from "../../db/queries/agent-proofs.ts";
 import { openRecord } from "../../services/agent-record/reach.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_APPROVERS } from "../../core/agents/limits.ts";
 import { storedLine } from "../../core/text.ts";
 import { decideAt } from "../../services/accounts/client.ts";

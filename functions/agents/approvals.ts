@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { APPROVAL_STATUSES, spendContext, statusOf } from "../../core/agents/approval.ts";
 import type { Answer, ShownApproval } from "../../core/agents/approvals.ts";
 import { REASON_CODES } from "../../core/agents/reasons.ts";

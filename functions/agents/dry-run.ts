@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CallIntent } from "../../core/agents/intent.ts";
 import { MAX_JUDGED_TOOLS } from "../../core/agents/limits.ts";
 import { DECISIONS, Reasons } from "../../core/agents/reasons.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Guarded } from "../../core/agents/guard.ts";
 import { DECISIONS, Reasons } from "../../core/agents/reasons.ts";
 import { OUTCOMES } from "../../core/agents/tally.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import type { Waiting } from "../../services/agents/plea.ts";
 import type { HeaderGrant } from "../route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { PlaybookEdit, ShownPlaybook } from "../../core/agents/playbooks.ts";
 import { Rulebook, rulesOf } from "../../core/agents/rulebook.ts";
 import { storedLine } from "../../core/text.ts";

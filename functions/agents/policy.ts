@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Rulebook } from "../../core/agents/rulebook.ts";
 import { TEMPLATES } from "../../core/agents/templates.ts";
 import { decideAt } from "../../services/accounts/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { KeyState } from "../../core/account/book.ts";
 import { keyRoom } from "../../core/account/caps.ts";
 import { MAX_SESSION_MS } from "../../core/agents/limits.ts";

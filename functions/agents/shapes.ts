@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ActionIntent, Intent } from "../../core/agents/intent.ts";
 import { Label, Rulebook } from "../../core/agents/rulebook.ts";
 import { AGENT_STATES, type AgentView } from "../../core/agents/view.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { StopOrder } from "../../core/agents/stops.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { storedLine } from "../../core/text.ts";

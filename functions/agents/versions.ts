@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RULE_SOURCES } from "../../core/agents/changes.ts";
 import { Rulebook } from "../../core/agents/rulebook.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";

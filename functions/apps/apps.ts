@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_APPS } from "../../core/apps/app.ts";
 import { fail } from "../../core/errors.ts";
 import { dayOf } from "../../core/statements/period.ts";

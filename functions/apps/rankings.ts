@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { MAX_RANKED, rankApps, rankModels } from "../../db/queries/rankings.ts";
 import { publicRankings } from "../../services/apps/public-rankings.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ChoicesReply } from "../../core/dialects/openai/schemas.ts";
 import { encryptedClient } from "../../core/e2ee/client.ts";
 import { E2EE_HEADERS, E2EE_PATH } from "../../core/e2ee/protocol.ts";

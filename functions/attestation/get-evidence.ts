@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { findEvidence } from "../../db/queries/attestation.ts";
 import { route } from "../route.ts";

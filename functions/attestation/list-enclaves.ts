@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { EnclaveOffer, presentOffer } from "../../core/attestation/record.ts";
 import { offersOf } from "../../core/catalogue/catalogue.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { bundleOf } from "../../core/attestation/evidence.ts";
 import { AllowList } from "../../core/attestation/measurements.ts";
 import { EnclaveOffer, presentOffer } from "../../core/attestation/record.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Measurements } from "../../core/attestation/measurements.ts";
 import { OUTCOMES } from "../../core/attestation/outcomes.ts";
 import { isoTime } from "../../core/time.ts";

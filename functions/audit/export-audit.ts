@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AuditPage } from "../../core/audit/chain.ts";
 import { OPERATOR_CHAIN } from "../../core/audit/events.ts";
 import { decideAt } from "../../services/accounts/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ENDED, isAmong, parseBatchId } from "../../core/batches/batch.ts";
 import { fail } from "../../core/errors.ts";
 import { askBatch } from "../../services/batches/client.ts";

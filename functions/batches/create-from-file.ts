@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { createBatch } from "../../services/batches/create.ts";
 import { findFile } from "../../services/batches/read.ts";

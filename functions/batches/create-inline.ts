@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InlineUnpacker } from "../../core/batches/unpack-inline.ts";
 import { BatchLine, type Fault, MAX_FAULTS } from "../../core/batches/validate.ts";
 import { fail } from "../../core/errors.ts";

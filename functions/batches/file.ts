@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sizeOf } from "../../core/batches/batch.ts";
 import { askBatch } from "../../services/batches/client.ts";
 import { fileContent, streamed } from "../../services/batches/download.ts";

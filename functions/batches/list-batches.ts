@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseBatchId } from "../../core/batches/batch.ts";
 import { pageOfBatches } from "../../services/batches/read.ts";
 import { route } from "../route.ts";

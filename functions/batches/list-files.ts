@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fileId, filesOf, parseFileId } from "../../core/batches/batch.ts";
 import { listWithFiles } from "../../db/queries/batches.ts";
 import { viewOf } from "../../services/batches/read.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseBatchId } from "../../core/batches/batch.ts";
 import { resultsPage, streamed } from "../../services/batches/download.ts";
 import { viewOwnBatch } from "../../services/batches/read.ts";

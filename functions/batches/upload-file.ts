@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unpackForm } from "../../core/batches/unpack-form.ts";
 import { validate } from "../../core/json/validate.ts";
 import { upload } from "../../services/batches/upload.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { addOwnKey } from "../../services/byok/own-keys.ts";
 import { route } from "../route.ts";
 import { WorkspaceId } from "../shapes.ts";

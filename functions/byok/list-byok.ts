@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { openToOwnKeys } from "../../core/byok/own-key.ts";
 import { storedSettings } from "../../services/accounts/settings.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isUsableAt, type OwnKeyOptions } from "../../core/byok/own-key.ts";
 import { ModelId } from "../../core/catalogue/provider.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ATTEMPT_CODES, type Attempt } from "../../core/calls/attempt.ts";
 
 export const Attempts = z.array(

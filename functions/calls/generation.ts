@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { App } from "../../core/apps/app.ts";
 import { usdNumber } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";

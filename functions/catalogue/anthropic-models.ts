@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
 import { isoTime, SECOND_MS } from "../../core/time.ts";
 import { alwaysNull } from "../shapes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clearPrices as clear, importPrices as importFile } from "../../services/catalogue/offers.ts";
 import { route } from "../route.ts";
 import { Changes, DryRun, Flag, Manner, presentChanges } from "./revised.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { Disclosure } from "../../core/lanes/disclosure.ts";
 import { lanesOf } from "../../core/lanes/request.ts";

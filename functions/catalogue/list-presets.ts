@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PRESETS } from "../../core/catalogue/presets.ts";
 import { tableDate } from "../../core/catalogue/price-table.ts";
 import { route } from "../route.ts";

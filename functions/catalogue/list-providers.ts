@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { effectiveSpec, isPriced } from "../../core/catalogue/offers.ts";
 import { OfferSpec, ProviderOptions } from "../../core/catalogue/provider.ts";
 import { groupBy } from "../../core/group.ts";

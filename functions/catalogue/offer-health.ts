@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { health } from "../../services/routing/health.ts";
 import { route } from "../route.ts";

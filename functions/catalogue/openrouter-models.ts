@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import type { Context } from "../../services/context.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelId } from "../../core/catalogue/provider.ts";
 import { MAX_MODELS_PER_PROVIDER } from "../../core/limits.ts";
 import { setShadow } from "../../services/catalogue/offers.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ATTEMPT_CODES } from "../../core/calls/attempt.ts";
 import { tableDate } from "../../core/catalogue/price-table.ts";
 import { ProviderSpec } from "../../core/catalogue/provider-spec.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OfferSpec } from "../../core/catalogue/provider.ts";
 import type { Revised } from "../../services/catalogue/revise.ts";
 

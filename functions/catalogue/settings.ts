@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Settings } from "../../core/catalogue/provider.ts";
 import { readCatalogue } from "../../db/queries/catalogue.ts";
 import { saveSettings } from "../../services/catalogue/providers.ts";

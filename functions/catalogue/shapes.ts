@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
 import { ProviderId } from "../../core/catalogue/provider.ts";
 import { LANES } from "../../core/lanes/lanes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { syncProvider as sync } from "../../services/catalogue/offers.ts";
 import { route } from "../route.ts";
 import { Changes, Manner, presentChanges } from "./revised.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { shouldHold, TREASURY_LINES } from "../../core/chain/treasury.ts";
 import { checksummed } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { rescanFrom } from "../../services/deposits/rescan.ts";
 import { route } from "../route.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readMaxCost } from "../../core/calls/max-cost.ts";
 import { Bill } from "../../core/compose/leg.ts";
 import { MAX_COMPOSED_BYTES } from "../../core/compose/requests.ts";

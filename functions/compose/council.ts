@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CouncilRequest } from "../../core/compose/requests.ts";
 import { convene } from "../../services/compose/council.ts";
 import { composedRoute } from "./composed-route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AGREEMENTS } from "../../core/compose/agreement.ts";
 import { DualRequest } from "../../core/compose/requests.ts";
 import { runTwice } from "../../services/compose/dual.ts";

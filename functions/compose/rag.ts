@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RagRequest } from "../../core/compose/requests.ts";
 import { answerFromDocuments } from "../../services/compose/rag.ts";
 import { composedRoute } from "./composed-route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BindingSpec, CourierId, StoredBinding } from "../../core/courier/config.ts";
 import { isoTime } from "../../core/time.ts";
 import { putBinding, removeBinding } from "../../services/courier/manage.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ConnectionSpec, CourierId } from "../../core/courier/config.ts";
 import { isoTime } from "../../core/time.ts";
 import { putConnection, removeConnection } from "../../services/courier/manage.ts";

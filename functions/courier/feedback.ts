@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CourierId, PersonId } from "../../core/courier/config.ts";
 import { eraseVotes, type Rating, readRatings } from "../../db/queries/courier-feedback.ts";
 import { byOperator } from "../../services/courier/manage.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CourierId } from "../../core/courier/config.ts";
 import { heardIn, pressIn } from "../../core/courier/slack/inbound.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { INFLOWS } from "../../core/account/postings.ts";
 import { TRANSFER_ID } from "../../core/chain/transfers.ts";
 import { checksummed } from "../../core/chain/values.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Tag } from "../../core/facilitator/listing.ts";
 import { parseExactObject } from "../../core/json/parse.ts";
 import { unixSeconds } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address, checksummed, type Hex } from "../../core/chain/values.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { Signed } from "../../core/x402/protocol.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checksummed, Signature, unitsOf } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
 import { LISTING_ID, Listing } from "../../core/facilitator/listing.ts";

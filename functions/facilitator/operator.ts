@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checksummed } from "../../core/chain/values.ts";
 import { venueOf } from "../../core/chain/variables.ts";
 import { LISTING_ID } from "../../core/facilitator/listing.ts";

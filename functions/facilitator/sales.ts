@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checksummed } from "../../core/chain/values.ts";
 import { settleErrors, verifyErrors } from "../../core/facilitator/errors.ts";
 import { SaleRequest } from "../../core/facilitator/requests.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isoTime } from "../../core/time.ts";
 import { SCHEDULE } from "../../cron/schedule.ts";
 import { readJobs } from "../../db/queries/jobs.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { runToEnd } from "../../cron/run.ts";
 import { JOBS } from "../../cron/schedule.ts";

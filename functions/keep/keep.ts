@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Inventory } from "../../core/inventory/inventory.ts";
 import { PAGE_HEADERS } from "../../core/site/headers.ts";
 import { type Route, route } from "../route.ts";

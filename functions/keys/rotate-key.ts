@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GRACE_MS } from "../../core/account/rotation.ts";
 import { replaceKey } from "../../services/keys/manage.ts";
 import { route } from "../route.ts";

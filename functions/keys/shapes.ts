@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { KeyState } from "../../core/account/book.ts";
 import { keyRoom } from "../../core/account/caps.ts";
 import { NO_SPEND, PERIODS, spentIn } from "../../core/account/spend.ts";

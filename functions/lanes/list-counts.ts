@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PRIVATE_LANES } from "../../core/lanes/lanes.ts";
 import { EPSILON } from "../../core/lanes/noise.ts";
 import { isoTime } from "../../core/time.ts";

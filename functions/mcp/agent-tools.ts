@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SELF } from "../../core/agents/reach.ts";
 import { decideAt } from "../../services/accounts/client.ts";
 import { askGuard } from "../../services/agents/guard.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readMaxCost } from "../../core/calls/max-cost.ts";
 import { answerIn } from "../../core/compose/leg.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";

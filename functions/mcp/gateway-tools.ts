@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { keyRoom } from "../../core/account/caps.ts";
 import { bars } from "../../core/agents/patterns.ts";
 import { SELF } from "../../core/agents/reach.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { objectOrEmpty } from "../../core/json/types.ts";
 import { MAX_COST } from "../calls/model-route.ts";
 import { LANE } from "../lanes/approach.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Usd } from "../../core/money/amounts.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { ALERT_KINDS, WINDOWS } from "../../core/notices/alerts.ts";

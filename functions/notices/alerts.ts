@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { ANOMALY_DEFAULTS } from "../../core/notices/alerts.ts";
 import { alertsOf, createAlert, editAlert, findAlert, removeAlert } from "../../services/notices/alerts.ts";

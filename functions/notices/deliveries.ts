@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DELIVERY_STATUSES, OUTCOMES } from "../../core/notices/deliveries.ts";
 import { isoTime } from "../../core/time.ts";
 import { listDeliveries, type Delivery as Stored } from "../../db/queries/deliveries.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { kindOf, NOTICE_TYPES } from "../../core/notices/types.ts";
 import { isoTime } from "../../core/time.ts";
 import { MAX_COUNTED_UNREAD, markRead } from "../../db/queries/inbox.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { offersOf, resolveModel } from "../../core/catalogue/catalogue.ts";
 import { ModelId } from "../../core/catalogue/provider.ts";
 import { fail } from "../../core/errors.ts";

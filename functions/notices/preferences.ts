@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { CHANNELS, type Choices, channelsOf, isWanted } from "../../core/notices/preferences.ts";
 import { kindOf, NOTICE_TYPES } from "../../core/notices/types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { NOTICE_ID } from "../../core/notices/notice.ts";
 import { NOTICE_TYPES } from "../../core/notices/types.ts";
 import { Paging } from "../shapes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GRACE_MS } from "../../core/account/rotation.ts";
 import { channelsOf } from "../../core/notices/preferences.ts";
 import { storedLine } from "../../core/text.ts";

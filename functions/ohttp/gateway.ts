@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import type { Arrival } from "../../core/lanes/lanes.ts";
 import { networkOf } from "../../core/net/network.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { storedLine } from "../../core/text.ts";
 import { isoTime } from "../../core/time.ts";
 import { type RelayKeyRow, readRelayKeys } from "../../db/queries/ohttp.ts";

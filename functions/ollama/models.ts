@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import type { Operation } from "../../core/calls/request.ts";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { ollamaErrors } from "../../core/dialects/ollama/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listPayouts } from "../../db/queries/payouts.ts";
 import { PAYOUT_STATUSES } from "../../db/schema/payouts.ts";
 import { cancel } from "../../services/payouts/cancel.ts";

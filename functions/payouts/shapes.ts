@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checksummed } from "../../core/chain/values.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address, checksummed, UNIT_PICO } from "../../core/chain/values.ts";
 import { personOf } from "../../core/keys/settings.ts";
 import { Usd } from "../../core/money/amounts.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ProjectState } from "../../core/account/book.ts";
 import { projectRoom } from "../../core/account/caps.ts";
 import { spentIn } from "../../core/account/spend.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GENERATION_ID } from "../../core/calls/generation.ts";
 import { PAYMENT_ID } from "../../core/chain/transfers.ts";
 import { fail } from "../../core/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { REFUND_ID } from "../../core/refunds/claims.ts";
 import { readReceipt, readRefundReceipt } from "../../services/calls/history.ts";
 import { route } from "../route.ts";

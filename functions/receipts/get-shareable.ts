@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { verifyReceipt } from "../../core/proofs/receipt.ts";
 import { toBeSigned, writeSign1 } from "../../core/receipts/cose.ts";
 import { ShareableClaims, shareableClaims, unsignedShareable } from "../../core/receipts/shareable.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { keyring } from "../../services/keyring/keyring.ts";
 import { route } from "../route.ts";
 

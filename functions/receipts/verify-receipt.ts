@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Evidence, RECEIPT_FILE } from "../../core/proofs/formats.ts";
 import { ReceiptClaims } from "../../core/receipts/claims.ts";
 import { verifyHere } from "../../services/proofs/verify.ts";

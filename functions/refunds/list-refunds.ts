@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatUsd } from "../../core/money/pico.ts";
 import { REFUND_ID } from "../../core/refunds/claims.ts";
 import { REFUND_RULES } from "../../core/refunds/rules.ts";

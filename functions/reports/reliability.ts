@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { daysOf } from "../../core/activity/days.ts";
 import { MAX_LISTED, outcomesOf, reliabilityOf } from "../../core/reports/reliability.ts";
 import { countCalls } from "../../db/queries/reports.ts";

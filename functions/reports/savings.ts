@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { savingsOf } from "../../core/reports/savings.ts";
 import { sumSavings } from "../../db/queries/reports.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_SUMMED_DAYS, USUAL_DAYS } from "../../core/activity/days.ts";
 import { Day } from "../../core/statements/period.ts";
 import { FilterQuery } from "../activity/shapes.ts";

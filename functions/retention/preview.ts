@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { describeRule } from "../../core/inventory/inventory.ts";
 import { isoTime } from "../../core/time.ts";
 import { previewRetention } from "../../services/retention/engine.ts";

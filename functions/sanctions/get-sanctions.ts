@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { dayOf } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
 import { readList } from "../../db/queries/sanctions.ts";

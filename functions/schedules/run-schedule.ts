@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findRun } from "../../db/queries/schedules.ts";
 import { runNow } from "../../services/schedules/run.ts";
 import { runNowOnce } from "../../services/schedules/run-once.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatUsd } from "../../core/money/pico.ts";
 import { unpackReply } from "../../core/schedules/reply.ts";
 import { isoTime } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { storedLine } from "../../core/text.ts";
 import { INVOICE_STATUSES, listInvoices } from "../../db/queries/settlement.ts";
 import { markInvoicePaid } from "../../services/settlement/invoices.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelId, ProviderId } from "../../core/catalogue/provider.ts";
 import { Address } from "../../core/chain/values.ts";
 import { PERIODS, type Terms, WHOLE_BPS } from "../../core/settlement/terms.ts";

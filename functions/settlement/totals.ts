@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ModelId, ProviderId } from "../../core/catalogue/provider.ts";
 import { formatUsd, type Pico } from "../../core/money/pico.ts";
 import { startOf } from "../../core/settlement/terms.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Guardrails } from "../../core/guardrails/guardrails.ts";
 import { readKeyShaping, saveGuardrails } from "../../services/shaping/keys.ts";
 import { KeyHash } from "../keys/shapes.ts";

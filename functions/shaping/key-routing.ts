@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { KeyRouting } from "../../core/shaping/saved.ts";
 import { readKeyShaping, saveRouting } from "../../services/shaping/keys.ts";
 import { KeyHash } from "../keys/shapes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Guardrails } from "../../core/guardrails/guardrails.ts";
 import { KeyRouting } from "../../core/shaping/saved.ts";
 import { listKeyShaping } from "../../services/shaping/keys.ts";

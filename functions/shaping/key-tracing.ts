@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { Tracing } from "../../core/tracing/destination.ts";
 import { managedKey } from "../../services/keys/manage.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PresetConfig, SavedName } from "../../core/shaping/saved.ts";
 import { isoTime } from "../../core/time.ts";
 import type { PresetRow } from "../../db/queries/shaping.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { hostHint, type Tracing } from "../../core/tracing/destination.ts";
 import { Paging } from "../shapes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Business } from "../../core/statements/business.ts";
 import { readBusiness, writeBusiness } from "../../db/queries/business.ts";
 import { route } from "../route.ts";

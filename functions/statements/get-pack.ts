@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SavedPart } from "../../core/statements/formats.ts";
 import { readPart } from "../../services/statements/pack.ts";
 import { route } from "../route.ts";

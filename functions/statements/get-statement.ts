@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SavedStatement } from "../../core/statements/formats.ts";
 import { Month } from "../../core/statements/period.ts";
 import { readBusiness } from "../../db/queries/business.ts";

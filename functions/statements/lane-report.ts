@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Pack } from "../../core/statements/formats.ts";
 import { addTo, sumOf, Tally } from "../../core/statements/tally.ts";
 import { sumByLane } from "../../db/queries/statements.ts";

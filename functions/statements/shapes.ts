@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Day, MAX_DAYS } from "../../core/statements/period.ts";
 
 export const Days = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { IMPACTS, PUBLIC_STATUSES } from "../../core/status/incidents.ts";
 import { SURFACES } from "../../core/status/outcomes.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { EXPOSITION_TYPE, exposition } from "../../core/status/prometheus.ts";
 import { gatherMetrics } from "../../services/status/metrics.ts";
 import { route } from "../route.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { openAiErrors } from "../../core/dialects/openai/errors.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import manifest from "../../package.json" with { type: "json" };

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { pendingMigrations } from "../../db/queries/migrations.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";

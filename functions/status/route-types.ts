@@ -1,7 +1,7 @@
 // Writes the type of each route's input and reply for web/, which may not import the routes themselves.
 import { writeFileSync } from "node:fs";
 import { compile, type JSONSchema } from "json-schema-to-typescript";
-import { z } from "zod";
+import * as z from "zod";
 import type { Route } from "../route.ts";
 import { ROUTES } from "../routes.ts";
 import { jsonSchema } from "./openapi.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { IMPACTS } from "../../core/status/incidents.ts";
 import { SURFACES } from "../../core/status/outcomes.ts";
 import { isoTime } from "../../core/time.ts";

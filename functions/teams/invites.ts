@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_INVITE_MS } from "../../core/teams/team.ts";
 import { HOUR_MS } from "../../core/time.ts";
 import { decideAt } from "../../services/accounts/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MEMBER_ROLES } from "../../core/keys/permissions.ts";
 import { storedLine } from "../../core/text.ts";
 import { decideAt } from "../../services/accounts/client.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { joinOptions, joinTeam, signInMember, signInOptions } from "../../services/teams/passkeys.ts";
 import { route } from "../route.ts";

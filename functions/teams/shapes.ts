@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { TeamState } from "../../core/account/book.ts";
 import { teamRoom } from "../../core/account/caps.ts";
 import { PERIODS, spentIn } from "../../core/account/spend.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { decideAt } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
 import { Deleted, pageOf } from "../shapes.ts";

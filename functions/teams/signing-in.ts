@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { networkOf } from "../../core/net/network.ts";
 import type { Context } from "../../services/context.ts";

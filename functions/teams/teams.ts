@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PERIODS } from "../../core/account/spend.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { Usd } from "../../core/money/amounts.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { actorOf } from "../../core/telegram/standing.ts";
 import { isoTime } from "../../core/time.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isoTime, SECOND_MS } from "../../core/time.ts";
 import { botUsername, readWebhook, registerWebhook } from "../../services/telegram/webhook.ts";
 import { route } from "../route.ts";

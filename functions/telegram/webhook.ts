@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Update } from "../../core/telegram/update.ts";
 import { receive } from "../../services/telegram/updates.ts";
 import { WEBHOOK_PATH } from "../../services/telegram/webhook.ts";

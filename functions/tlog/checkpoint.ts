@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatKey } from "../../core/tlog/note.ts";
 import { readHead, signHead } from "../../services/tlog/checkpoint.ts";
 import { logIdentity } from "../../services/tlog/identity.ts";

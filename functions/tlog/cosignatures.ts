@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";

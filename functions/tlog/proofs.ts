@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { LogProof } from "../../core/proofs/formats.ts";
 import { findEntries, readEntries } from "../../db/queries/tlog.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { RekorEntry } from "../../core/tlog/rekor.ts";
 import { findRekorEntry } from "../../db/queries/witnesses.ts";

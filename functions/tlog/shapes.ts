@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Sha256 } from "../../core/tlog/entries.ts";
 
 export const TEXT = "text/plain; charset=utf-8";

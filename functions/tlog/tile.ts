@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import { HASH_BYTES } from "../../core/tlog/merkle.ts";
 import { bundleOf, parseTilePath, TILE_WIDTH } from "../../core/tlog/tiles.ts";

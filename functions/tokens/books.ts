@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Amount } from "../../core/statements/tally.ts";
 import { isoTime } from "../../core/time.ts";
 import { Epoch } from "../../core/tokens/directory.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { networkOf } from "../../core/net/network.ts";
 import { ExchangeRequest, Signed, TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";

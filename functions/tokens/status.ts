@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Status, StatusRequest, TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { statusOf } from "../../services/tokens/exchange.ts";
 import { readSet } from "../../services/tokens/sets.ts";

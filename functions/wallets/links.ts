@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address } from "../../core/chain/values.ts";
 import { reachesTeam } from "../../core/keys/grants.ts";
 import { listWallets as readWallets } from "../../db/queries/wallets.ts";

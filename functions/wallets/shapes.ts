@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checksummed, Signature } from "../../core/chain/values.ts";
 import { isoTime } from "../../core/time.ts";
 import type { WalletRow } from "../../db/queries/wallets.ts";

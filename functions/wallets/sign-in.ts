@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Address } from "../../core/chain/values.ts";
 import { newChallenge, SIGN_IN } from "../../services/wallets/proofs.ts";
 import { signInWallet } from "../../services/wallets/sign-in.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { DENOMINATIONS, sumPico } from "../../core/tokens/denominations.ts";
 import { Epoch } from "../../core/tokens/directory.ts";

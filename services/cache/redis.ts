@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { Redis, type Requester } from "@upstash/redis";
+import * as z from "zod";
 import { blocksOf, MAX_BLOCKS_PER_KEY, MAX_ENTRY_BYTES, STORE_TIMEOUT_MS } from "../../core/cache/limits.ts";
 import type { Config } from "../../core/variables.ts";
 import { readText, send } from "../egress.ts";
@@ -21,11 +21,11 @@ return 1`;
 export function redisStore(config: Config, owner: string): CacheApi | null {
   const { UPSTASH_REDIS_REST_URL: url, UPSTASH_REDIS_REST_TOKEN: token } = config;
   if (!url || !token) return null;
-  const redis = new Redis(throughEgress(config, url, token));
+  const run = (...command: string[]) => runCommand(config, url, token, command);
   const entryKey = (id: string) => `waybill:cache:entry:${id}`;
   return {
     async read(id) {
-      const sealed = await redis.get<string>(entryKey(id));
+      const sealed = await run("get", entryKey(id));
       return sealed === null ? null : Buffer.from(String(sealed), "base64");
     },
     async write(id, sealed, expiresAt) {
@@ -33,24 +33,22 @@ export function redisStore(config: Config, owner: string): CacheApi | null {
       const keys = [entryKey(id), `waybill:cache:blocks:${owner}`];
       const text = Buffer.from(sealed).toString("base64");
       const values = [id, text, now, Math.max(expiresAt - now, 1), blocksOf(sealed), MAX_BLOCKS_PER_KEY];
-      return (await redis.eval(WRITE, keys, values.map(String))) === 1;
+      return (await run("eval", WRITE, String(keys.length), ...keys, ...values.map(String))) === 1;
     },
   };
 }
 
-/** The client's own transport would add telemetry, follow redirects and retry for seconds. */
-function throughEgress(config: Config, url: string, token: string): Requester {
-  return {
-    async request({ body }) {
-      const response = await send(config, {
-        url,
-        chosenBy: "operator",
-        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(STORE_TIMEOUT_MS),
-      });
-      // A refusal has the same form as a result, and the client throws for it.
-      return JSON.parse((await readText(response, 2 * MAX_ENTRY_BYTES)) ?? "");
-    },
-  };
+/** A refusal has `error` in place of this. */
+const Reply = z.object({ result: z.union([z.string(), z.number(), z.null()]) });
+
+/** Upstash's REST API takes a command as a JSON array. Its own client would add a quarter of a megabyte to the Worker. */
+async function runCommand(config: Config, url: string, token: string, command: string[]) {
+  const response = await send(config, {
+    url,
+    chosenBy: "operator",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    body: JSON.stringify(command),
+    signal: AbortSignal.timeout(STORE_TIMEOUT_MS),
+  });
+  return Reply.parse(JSON.parse((await readText(response, 2 * MAX_ENTRY_BYTES)) ?? "")).result;
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Bytes32, type Hex } from "../../core/chain/values.ts";
 import { parseObject } from "../../core/json/types.ts";
 import { SECOND_MS } from "../../core/time.ts";

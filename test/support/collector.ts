@@ -1,7 +1,7 @@
 // An OTLP/HTTP collector for the JSON encoding. A real one ignores a field that it does not know, which
 // would hide a misspelt one, so this refuses it. It also holds attributes to the GenAI conventions' types.
 import { text } from "node:stream/consumers";
-import { z } from "zod";
+import * as z from "zod";
 import { listen, sendJson } from "../../cli/local/http.ts";
 
 const hex = (digits) => z.string().regex(new RegExp(`^(?!0+$)[0-9a-f]{${digits}}$`, "i"));

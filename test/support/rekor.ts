@@ -1,7 +1,7 @@
 import { createHash, createPublicKey, generateKeyPairSync, sign, verify } from "node:crypto";
 import { text } from "node:stream/consumers";
 import canonicalize from "canonicalize";
-import { z } from "zod";
+import * as z from "zod";
 import { listen, sendJson } from "../../cli/local/http.ts";
 import { inclusionRanges, leafHash } from "../../core/tlog/merkle.ts";
 import { buildTree, TiledTree } from "../../core/tlog/tiles.ts";

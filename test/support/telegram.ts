@@ -1,6 +1,6 @@
 import { json as readJson } from "node:stream/consumers";
 import { afterAll, beforeAll, expect } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { listen, sendJson } from "../../cli/local/http.ts";
 import { eventually, useGateway } from "./gateway.ts";
 

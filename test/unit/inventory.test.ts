@@ -18,7 +18,7 @@ const SECRETS = {
 
 const PRELUDE = `
   import { jsonb, pgTable, text } from "drizzle-orm/pg-core";
-  import { z } from "zod";
+  import * as z from "zod";
   import { field } from "../../core/inventory/declarations.ts";
   import { declareTable } from "../../db/declare.ts";
   import { objectTable } from "../../durable-objects/declare.ts";

@@ -1,7 +1,7 @@
 import { format, Validator } from "@cfworker/json-schema";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { Budget } from "../../core/json-check/budget.ts";
 import { checkAnswer } from "../../core/json-check/check.ts";
 import { readPattern } from "../../core/json-check/pattern.ts";

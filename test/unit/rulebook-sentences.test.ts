@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { WEEKDAYS } from "../../core/agents/hours.ts";
 import { Rulebook, rulesOf } from "../../core/agents/rulebook.ts";
 import { LANES } from "../../core/lanes/lanes.ts";

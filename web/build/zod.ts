@@ -3,4 +3,4 @@ import { config } from "zod/v4";
 
 config({ jitless: true });
 
-export * as z from "zod/v4";
+export * from "zod/v4";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Pause, PauseAnswer } from "../pauses.ts";
 
 // A2A itself has only a pause with some text. This extension, which kagent defines, adds choices and

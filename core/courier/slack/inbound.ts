@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { ACTIONS, type Heard, type Inputs, type Press, type Said, type Wording } from "../chat.ts";
 import { linesOf, pairOf } from "./block-lines.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unpackSignature } from "../neutral/signatures.ts";
 import type { CacheMark, Media, Reasoning, Text, ToolCall, ToolResult, Turn } from "../neutral/task.ts";
 

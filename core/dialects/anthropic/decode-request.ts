@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { validate } from "../../json/validate.ts";
 import type { ChatTask, Options, ReasoningWish, Tool, ToolChoice } from "../neutral/task.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ERROR_STATUS, withBilling } from "../../errors.ts";
 import type { JsonObject } from "../../json/types.ts";
 import { usdNumber } from "../../money/pico.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, objectsIn } from "../../json/types.ts";
 import { splitCallId } from "../neutral/signatures.ts";
 import type { CacheMark, Media, Reasoning, Text, ToolCall, Turn } from "../neutral/task.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../json/types.ts";
 import { unset, validate } from "../../json/validate.ts";
 import type { Options, ReasoningWish, ResponseFormat, Task, Tool } from "../neutral/task.ts";

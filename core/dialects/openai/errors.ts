@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RULING_FIELDS } from "../../agents/reasons.ts";
 import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
 import { ERROR_STATUS, type Problem } from "../../errors.ts";

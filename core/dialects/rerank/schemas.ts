@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_RERANK_DOCUMENTS } from "../../limits.ts";
 import { Routing } from "../describe.ts";
 

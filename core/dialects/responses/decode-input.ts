@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../json/types.ts";
 import { unset } from "../../json/validate.ts";
 import type { CacheMark, Media, Text, Turn } from "../neutral/task.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { unset, validate } from "../../json/validate.ts";
 import type { Options, ReasoningWish, Task, Turn } from "../neutral/task.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fail } from "../../errors.ts";
 import { type JsonObject, nonEmptyString, objectsIn, parseObject } from "../../json/types.ts";
 import { firstFault, unset } from "../../json/validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BYOK_USAGE } from "../byok.ts";
 import { Routing } from "../describe.ts";
 

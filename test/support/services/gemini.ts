@@ -1,6 +1,6 @@
 // Gemini's generateContent and batchEmbedContents, as strict as a model of the third generation.
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { KNOWN_SIGNATURES, piecesOf } from "./turns.ts";
 
 const STATUSES = { 400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED" };

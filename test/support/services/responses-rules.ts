@@ -1,5 +1,5 @@
 // What OpenAI's Responses API refuses. The fields are those of the `openai` package's types.
-import { z } from "zod";
+import * as z from "zod";
 import { faultForModel } from "./openai-models.ts";
 import { KNOWN_SIGNATURES } from "./turns.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // What the history is made of. The page imports only these types: zod loads with the vault.
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const VAULT_VERSION = 1;
 const ROUNDS = 600_000;

@@ -1,5 +1,5 @@
 import { base64 } from "@scure/base";
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../../core/json/types.ts";
 import { Item } from "../history/shapes.ts";
 import { type Bytes, Cipher, Rounds, VAULT_VERSION } from "./cipher.ts";
