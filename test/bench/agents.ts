@@ -4,6 +4,8 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/time.ts";
 import { addAgent } from "../support/agents.ts";
 import { clientOf } from "../support/client.ts";
 import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { atLeast, comparison } from "./report.ts";
+import { expectReconciled, inTurns, SCENARIOS } from "./rounds.ts";
 import { addProviders, startWaybill } from "./targets.ts";
 
 const patterns = (stem) => Array.from({ length: 20 }, (_, index) => `${stem}-${index}/*`);
@@ -59,7 +61,7 @@ async function liveAWeek(provider, dataDir) {
 }
 
 /** Two keys of one account, on a stack of their own that runs as `npm start` does. */
-export async function startAgentTargets(provider, dir) {
+async function startAgentTargets(provider, dir) {
   const keys = await liveAWeek(provider, join(dir, "agents", "waybill"));
   const waybill = await startWaybill(provider, join(dir, "agents"));
   return Object.entries(keys).map(([name, { key }]) => ({
@@ -67,4 +69,15 @@ export async function startAgentTargets(provider, dir) {
     name,
     headers: { authorization: `Bearer ${key}` },
   }));
+}
+
+export async function compareAgents({ provider, dir }) {
+  const targets = await startAgentTargets(provider, dir);
+  const figures = await inTurns("agents", targets, SCENARIOS.whole);
+  await expectReconciled(targets[0]);
+  await targets[0].stop();
+  return {
+    goals: [atLeast(0.85, "An agent, against a plain key", figures[1].perSecond / figures[0].perSecond)],
+    sections: ["Whole replies under a full rulebook, after a week of calls:\n", comparison(targets, figures)],
+  };
 }

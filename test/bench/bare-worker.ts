@@ -1,14 +1,27 @@
-// The least that a gateway on Workers can do, run in the same way as Waybill: the ceiling for its speed.
+// The least that a gateway on Workers can do, run in the same way as Waybill: ceilings for its speed.
 import { startRuntime } from "../../cli/local/runtime.ts";
 
-const [providerUrl, objectsDir] = process.argv.slice(2);
+const [providerUrl, objectsDir, name] = process.argv.slice(2);
+
+const HANDLERS = {
+  "Bare Worker": "(request, env) => fetch(env.PROVIDER + new URL(request.url).pathname, request)",
+  // What any gateway must do to give a receipt. It has no key, no routing and no ledger.
+  "Signing Worker": `async (request, env) => {
+    signer ??= await crypto.subtle.generateKey("Ed25519", false, ["sign"]);
+    const body = JSON.stringify({ ...(await request.json()), model: "bench" });
+    const reply = await fetch(env.PROVIDER + new URL(request.url).pathname, { method: "POST", body });
+    const answer = JSON.stringify({ ...(await reply.json()), id: crypto.randomUUID() });
+    const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(body + answer));
+    const receipt = await crypto.subtle.sign("Ed25519", signer.privateKey, digest);
+    return new Response(answer, { headers: { "x-receipt": new Uint8Array(receipt).toBase64() } });
+  }`,
+};
 
 const script = `
   import { DurableObject } from "cloudflare:workers";
   export class Account extends DurableObject {}
-  export default {
-    fetch: (request, env) => fetch(env.PROVIDER + new URL(request.url).pathname, request),
-  };`;
+  let signer;
+  export default { fetch: ${HANDLERS[name]} };`;
 
 const { url } = await startRuntime({
   script,

@@ -3,25 +3,33 @@ import { CLIENTS } from "./pairings.ts";
 
 const PROMPT = "In a few sentences, say what a waybill is and who signs it. Reply ";
 
-/** Keeps each connection busy for a time. Any reply that is not a whole success ends the benchmark. */
-export async function drive(target, { shape, connections, seconds }) {
+/** Lines of prose and code, with the quotes and newlines that JSON must escape. */
+const FILLER = 'The carrier signs for each parcel.\n  if (parcel.state === "signed") carry(parcel);\n';
+
+/** Keeps each connection busy for a time, or for a number of calls. Any reply that is not a whole success ends the benchmark. */
+export async function drive(target, { shape, connections, seconds = Infinity, calls = Infinity }) {
   const { path, fields, ending } = CLIENTS[target.client ?? "openai"];
   const stream = shape !== "whole";
   const holds = stream ? ending : "finish_reason";
   const { origin, pathname } = new URL(target.url.replace(/\/v1$/, "") + path);
   const pool = new Pool(origin, { connections });
-  const request = {
-    path: pathname,
-    method: "POST",
-    headers: { "content-type": "application/json", ...target.headers },
-    body: JSON.stringify({ model: target.model, stream, ...fields(PROMPT + shape) }),
-  };
+  const prompt = FILLER.repeat((target.promptBytes ?? 0) / FILLER.length) + PROMPT + shape;
+  const body = Buffer.from(JSON.stringify({ model: target.model, stream, ...fields(prompt) }));
+  const requests = (target.keys?.map((key) => ({ authorization: `Bearer ${key}` })) ?? [target.headers]).map(
+    (headers) => ({
+      path: pathname,
+      method: "POST",
+      headers: { "content-type": "application/json", ...headers },
+      body,
+    }),
+  );
 
   const samples = [];
+  let sent = 0;
   const started = performance.now();
   const work = async () => {
-    while (performance.now() - started < seconds * 1000) {
-      const sample = await timeOne(pool, request, stream);
+    while (sent < calls && performance.now() - started < seconds * 1000) {
+      const sample = await timeOne(pool, requests[sent++ % requests.length], stream);
       if (sample.status !== 200 || !sample.tail.includes(holds)) {
         throw new Error(`${target.name} answered ${sample.status}: ${sample.tail.toString().slice(-300)}`);
       }

@@ -6,8 +6,7 @@ import { SERVICES } from "../support/services/index.ts";
 import { turnOf } from "../support/services/turns.ts";
 
 const BURST_EVENTS = 200;
-const PACED_EVENTS = 4;
-const PACE_MS = 5;
+const PACES = { paced: { events: 4, gapMs: 5 }, steady: { events: 40, gapMs: 25 } };
 
 const head = { id: "chatcmpl-bench", created: 1727346168, model: "bench", system_fingerprint: "fp_bench" };
 const usage = (tokens) => ({ prompt_tokens: 24, completion_tokens: tokens, total_tokens: 24 + tokens });
@@ -47,12 +46,11 @@ const { url } = await listen(async (request, response) => {
     for (const event of other.events) response.write(event);
     return response.end();
   }
-  const isPaced = body.messages.at(-1).content.endsWith("paced");
-  const events = isPaced ? PACED_EVENTS : BURST_EVENTS;
+  const { events = BURST_EVENTS, gapMs } = PACES[body.messages.at(-1).content.split(" ").at(-1)] ?? {};
   response.write(delta({ role: "assistant", content: "" }));
   for (let sent = 0; sent < events; sent++) {
     response.write(word);
-    if (isPaced) await sleep(PACE_MS);
+    if (gapMs) await sleep(gapMs);
   }
   response.write(delta({}, "stop"));
   response.write(event({ choices: [], usage: usage(events) }));

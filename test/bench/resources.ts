@@ -40,3 +40,10 @@ export function machineTicks() {
   const ticks = readFileSync("/proc/stat", "utf8").split("\n")[0].split(/\s+/).slice(1, 9).map(Number);
   return { all: ticks.reduce((sum, count) => sum + count), stolen: ticks[7] };
 }
+
+/** The CPU time of the workerd that this process started, to the microsecond. Its JavaScript runs on the one thread that is read. */
+export function ownWorkerdCpuMs() {
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").trim().split(" ");
+  const pid = children.find((child) => readStat(child).includes("(workerd)"));
+  return Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+}

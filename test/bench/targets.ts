@@ -23,22 +23,26 @@ function startNode(args, options) {
 async function startScript(name, args) {
   const group = startNode(args);
   const ready = JSON.parse(await group.lineMatching(/^\{"url"/));
-  return { ready, target: { name, url: `${ready.url}/v1`, model: "bench", headers: {}, pid: group.pid } };
+  return {
+    ready,
+    target: { name, url: `${ready.url}/v1`, model: "bench", headers: {}, pid: group.pid, stop: group.signal },
+  };
 }
 
 export async function startProvider(port) {
   return (await startScript("Provider alone", ["--import", "tsx", "test/bench/provider.ts", port])).target;
 }
 
-export async function startBareWorker(provider, dir) {
+export async function startBareWorker(name, provider, dir) {
   const args = [
     "--import",
     "tsx",
     "test/bench/bare-worker.ts",
     new URL(provider.url).origin,
-    join(dir, "bare"),
+    join(dir, name),
+    name,
   ];
-  return (await startScript("Bare Worker", args)).target;
+  return (await startScript(name, args)).target;
 }
 
 export async function addProviders(provider, url, adminToken) {
@@ -46,7 +50,7 @@ export async function addProviders(provider, url, adminToken) {
   const pricing = { prompt: "0.00000015", completion: "0.0000006" };
   for (const dialect of PROVIDER_DIALECTS) {
     const id = modelOf(dialect);
-    const models = [{ id, context_length: 128_000, max_output_tokens: 4096, pricing }];
+    const models = [{ id, context_length: 1_000_000, max_output_tokens: 4096, pricing }];
     await operator.putProvider(id, { dialect, base_url: provider.url, api_key: "bench", models });
   }
   return operator;
