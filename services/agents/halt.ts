@@ -8,7 +8,7 @@ const BEAT_MS = 2500;
 const GRACE_MS = 1500;
 
 /** Ends a stream whose agent is stopped, as if its caller had left. Call the result when the stream has ended. */
-export function watchForHalt({ id, payer, departure }: Call): () => void {
+export function watchForHalt({ ctx, id, payer, departure }: Call): () => void {
   const { halt } = payer;
   if (!halt) return () => {};
   let timer: ReturnType<typeof setTimeout>;
@@ -19,7 +19,11 @@ export function watchForHalt({ id, payer, departure }: Call): () => void {
     if (problem) departure.abort(new WaybillError(problem));
   };
   const askAfter = (leastMs: number) => {
-    timer = setTimeout(ask, leastMs + BEAT_MS - ((Date.now() + leastMs) % BEAT_MS));
+    // Other calls' steps may ride on this question's trip, which must not end with the stream.
+    timer = setTimeout(
+      () => ctx.background("halt", ask()),
+      leastMs + BEAT_MS - ((Date.now() + leastMs) % BEAT_MS),
+    );
   };
   askAfter(GRACE_MS);
   return () => clearTimeout(timer);

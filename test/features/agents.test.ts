@@ -11,7 +11,7 @@ import { addAlert, dataOf, noticesOf } from "../support/notices.ts";
 import { addMember, addTeam } from "../support/passkey.ts";
 import { probeOf } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
-import { answer, delta, gated, hang, ROLE, stream, usage } from "../support/replies.ts";
+import { answer, DONE, delta, gated, hang, pause, ROLE, STOP, stream, usage } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
 import { rotated } from "../support/shaping.ts";
 import { issuerOf, orderOf, TOKEN_PICO } from "../support/tokens.ts";
@@ -394,6 +394,26 @@ describe("a stop", () => {
       expect(text).toContain("agent_killed");
       expect(await gateway.claims(receipt)).toMatchObject({ complete: false });
     }
+  });
+
+  test("is asked about to the end by a stream that finishes meanwhile, since others share its trip", async () => {
+    const { account, provider } = await open({ reply: stream(ROLE, delta({ content: "Some" }), hang) });
+    const brief = await gateway.offer({
+      reply: stream(ROLE, delta({ content: "Some" }), pause(4500), STOP, DONE),
+    });
+    const leave = new AbortController();
+    onTestFinished(() => leave.abort());
+    const init = { headers: { "x-sabotage": "watch stalls" }, signal: leave.signal };
+    const begin = ({ model }) =>
+      account.send("POST", "/v1/chat/completions", { model, messages: HELLO, stream: true }, init);
+    const lasting = await Promise.all([provider, provider, provider].map(begin));
+    await Promise.all([brief, brief, brief].map((offer) => begin(offer).then(readReply)));
+
+    await skip(MINUTE_MS);
+    leave.abort();
+    for (const { headers } of lasting)
+      await eventually(() => account.data("GET", `/api/v1/receipts/${headers.get("x-receipt-id")}`));
+    expect(gateway.logs.join()).not.toContain("different request context");
   });
 
   test("of a schedule's payer does not read as the caller's", async () => {
