@@ -29,7 +29,3 @@ export function impactOf(counts: { served: number; failed: number }): Impact | n
   if (counts.failed < MIN_FAILURES || availability >= 0.95) return null;
   return availability >= 0.5 ? "minor" : "major";
 }
-
-export function isPublic(status: IncidentStatus): boolean {
-  return status !== "suggested" && status !== "dismissed";
-}

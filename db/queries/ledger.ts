@@ -2,8 +2,6 @@ import { and, asc, eq, gt } from "drizzle-orm";
 import type { Database } from "../client.ts";
 import { ledger } from "../schema/accounts.ts";
 
-export type Movement = typeof ledger.$inferSelect;
-
 /** Oldest first. */
 export function listMovements(db: Database, accountId: string, afterSeq: number | null, limit: number) {
   return db

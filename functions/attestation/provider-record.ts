@@ -7,8 +7,7 @@ import { checksBefore } from "../../db/queries/attestation.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { ProviderParam } from "../catalogue/shapes.ts";
 import { route } from "../route.ts";
-import { pageFrom } from "../schedules/shapes.ts";
-import { Paging, pageOf } from "../shapes.ts";
+import { Paging, pageFrom, pageOf } from "../shapes.ts";
 import { Check, presentCheck } from "./shapes.ts";
 
 function noSuchEnclave(): never {
@@ -67,6 +66,7 @@ export const listChecks = route({
   async handle({ ctx, params: { id }, query: { cursor, limit } }) {
     // A stranger's text must not reach Postgres, which may log it.
     if (!(await catalogue.get(ctx)).providers.some((provider) => provider.id === id)) noSuchEnclave();
-    return pageFrom(await checksBefore(ctx.db, id, cursor, limit + 1), limit, presentCheck);
+    const page = pageFrom(await checksBefore(ctx.db, id, cursor, limit + 1), limit);
+    return { ...page, data: page.data.map(presentCheck) };
   },
 });

@@ -3,7 +3,7 @@ import type { Grant } from "../../core/inventory/declarations.ts";
 import { networkOf } from "../../core/net/network.ts";
 import { requireVenue } from "../../services/chain/chain.ts";
 import type { Context } from "../../services/context.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
+import { countRate } from "../../services/limiter/rates.ts";
 
 export const ADDRESS: Grant = {
   class: "address",
@@ -16,7 +16,7 @@ async function gate(ctx: Context, address: string | null): Promise<void> {
     fail("not_found", "This gateway is not a facilitator. Its operator can make it one.");
   requireVenue(ctx);
   const rate = { rpm: ctx.config.FACILITATOR_RPM, who: "This address" };
-  await withinRate(ctx, { ...rate, of: ["facilitator", networkOf(address)] }, async () => null);
+  await countRate(ctx, { ...rate, of: ["facilitator", networkOf(address)] });
 }
 
 /** What every route under /facilitator declares. */

@@ -5,7 +5,7 @@ import { Usd } from "../../core/money/amounts.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { storedLine } from "../../core/text.ts";
 import { listPayouts } from "../../db/queries/payouts.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
+import { countRate } from "../../services/limiter/rates.ts";
 import { withdraw, withdrawableByWallet } from "../../services/payouts/withdraw.ts";
 import { route } from "../route.ts";
 import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
@@ -39,7 +39,7 @@ export const createWithdrawal = route({
   status: 201,
   async handle({ ctx, caller, body: { address: wallet, amount_usd: amountPico, reference } }) {
     const rate = { rpm: WITHDRAWALS_A_MINUTE, who: "This account" };
-    await withinRate(ctx, { ...rate, of: ["withdrawals", caller.accountId] }, async () => {});
+    await countRate(ctx, { ...rate, of: ["withdrawals", caller.accountId] });
     const asker = { accountId: caller.accountId, actor: personOf(caller.key.settings) ?? caller.keyHash };
     return { data: presentPayout(await withdraw(ctx, asker, { wallet, amountPico, reference })) };
   },

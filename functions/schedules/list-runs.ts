@@ -2,9 +2,9 @@ import { GENERATION_ID } from "../../core/calls/generation.ts";
 import { runsBefore } from "../../db/queries/schedules.ts";
 import { openSchedule } from "../../services/schedules/store.ts";
 import { route } from "../route.ts";
-import { pageOf, pagingBy } from "../shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
 import { presentRun, Run } from "./run-shape.ts";
-import { pageFrom, ScheduleId } from "./shapes.ts";
+import { ScheduleId } from "./shapes.ts";
 
 export const listRuns = route({
   method: "get",
@@ -17,6 +17,7 @@ export const listRuns = route({
   async handle({ ctx, caller, params, query: { cursor, limit } }) {
     const { schedule, sealer } = await openSchedule(ctx, caller.accountId, params.id);
     const runs = await runsBefore(ctx.db, schedule.id, cursor, limit + 1);
-    return pageFrom(runs, limit, (run) => presentRun(run, sealer));
+    const page = pageFrom(runs, limit);
+    return { ...page, data: page.data.map((run) => presentRun(run, sealer)) };
   },
 });

@@ -1,8 +1,8 @@
 import { schedulesAfter } from "../../db/queries/schedules.ts";
 import { SCHEDULE_ID } from "../../services/schedules/store.ts";
 import { route } from "../route.ts";
-import { pageOf, pagingBy } from "../shapes.ts";
-import { ListedSchedule, pageFrom, presentSchedule } from "./shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
+import { ListedSchedule, presentSchedule } from "./shapes.ts";
 
 export const listSchedules = route({
   method: "get",
@@ -12,10 +12,7 @@ export const listSchedules = route({
   query: pagingBy(SCHEDULE_ID),
   reply: pageOf(ListedSchedule),
   async handle({ ctx, caller, query: { cursor, limit } }) {
-    return pageFrom(
-      await schedulesAfter(ctx.db, caller.accountId, cursor, limit + 1),
-      limit,
-      presentSchedule,
-    );
+    const schedules = await schedulesAfter(ctx.db, caller.accountId, cursor, limit + 1);
+    return pageFrom(schedules.map(presentSchedule), limit);
   },
 });

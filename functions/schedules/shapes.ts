@@ -38,16 +38,6 @@ export const SCHEDULED_PROMPT: Grant = {
 
 export const ScheduleId = z.object({ id: z.string().max(100) });
 
-/** `rows` were read with a limit of one more, to learn whether there is another page. */
-export function pageFrom<Row extends { id: string }, Item>(
-  rows: Row[],
-  limit: number,
-  present: (row: Row) => Item,
-) {
-  const page = rows.slice(0, limit);
-  return { data: page.map(present), next_cursor: rows.length > limit ? (page.at(-1)?.id ?? null) : null };
-}
-
 export const ListedSchedule = z.object({
   id: z.string(),
   name: z.string(),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { networkOf } from "../../core/net/network.ts";
 import type { Context } from "../../services/context.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
+import { countRate } from "../../services/limiter/rates.ts";
 import type { SignedIn } from "../../services/teams/passkeys.ts";
 import type { HeaderGrant } from "../route.ts";
 import { presentSignIn, SignIn } from "./shapes.ts";
@@ -32,7 +32,7 @@ export const SignedInReply = z.object({
 
 export async function limited(ctx: Context, address: string | null, prove: () => Promise<SignedIn>) {
   const rate = { rpm: PROOFS_A_MINUTE, who: "This address" };
-  await withinRate(ctx, { ...rate, of: ["sign-ins", networkOf(address)] }, async () => {});
+  await countRate(ctx, { ...rate, of: ["sign-ins", networkOf(address)] });
   const { key, signIn } = await prove();
   return { data: presentSignIn(signIn), key };
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { networkOf } from "../../core/net/network.ts";
 import { ExchangeRequest, Signed, TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";
-import { type Rate, withinRate } from "../../services/limiter/rates.ts";
+import { countRate, type Rate } from "../../services/limiter/rates.ts";
 import { exchange } from "../../services/tokens/exchange.ts";
 import { route } from "../route.ts";
 
@@ -33,7 +33,7 @@ export const exchangeTokens = route({
         rpm: EXCHANGES_A_MINUTE,
         who: "This address",
       };
-      await withinRate(ctx, rate, async () => null);
+      await countRate(ctx, rate);
     }
     const exchanging = exchange(ctx, body);
     // The platform stops a request whose caller has left, and that must not leave the tokens in use.

@@ -4,7 +4,7 @@ import { decideAt, shipJournal } from "../accounts/client.ts";
 import { errandOf } from "../agents/rulebooks.ts";
 import type { Context } from "../context.ts";
 import type { KeyHolder } from "../keys/api-keys.ts";
-import { withinRate } from "../limiter/rates.ts";
+import { countRate } from "../limiter/rates.ts";
 
 export interface Subject extends Reached {
   accountId: string;
@@ -30,7 +30,7 @@ export async function openRecord(
   const agent = await decideAt(ctx, accountId, as, errandOf(caller, hash));
   if (work) {
     const count = (who: string, id: string, rpm: number) =>
-      withinRate(ctx, { of: [`agent ${work}`, id], rpm, who: `On this route, ${who}` }, async () => null);
+      countRate(ctx, { of: [`agent ${work}`, id], rpm, who: `On this route, ${who}` });
     await count("this key", keyHash, RATES[work]);
     await count("this account", accountId, RATES[work] * KEYS_WORTH);
   }

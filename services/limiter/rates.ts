@@ -47,6 +47,11 @@ export async function withinRate<Value>(
   return preparing;
 }
 
+/** Counts a request, and throws if it is over the limit. */
+export function countRate(ctx: Context, rate: Rate): Promise<void> {
+  return withinRate(ctx, rate, async () => {});
+}
+
 function allowanceOf(id: string): Allowance | undefined {
   const now = Date.now();
   // They end in about the order of their making.
