@@ -45,6 +45,7 @@ export const ERROR_STATUS = {
   model_not_found: 404,
   no_eligible_provider: 404,
   method_not_allowed: 405,
+  body_too_slow: 408,
   conflict: 409,
   idempotency_in_progress: 409,
   token_in_use: 409,
@@ -73,6 +74,7 @@ export const ERROR_STATUS = {
   limiter_unavailable: 503,
   till_unavailable: 503,
   journal_full: 503,
+  overloaded: 503,
   log_damaged: 503,
   provider_timeout: 504,
 } as const;

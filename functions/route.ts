@@ -38,6 +38,8 @@ export interface Input<Of extends Access, Params, Query, Body, Granted extends R
     : Of extends "call"
       ? Uint8Array
       : Parsed<Body>;
+  /** Frees the body's bytes before the handler has ended. They must not be read after this. */
+  releaseBody(): void;
   /** The caller's network address, if the platform gave one. Only a route that declares it gets this. */
   address: Granted extends { address: Grant } ? () => string | null : undefined;
   /** Those of the declared headers that were sent. */

@@ -1,12 +1,11 @@
 import type { HonoRequest } from "hono";
 import * as z from "zod";
-import { parseJsonBody } from "../core/json/parse.ts";
 import { validate } from "../core/json/validate.ts";
 import type { Arrival } from "../core/lanes/lanes.ts";
 import type { Context } from "../services/context.ts";
 import { authenticate } from "./middleware/authenticate.ts";
-import { readBody, streamBody } from "./middleware/body.ts";
-import type { Keyless, Route } from "./route.ts";
+import { Body } from "./middleware/body.ts";
+import type { Access, CallerFor, Keyless, Route } from "./route.ts";
 import { admitBuyer } from "./x402/buyers.ts";
 
 /** How a request reached us, which for an encapsulated one is not for the request itself to say. */
@@ -31,28 +30,50 @@ export async function serve(route: Route, req: HonoRequest, visit: Visit): Promi
   if (route.gate) await route.gate(ctx, address?.() ?? null);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
-  const body = await declaredBody(route, req.raw);
-  const headers = declaredHeaders(route, req.raw);
-  const origin = () => new URL(req.url).origin;
-  const input = { ctx, caller, params, query, body, address, headers, arrival, origin, signal };
-  const result = await (isForSale ? route.sell?.(input as Keyless) : route.handle(input));
-  if (result instanceof Response) return result;
-  return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
+  ctx.memory.mayBeShed = true;
+  const sent = new Body(req.raw, ctx.memory, senderOf(route, caller));
+  try {
+    const body = await declaredBody(route, sent, caller !== null);
+    const headers = declaredHeaders(route, req.raw);
+    const origin = () => new URL(req.url).origin;
+    const releaseBody = () => sent.release();
+    const input = {
+      ctx,
+      caller,
+      params,
+      query,
+      body,
+      releaseBody,
+      address,
+      headers,
+      arrival,
+      origin,
+      signal,
+    };
+    const result = await (isForSale ? route.sell?.(input as Keyless) : route.handle(input));
+    if (result instanceof Response) return result;
+    return Response.json(result, { status: route.status, headers: { "cache-control": "no-store" } });
+  } finally {
+    sent.release();
+  }
+}
+
+function senderOf({ access }: Route, caller: CallerFor<Access>): string {
+  if (caller) return "tokens" in caller ? "token bearers" : caller.accountId;
+  return access === "operator" || access === "telegram" ? access : "strangers";
 }
 
 async function declaredBody(
   { reads, body, access, maxBodyBytes }: Route,
-  request: Request,
+  sent: Body,
+  hasKey: boolean,
 ): Promise<unknown> {
   if (!reads?.body) return undefined;
-  if (reads.streamedAs) return streamBody(request);
-  const bytes = await readBody(request, maxBodyBytes);
-  return body && access !== "call" ? validate(body, jsonOf(body, bytes)) : bytes;
-}
-
-/** A route whose body is optional takes an empty one as none. */
-function jsonOf(schema: z.ZodType, bytes: Uint8Array): unknown {
-  return bytes.length === 0 && schema instanceof z.ZodOptional ? undefined : parseJsonBody(bytes);
+  if (reads.streamedAs) return hasKey ? sent.upload() : sent.pieces();
+  const bytes = await sent.bytes(maxBodyBytes);
+  if (!body || access === "call") return bytes;
+  // A route whose body is optional takes an empty one as none.
+  return validate(body, bytes.length === 0 && body instanceof z.ZodOptional ? undefined : sent.json(bytes));
 }
 
 function declaredHeaders({ reads }: Route, { headers }: { headers: Headers }): Record<string, string> {

@@ -10,12 +10,15 @@ import { PROVIDER_CODECS } from "./providers.ts";
 import { unsupportedParameters } from "./support.ts";
 
 interface Translation {
-  task: Task;
+  /** Null once the prompt is forgotten. */
+  task: Task | null;
   /** The caller's names for the tools that were renamed. */
   toolNames: Map<string, string>;
   /** By offer. Planning encodes a request to learn whether it can be, and the attempt then uses that. */
   encoded: Map<string, UpstreamRequest>;
 }
+
+const PROMPT_FIELDS = ["messages", "prompt", "system", "tools", "images"];
 
 const translations = new WeakMap<ModelRequest, Translation | WaybillError>();
 
@@ -28,9 +31,31 @@ export function upstreamRequest(request: ModelRequest, offer: Offer): UpstreamRe
   const codec = PROVIDER_CODECS[offer.provider.dialect];
   if (codec.forward && !isTranslated(request, offer)) return codec.forward(request, offer);
   const { task, encoded } = translationOf(request);
-  const upstream = encoded.get(offer.key) ?? encode(task, request, offer);
+  const upstream = encoded.get(offer.key) ?? encode(task ?? forgotten(), request, offer);
   encoded.set(offer.key, upstream);
   return upstream;
+}
+
+/**
+ * Empties a request of what only a provider needed, once its reply's codecs have been set up. It works in
+ * place, because many things keep a request for as long as its stream runs. It cannot be sent after this.
+ */
+export function forgetPrompt(request: ModelRequest): void {
+  const { body, dialect } = request;
+  // A response repeats its request's tools.
+  for (const field of dialect === "responses" ? ["input"] : PROMPT_FIELDS)
+    if (field in body) body[field] = undefined;
+  // A slice of a string keeps the whole of it, and these two keep what they were parsed from.
+  Object.assign(request, { conversation: "", decode: forgotten, reread: forgotten });
+  const translation = translations.get(request);
+  if (translation && "task" in translation) {
+    translation.task = null;
+    translation.encoded.clear();
+  }
+}
+
+function forgotten(): never {
+  throw new RangeError("the prompt has been forgotten");
 }
 
 export function callersToolName(request: ModelRequest, name: string): string {

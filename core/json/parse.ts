@@ -7,23 +7,43 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 /** The digits of 2^53, the first integer that a double may not hold exactly. */
 const UNSAFE_DIGITS = 16;
 
-/** Parses a caller's JSON body, within the limits on nesting and size. `what` names it in an error. */
-export function parseJsonBody(bytes: Uint8Array, what = "body"): unknown {
-  return parseWithinLimits(decode(bytes, what), what);
+/** Of heap, with the copies that checking and translating make. */
+const CONTAINER_BYTES = 96;
+const VALUE_BYTES = 16;
+
+/**
+ * Parses a caller's JSON body, within the limits on nesting and size. `what` names it in an error.
+ * `makeRoom` is told how much heap the result may need before any of it is built, and may throw.
+ */
+export function parseJsonBody(
+  bytes: Uint8Array,
+  what = "body",
+  makeRoom?: (heapBytes: number) => void,
+): unknown {
+  const text = decode(bytes, what);
+  const surveyed = survey(text, what);
+  // One character beyond Latin-1 makes a string take two bytes for each of the others too.
+  const isNarrow = text.length === bytes.length && !text.includes("\\u");
+  makeRoom?.(text.length * (isNarrow ? 1 : 2) + surveyed.structureBytes);
+  return parseSurveyed(text, what, surveyed);
+}
+
+/** The most heap that JSON within the limits takes once it is parsed. */
+export function heapBytesOf(text: string): number {
+  return text.length * 2 + survey(text, "body").structureBytes;
 }
 
 /** For JSON that holds a tool's arguments as an object, where a 64-bit id must keep its digits. */
 export function parseExactObject(text: string): JsonObject | null {
   try {
-    const value = parseWithinLimits(text, "body");
+    const value = parseSurveyed(text, "body", survey(text, "body"));
     return isObject(value) ? value : null;
   } catch {
     return null;
   }
 }
 
-function parseWithinLimits(text: string, what: string): unknown {
-  const { hasLongNumber } = survey(text, what);
+function parseSurveyed(text: string, what: string, { hasLongNumber }: Survey): unknown {
   try {
     return hasLongNumber ? JSON.parse(text, keepLongIntegers) : JSON.parse(text);
   } catch (error) {
@@ -40,8 +60,14 @@ function decode(bytes: Uint8Array, what: string): string {
   }
 }
 
+interface Survey {
+  hasLongNumber: boolean;
+  /** The heap that it needs besides its text. */
+  structureBytes: number;
+}
+
 /** Runs before the parser, which would build the whole of a hostile document before we could look. */
-function survey(text: string, what: string): { hasLongNumber: boolean } {
+function survey(text: string, what: string): Survey {
   let depth = 0;
   let containers = 0;
   let commas = 0;
@@ -67,7 +93,7 @@ function survey(text: string, what: string): { hasLongNumber: boolean } {
       );
     }
   }
-  return { hasLongNumber };
+  return { hasLongNumber, structureBytes: containers * CONTAINER_BYTES + commas * VALUE_BYTES };
 }
 
 function endOfString(text: string, opening: number): number {

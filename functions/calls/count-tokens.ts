@@ -1,9 +1,9 @@
 import { anthropicErrors } from "../../core/dialects/anthropic/errors.ts";
 import { parseCount } from "../../core/dialects/anthropic/parse.ts";
 import { CountReply, CountRequest } from "../../core/dialects/anthropic/schemas.ts";
-import { parseJsonBody } from "../../core/json/parse.ts";
 import { countPrompt } from "../../services/calls/count-tokens.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
+import { withJsonBody } from "../../services/memory/json.ts";
 import { onlookerOf } from "../../services/tokens/payer.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
 import { route } from "../route.ts";
@@ -27,9 +27,10 @@ export const countTokens = route({
   },
   async handle({ ctx, caller, body, headers, arrival, signal }) {
     const payer = "tokens" in caller ? onlookerOf(ctx, caller) : keyPayer(ctx, caller);
-    const request = parseCount(parseJsonBody(body), headers);
     const approach = approachOf(headers, arrival);
-    const { tokens, source } = await countPrompt(ctx, { request, payer, approach }, signal);
+    const { tokens, source } = await withJsonBody(ctx, body, (json) =>
+      countPrompt(ctx, { request: parseCount(json, headers), payer, approach }, signal),
+    );
     return Response.json(
       { input_tokens: tokens },
       { headers: { "cache-control": "no-store", "x-waybill-count": source } },

@@ -153,7 +153,8 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
             "invalid_request",
             "X-Waybill-Max-Cost needs an API key. Leave it out: tokens bound a call by their value.",
           );
-        if (idempotencyKey === undefined) return runWithTokens(ctx, unpaid, caller, change);
+        if (idempotencyKey === undefined)
+          return runWithTokens(ctx, { ...unpaid, onBodyRead: input.releaseBody }, caller, change);
         const message = "An Idempotency-Key needs an API key. Leave it out: a token is never spent twice.";
         return fail("invalid_request", message);
       }
@@ -164,6 +165,7 @@ export function modelRoute({ client, headers: granted = [], checksJson, ...decla
         ...unpaid,
         payer: new SharedCeiling(maxCostPico).over(payer),
         waiting: waitingOf(approval),
+        onBodyRead: input.releaseBody,
         lookUp(request) {
           const wish = request.cache ?? inHeaders;
           return wish ? lookUp(ctx, { caller, route: declared.path, request, wish }) : null;

@@ -9,6 +9,7 @@ import type { Context } from "../context.ts";
 import type { Signer } from "../keyring/keyring.ts";
 import type { HealthBoard } from "../routing/health.ts";
 import type { Trace } from "../tracing/trace.ts";
+import type { Footprint } from "./footprint.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Payer } from "./payer.ts";
 import type { Upstream } from "./upstream.ts";
@@ -38,6 +39,7 @@ export interface Call {
   /** The attempts that have ended. */
   attempts: Attempt[];
   trace: Trace | null;
+  footprint: Footprint;
 }
 
 export function labelOf(call: Call, offer: Offer | null): ReplyLabel {

@@ -13,16 +13,17 @@ export class Inlet {
   readonly kind = "stream";
   /** Set when the stream is over: what cut it short, or null if it was whole. */
   ending: Failure | null | undefined;
+  bytesRead = 0;
   readonly #exchange: Exchange;
   readonly #body: ReadAhead;
   readonly #decoder = new SseDecoder();
   readonly #reader: StreamReader;
   #events: JsonObject[] = [];
-  #bytesRead = 0;
 
   private constructor(exchange: Exchange, body: ReadableStream<Uint8Array>) {
     this.#exchange = exchange;
     this.#body = new ReadAhead(body);
+    exchange.signal.addEventListener("abort", () => this.#body.close());
     this.#reader = exchange.codec.readStream(exchange.reading);
   }
 
@@ -34,7 +35,7 @@ export class Inlet {
     const inlet = new Inlet(exchange, response.body);
     const { meter } = exchange.reading;
     while (!meter.hasOutput && inlet.ending === undefined) {
-      if (inlet.#bytesRead > MAX_BYTES_BEFORE_CONTENT) return failure("reply_too_large");
+      if (inlet.bytesRead > MAX_BYTES_BEFORE_CONTENT) return failure("reply_too_large");
       await inlet.read();
       if (meter.isThinking) exchange.excuseSilence();
     }
@@ -67,7 +68,7 @@ export class Inlet {
       this.ending = this.#reader.shortfall() && this.#exchange.interruption();
       return;
     }
-    this.#bytesRead += bytes?.byteLength ?? 0;
+    this.bytesRead += bytes?.byteLength ?? 0;
     if (bytes) this.#exchange.received(bytes);
     this.#accept(bytes ? this.#decoder.push(bytes) : this.#decoder.end());
     if (this.ending !== undefined) return;

@@ -9,6 +9,7 @@ const utf8 = new TextEncoder();
 /** The body of a streamed reply. It hashes what it sends, and keeps a quiet connection alive. */
 export class Outlet {
   readonly body: ReadableStream<Uint8Array>;
+  bytesSent = 0;
   readonly #writer: WritableStreamDefaultWriter<Uint8Array>;
   readonly #digest: SaltedDigest;
   readonly #call: Call;
@@ -31,6 +32,7 @@ export class Outlet {
   send(text: string): Promise<void> {
     const bytes = utf8.encode(text);
     this.#digest.add(bytes);
+    this.bytesSent += bytes.length;
     this.#call.keeper?.streamed?.(bytes);
     this.#wroteLately = true;
     return this.#writer.write(bytes).catch(() => this.#call.departure.abort());

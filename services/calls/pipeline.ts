@@ -1,7 +1,6 @@
 import type { Source } from "../../core/calls/generation.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import type { ClientCodec } from "../../core/dialects/codec.ts";
-import { parseJsonBody } from "../../core/json/parse.ts";
 import { type Approach, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
 import { SALT_BYTES } from "../../core/receipts/claims.ts";
 import type { Waiting } from "../agents/plea.ts";
@@ -16,6 +15,7 @@ import { countUnserved } from "../status/counts.ts";
 import { beginTrace } from "../tracing/trace.ts";
 import { type Admitted, planAndAdmit } from "./admission.ts";
 import type { Call } from "./call.ts";
+import { Footprint } from "./footprint.ts";
 import { type Keeper, newCallId } from "./keeper.ts";
 import { type Payer, Planned } from "./payer.ts";
 import { serveStream } from "./stream.ts";
@@ -26,6 +26,8 @@ export interface Order {
   client: ClientCodec;
   /** The request as it was sent: the receipt covers these bytes. */
   body: Uint8Array;
+  /** Called once the pipeline has no more use for `body`. */
+  onBodyRead?(): void;
   headers?: Record<string, string>;
   payer: Payer;
   approach?: Approach;
@@ -51,15 +53,19 @@ export interface Order {
  * Throws a `WaybillError` if the call fails before its reply has begun. One with `billing` may have been charged.
  */
 export function runCall(ctx: Context, order: Order): Promise<Response> {
-  const reply = admit(ctx, order).then((call) =>
+  const footprint = new Footprint(ctx);
+  const reply = admit(ctx, order, footprint).then((call) =>
     call.request.stream ? serveStream(call) : serveWhole(call),
   );
   // The platform stops a request whose caller has left, and that must not leave a hold open.
-  ctx.background("call", Promise.allSettled([reply]));
+  ctx.background(
+    "call",
+    reply.catch(() => footprint.end()),
+  );
   return reply;
 }
 
-async function admit(ctx: Context, order: Order): Promise<Call> {
+async function admit(ctx: Context, order: Order, footprint: Footprint): Promise<Call> {
   const {
     client,
     body,
@@ -72,12 +78,13 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     source,
   } = order;
   const startedAt = Date.now();
-  const asked = client.parse(parseJsonBody(body), headers);
+  const asked = footprint.parse(body, (json) => client.parse(json, headers));
+  const salt = randomHex(SALT_BYTES);
+  const requestSha256 = saltedDigest(salt, body).sha256;
+  order.onBodyRead?.();
   // The catalogue is for planning. Asking here lets a new isolate load everything at once.
   const [board, { signer }] = await Promise.all([health.get(ctx), keyring.get(ctx), catalogue.get(ctx)]);
   const id = keeper?.callId ?? newCallId(startedAt);
-  const salt = randomHex(SALT_BYTES);
-  const requestSha256 = saltedDigest(salt, body).sha256;
   let shaped = asked;
   const { request, plan, lookup, tracing } = await planAndAdmit(ctx, {
     id,
@@ -124,5 +131,6 @@ async function admit(ctx: Context, order: Order): Promise<Call> {
     departure,
     attempts: [],
     trace: beginTrace(ctx, traced),
+    footprint,
   };
 }

@@ -38,6 +38,11 @@ export class ReadAhead {
     return value;
   }
 
+  /** The runtime never frees the buffer of a read that is left waiting. */
+  close(): void {
+    this.#puller.cancel().catch(() => null);
+  }
+
   async #pull(): Promise<void> {
     this.#isPulling = true;
     while (this.#lead <= WINDOW_BYTES) {

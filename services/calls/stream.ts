@@ -1,6 +1,8 @@
+import { MAX_CACHED_REPLY_BYTES } from "../../core/cache/limits.ts";
 import { failure } from "../../core/calls/attempt.ts";
-import { upstreamRequest } from "../../core/dialects/translate-request.ts";
+import { isTranslated, upstreamRequest } from "../../core/dialects/translate-request.ts";
 import { type Problem, WaybillError } from "../../core/errors.ts";
+import { MAX_REPLAYED_STREAM_BYTES } from "../../core/limits.ts";
 import { formatUsd, type Pico } from "../../core/money/pico.ts";
 import { SECOND_MS } from "../../core/time.ts";
 import { haltIn, watchForHalt } from "../agents/halt.ts";
@@ -22,6 +24,9 @@ const HOLD_STATUS_MS = 10 * SECOND_MS;
 /** A read and a write cost far more than an event does, so events that follow closely go together. */
 const GATHER_MS = 4;
 
+/** Text that is built a token at a time is a string and a link for each. */
+const KEPT_TOKEN_BYTES = 48;
+
 const utf8 = new TextEncoder();
 
 type Opened = { exchange: Exchange; content: Inlet };
@@ -38,7 +43,13 @@ export async function serveStream(call: Call): Promise<Response> {
   if (!opened) outlet.keepAlive();
   const dropped = opened?.exchange.dropped ?? droppedByAnyOffer(call);
   const headers = replyHeaders(call, call.client.streamType, dropped);
-  call.ctx.background("stream", relay(call, opening, outlet, headers).finally(unwatch));
+  call.ctx.background(
+    "stream",
+    relay(call, opening, outlet, headers).finally(() => {
+      unwatch();
+      call.footprint.end();
+    }),
+  );
   return new Response(outlet.body, { headers });
 }
 
@@ -59,7 +70,9 @@ async function relay(
     const { exchange, content: inlet } = await opening;
     writer = call.client.writeStream(call.request, labelOf(call, exchange.offer));
     const scribe = new Scribe(call, exchange, writer);
-    const cut = await pump(exchange, inlet, outlet, scribe);
+    call.trace?.notePrompt();
+    call.footprint.letGoOfPrompt(call.request);
+    const cut = await pump(call, exchange, inlet, outlet, scribe);
     exchange.end(cut?.kind === "failure" ? cut.code : "ok");
     outlet.seal();
 
@@ -80,7 +93,13 @@ async function relay(
 }
 
 /** Carries events until the stream ends, and gives what cut it short. It never throws: content is owed for. */
-async function pump(exchange: Exchange, inlet: Inlet, outlet: Outlet, scribe: Scribe): Promise<Cut | null> {
+async function pump(
+  call: Call,
+  exchange: Exchange,
+  inlet: Inlet,
+  outlet: Outlet,
+  scribe: Scribe,
+): Promise<Cut | null> {
   const { signal } = exchange;
   let stopWaiting = () => {};
   signal.addEventListener("abort", () => stopWaiting());
@@ -89,6 +108,7 @@ async function pump(exchange: Exchange, inlet: Inlet, outlet: Outlet, scribe: Sc
       let text = "";
       for (const event of inlet.take()) text += scribe.event(event);
       const taken = text === "" ? null : outlet.send(text);
+      call.footprint.keeps(keptBytes(call, exchange, inlet, outlet));
       if (inlet.ending === null) scribe.end();
       if (scribe.withheld) return scribe.withheld;
       if (inlet.ending !== undefined) return inlet.ending;
@@ -109,6 +129,21 @@ async function pump(exchange: Exchange, inlet: Inlet, outlet: Outlet, scribe: Sc
     log("background_failed", { task: "stream", ...describeError(error) });
     return failure("malformed_reply");
   }
+}
+
+/** What a stream keeps of its own reply: for a retry, for the cache, and for a codec that repeats it at the end. */
+function keptBytes(
+  { keeper, upstream, request }: Call,
+  exchange: Exchange,
+  inlet: Inlet,
+  outlet: Outlet,
+): number {
+  const isRepeated = request.dialect === "responses" || isTranslated(request, exchange.offer);
+  return (
+    (keeper?.streamed ? Math.min(outlet.bytesSent, MAX_REPLAYED_STREAM_BYTES) : 0) +
+    (upstream.received ? Math.min(inlet.bytesRead, MAX_CACHED_REPLY_BYTES) : 0) +
+    (isRepeated ? exchange.reading.meter.deliveredTokens * KEPT_TOKEN_BYTES : 0)
+  );
 }
 
 function brokenOff(call: Call, cut: Cut, costPico: Pico): Problem {

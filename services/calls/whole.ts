@@ -3,8 +3,6 @@ import type { WholeReply } from "../../core/dialects/codec.ts";
 import { translateReply } from "../../core/dialects/translate-reply.ts";
 import { WaybillError } from "../../core/errors.ts";
 import { replyGuard } from "../../core/guardrails/output.ts";
-import { MAX_REPLY_BYTES } from "../../core/limits.ts";
-import { readText } from "../egress.ts";
 import { saltedDigest } from "../receipts/digest.ts";
 import { type Call, crossingOf, labelOf, replyHeaders } from "./call.ts";
 import type { Exchange } from "./exchange.ts";
@@ -31,7 +29,7 @@ export async function serveWhole(call: Call): Promise<Response> {
     };
   });
   await call.upstream.served?.(exchange);
-  return new Response(reply.body, { headers: reply.headers });
+  return new Response(call.footprint.deliver(reply.body), { headers: reply.headers });
 }
 
 /** The error has a receipt, which covers none of its body: each route words that in its own way. */
@@ -59,7 +57,7 @@ async function readWhole(
   exchange: Exchange,
   response: Response,
 ): Promise<WholeReply | Withheld | Failure> {
-  const text = await readText(response, MAX_REPLY_BYTES).catch(() => undefined);
+  const text = await call.footprint.readReply(response, exchange.signal).catch(() => undefined);
   if (text === undefined) return exchange.interruption();
   if (text === null) return failure("reply_too_large");
   exchange.received(text);

@@ -1,6 +1,6 @@
-import { parseJsonBody } from "../../core/json/parse.ts";
 import type { Order } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
+import { withJsonBody } from "../memory/json.ts";
 import { type Claimant, claimKey } from "./claim.ts";
 import { runClaimed } from "./first-call.ts";
 import { replay } from "./replay.ts";
@@ -21,10 +21,9 @@ export function runOnce(ctx: Context, order: Order, retriable: Retriable): Promi
 async function claimAndRun(ctx: Context, order: Order, { route, ...claimant }: Retriable) {
   // A retry is another span of the caller's, and still the same request.
   const { traceparent: _, ...headers } = order.headers ?? {};
-  const claimed = await claimKey(ctx, {
-    ...claimant,
-    request: [route, headers, parseJsonBody(order.body)],
-  });
+  const claimed = await withJsonBody(ctx, order.body, (json) =>
+    claimKey(ctx, { ...claimant, request: [route, headers, json] }),
+  );
   return claimed.kind === "first"
     ? runClaimed(ctx, claimed.key, claimed.callId, order)
     : replay(ctx, claimed, order);

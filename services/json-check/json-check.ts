@@ -38,6 +38,10 @@ export class JsonCheck {
       onShaped: (request) => {
         this.request = request;
       },
+      // A repair is made from the same bytes.
+      onBodyRead: () => {
+        if (this.mode !== "repair" || this.request?.stream) order.onBodyRead?.();
+      },
       // An answer that failed would be served again, and repaired again at the full price.
       lookUp: (request) =>
         this.mode === "repair" && !request.stream ? null : (order.lookUp?.(request) ?? null),

@@ -34,6 +34,7 @@ export class Trace {
   readonly #ctx: Context;
   readonly #traced: Traced;
   #transcript: Transcript | null = null;
+  #input: string | null = null;
 
   constructor(ctx: Context, traced: Traced) {
     const { id, request, tracing } = traced;
@@ -49,6 +50,15 @@ export class Trace {
       this.#transcript?.[part](json);
     } catch (error) {
       this.#transcript = null;
+      report(error);
+    }
+  }
+
+  /** Takes what the span will need of the prompt, which is about to be forgotten. */
+  notePrompt(): void {
+    try {
+      if (this.#traced.tracing?.include_content) this.#input = inputMessages(this.#traced.request);
+    } catch (error) {
       report(error);
     }
   }
@@ -96,7 +106,7 @@ export class Trace {
   }
 
   #content({ type }: Tracing, { provider, finishReason }: Generation): Attributes {
-    const input = inputMessages(this.#traced.request);
+    const input = this.#input ?? inputMessages(this.#traced.request);
     const output = provider === null ? undefined : this.#transcript?.messages(finishReason);
     return type === "langfuse"
       ? { "langfuse.observation.input": input, "langfuse.observation.output": output }

@@ -1,0 +1,118 @@
+import type { ModelRequest } from "../../core/calls/request.ts";
+import { forgetPrompt } from "../../core/dialects/translate-request.ts";
+import { heapBytesOf, parseJsonBody } from "../../core/json/parse.ts";
+import { MAX_REPLY_BYTES } from "../../core/limits.ts";
+import { MINUTE_MS } from "../../core/time.ts";
+import { declaredLength, free, joinAndFree, piecesOf } from "../bytes.ts";
+import type { Context } from "../context.ts";
+import type { Claim } from "../memory/budget.ts";
+import { within } from "../within.ts";
+
+const KB = 1024;
+
+/** Any call's own objects, and a stream's buffers. Both are measured by `npm run bench:heap`. */
+const CALL_BYTES = 32 * KB;
+const STREAM_BYTES = 112 * KB;
+/** Up to this, a prompt or a reply is not worth weighing again. */
+const SLIGHT_BYTES = 64 * KB;
+/** A whole reply is at once its parsed form, the text that we write from that, and the bytes of the text. */
+const REPLY_COPIES = 3;
+/** Sizes are told to the budget in steps, so that most events of a stream cost it nothing. */
+const STEP_BYTES = 32 * KB;
+/** A larger reply is sent in pieces of this size, and its caller has this long for each. */
+const DELIVERY_BYTES = 1024 * KB;
+const DELIVERY_MS = 2 * MINUTE_MS;
+
+const utf8 = new TextDecoder();
+
+/** What one call holds of its isolate's memory, from stage to stage. */
+export class Footprint {
+  readonly #ctx: Context;
+  readonly #request: Claim;
+  readonly #reply: Claim;
+  #promptBytes = 0;
+  #asked: ModelRequest | null = null;
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx;
+    this.#request = ctx.memory.claim();
+    this.#reply = ctx.memory.claim();
+  }
+
+  /** Throws `overloaded` if there is no room for the request. */
+  parse(body: Uint8Array, read: (json: unknown) => ModelRequest): ModelRequest {
+    const json = parseJsonBody(body, "body", (heapBytes) => {
+      // The platform keeps a copy of what is sent to the provider.
+      this.#promptBytes = heapBytes + body.length;
+      this.#request.take(CALL_BYTES + this.#promptBytes);
+    });
+    this.#asked = read(json);
+    if (this.#asked.stream) this.#request.take(STREAM_BYTES + this.#promptBytes);
+    return this.#asked;
+  }
+
+  /** A stream can run for minutes after its provider has been chosen, and needs no prompt for that. */
+  letGoOfPrompt(shaped: ModelRequest): void {
+    if (this.#asked) forgetPrompt(this.#asked);
+    forgetPrompt(shaped);
+    if (this.#promptBytes > SLIGHT_BYTES)
+      this.#request.set(STREAM_BYTES + heapBytesOf(JSON.stringify(shaped.body)));
+  }
+
+  /** What a stream has come to keep of its own reply. */
+  keeps(bytes: number): void {
+    if (bytes - this.#reply.bytes > STEP_BYTES) this.#reply.set(bytes);
+  }
+
+  /** A whole reply's text, read as there is room for it. Null if it is over the limit. */
+  async readReply(response: Response, signal: AbortSignal): Promise<string | null> {
+    const declared = declaredLength(response);
+    if (declared !== null && declared <= SLIGHT_BYTES) return utf8.decode(await response.arrayBuffer());
+    if (declared !== null && declared > MAX_REPLY_BYTES) return null;
+    const pieces: Uint8Array[] = [];
+    let size = 0;
+    for await (const piece of piecesOf(response)) {
+      size += piece.length;
+      if (size > MAX_REPLY_BYTES) return null;
+      pieces.push(piece);
+      if (size > SLIGHT_BYTES) await this.#reply.takeInTurn((declared ?? size) * REPLY_COPIES, signal);
+    }
+    const bytes = joinAndFree(pieces, size);
+    const text = utf8.decode(bytes);
+    free(bytes);
+    return text;
+  }
+
+  /** The body for a whole reply, which ends the call. A large one is counted until its caller has read it. */
+  deliver(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
+    // Work that no caller waits for takes its reply from its keeper, and would never read this.
+    if (bytes.length <= DELIVERY_BYTES || !this.#ctx.memory.mayBeShed) {
+      this.end();
+      return bytes;
+    }
+    this.#reply.set(bytes.length);
+    const { readable, writable } = new FixedLengthStream(bytes.length);
+    this.#ctx.background(
+      "delivery",
+      write(bytes, writable.getWriter()).finally(() => this.end()),
+    );
+    return readable;
+  }
+
+  end(): void {
+    this.#request.release();
+    this.#reply.release();
+  }
+}
+
+async function write(bytes: Uint8Array, writer: WritableStreamDefaultWriter<Uint8Array>): Promise<void> {
+  try {
+    for (let at = 0; at < bytes.length; at += DELIVERY_BYTES) {
+      const written = await within(DELIVERY_MS, writer.write(bytes.subarray(at, at + DELIVERY_BYTES)));
+      if (written === null) return void writer.abort().catch(() => null);
+    }
+    await writer.close();
+  } catch {
+    // The caller has left, which is no failure of ours.
+  }
+}
