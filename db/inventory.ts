@@ -35,6 +35,7 @@ import { PRICE_TABLES } from "./schema/prices.ts";
 import { projectBudgetsDeclaration } from "./schema/projects.ts";
 import { refundsDeclaration } from "./schema/refunds.ts";
 import { dailyReportsDeclaration } from "./schema/reports.ts";
+import { restoresDeclaration } from "./schema/restores.ts";
 import { retentionMarksDeclaration } from "./schema/retention.ts";
 import { SANCTIONS_TABLES } from "./schema/sanctions.ts";
 import { SCHEDULE_TABLES } from "./schema/schedules.ts";
@@ -119,5 +120,6 @@ export const TABLES: DeclaredTable[] = [
   signingKeysDeclaration,
   jobsDeclaration,
   retentionMarksDeclaration,
+  restoresDeclaration,
   migrationsDeclaration,
 ];

@@ -54,6 +54,7 @@ import { mcp } from "./mcp/mcp.ts";
 import { noticeRoutes } from "./notices/routes.ts";
 import { ohttpRoutes } from "./ohttp/routes.ts";
 import { ollamaModels } from "./ollama/models.ts";
+import { operationRoutes } from "./operations/routes.ts";
 import { payoutRoutes } from "./payouts/routes.ts";
 import { projectRoutes } from "./projects/routes.ts";
 import { getProof } from "./receipts/get-proof.ts";
@@ -138,6 +139,7 @@ export const ROUTES: Route[] = [
     listJobs,
     runJob,
     retentionPreview,
+    ...operationRoutes,
     operatorAudit,
     ...incidentRoutes,
     metrics,

@@ -88,6 +88,8 @@ export const AUDIT_ACTIONS = [
   "settlement.terms_ended",
   "settlement.invoice_paid",
   "secret.resealed",
+  "backup.restored",
+  "backup.payouts_released",
   "receipt_key.rotated",
   "relay.created",
   "relay.revoked",

@@ -7,6 +7,8 @@ export interface EpochFlow {
   epoch: number;
   issuedPico: Pico;
   redeemedPico: Pico;
+  /** What a restore made void. It can no longer come back. */
+  voidedPico?: Pico;
 }
 
 /** From one snapshot. The first two are the ledger's, and the rest is counted apart from it. */
@@ -20,8 +22,11 @@ export interface TokenRecords {
 export interface TokenBooks extends TokenRecords {
   outstandingPico: Pico;
   expiredPico: Pico;
+  voidedPico: Pico;
   faults: string[];
 }
+
+const redeemableOf = ({ issuedPico, voidedPico = 0n }: EpochFlow) => issuedPico - voidedPico;
 
 /**
  * A token can come back through one pool before another has shipped its issue. So what is issued in
@@ -33,20 +38,21 @@ export function balanceBooks(records: TokenRecords, earlier: EpochFlow[], now: n
     sumPico(
       epochs
         .filter(({ epoch }) => datesOf(epoch).redeemsUntil <= now === isExpired)
-        .map(({ issuedPico, redeemedPico }) => issuedPico - redeemedPico),
+        .map((flow) => redeemableOf(flow) - flow.redeemedPico),
     );
   const [outstandingPico, expiredPico] = [unreturned(false), unreturned(true)];
+  const voidedPico = sumPico(epochs.map((flow) => flow.voidedPico ?? 0n));
 
   const faults = earlier.flatMap(({ epoch, redeemedPico }) => {
-    const issuedPico = epochs.find((flow) => flow.epoch === epoch)?.issuedPico ?? 0n;
+    const issuedPico = sumPico(epochs.filter((flow) => flow.epoch === epoch).map(redeemableOf));
     return redeemedPico > issuedPico
       ? `Epoch ${epoch} has redeemed $${formatUsd(redeemedPico)}, but issued only $${formatUsd(issuedPico)}.`
       : [];
   });
-  const accountedPico = spentPico + outstandingPico + roundedPico + expiredPico;
+  const accountedPico = spentPico + outstandingPico + roundedPico + expiredPico + voidedPico;
   if (accountedPico !== boughtPico)
     faults.push(
-      `Tokens were bought for $${formatUsd(boughtPico)}, but spent, outstanding, rounded off and expired come to $${formatUsd(accountedPico)}.`,
+      `Tokens were bought for $${formatUsd(boughtPico)}, but spent, outstanding, rounded off, expired and void come to $${formatUsd(accountedPico)}.`,
     );
-  return { ...records, outstandingPico, expiredPico, faults };
+  return { ...records, outstandingPico, expiredPico, voidedPico, faults };
 }

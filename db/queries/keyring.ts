@@ -51,7 +51,7 @@ export function addSuccessor(db: Database, next: SigningKeyRow, event: AuditEven
 }
 
 /** Every column that is sealed under APP_SECRET, with its table's key and the id that its value is bound to. */
-const SEALED = {
+export const SEALED = {
   service_key: { column: serviceKeys.sealedKey, row: serviceKeys.name, id: serviceKeys.name },
   signing_key: { column: signingKeys.sealedKey, row: signingKeys.kid, id: signingKeys.kid },
   provider_key: { column: providers.sealedApiKey, row: providers.id, id: providers.id },
@@ -77,6 +77,18 @@ export async function readSealedValues(db: Database, prefix: string, limit: numb
       from ${column.table} where not starts_with(${column}, ${prefix})`,
   );
   return (await db.execute<SealedValue>(sql`${sql.join(selects, sql` union all `)} limit ${limit}`)).rows;
+}
+
+/** By the id of the secret that sealed them. One statement, so that no value can move unseen between two. */
+export async function countSealedValues(db: Database): Promise<Record<string, number>> {
+  const selects = Object.values(SEALED).map(
+    ({ column }) =>
+      sql`select split_part(${column}, '.', 2) as id from ${column.table} where ${column} is not null`,
+  );
+  const { rows } = await db.execute<{ id: string; count: string }>(
+    sql`select id, count(*) from (${sql.join(selects, sql` union all `)}) as sealed group by id`,
+  );
+  return Object.fromEntries(rows.map(({ id, count }) => [id, Number(count)]));
 }
 
 /** Does nothing to a value that has changed since it was read. */

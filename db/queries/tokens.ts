@@ -4,16 +4,22 @@ import { POOLS } from "../../core/tokens/spend.ts";
 import type { Database } from "../client.ts";
 import { accounts } from "../schema/accounts.ts";
 import { generations } from "../schema/calls.ts";
-import { tokenKeys, tokenSales, tokenSpends } from "../schema/tokens.ts";
+import { tokenKeys, tokenSales, tokenSpends, tokenVoids } from "../schema/tokens.ts";
 import type { Statement } from "./tlog.ts";
 
 export type TokenKeysRow = typeof tokenKeys.$inferSelect;
+export type TokenVoidRow = typeof tokenVoids.$inferSelect;
 
-export function readTokenKeys(db: Database, fromEpoch: number, except: number[]): Promise<TokenKeysRow[]> {
-  return db
-    .select()
-    .from(tokenKeys)
-    .where(and(gte(tokenKeys.epoch, fromEpoch), notInArray(tokenKeys.epoch, except)));
+/** The void ones come oldest first. */
+export async function readTokenKeys(db: Database, fromEpoch: number, except: number[]) {
+  const [live, voids] = await db.batch([
+    db
+      .select()
+      .from(tokenKeys)
+      .where(and(gte(tokenKeys.epoch, fromEpoch), notInArray(tokenKeys.epoch, except))),
+    db.select().from(tokenVoids).where(gte(tokenVoids.epoch, fromEpoch)).orderBy(tokenVoids.voidedAt),
+  ]);
+  return { live, voids };
 }
 
 export async function hasTokenKeys(db: Database): Promise<boolean> {
@@ -56,7 +62,7 @@ export async function findSpend(db: Database, setId: string) {
 }
 
 type RecordsRow = Record<"bought" | "spent" | "rounded", string> & {
-  epochs: { epoch: number; issued: string; redeemed: string }[] | null;
+  epochs: { epoch: number; issued: string; redeemed: string; voided: string }[] | null;
 };
 
 /** One statement, so one snapshot. */
@@ -66,17 +72,19 @@ export async function readTokenRecords(db: Database): Promise<TokenRecords> {
            (select coalesce(-sum(amount_pico), 0) from ledger where account_id in ${POOLS} and kind = 'charge') as spent,
            (select coalesce(sum(rounded_pico), 0) from token_flows) as rounded,
            (select json_agg(flow order by epoch) from (
-              select epoch, sum(issued_pico)::text as issued, sum(redeemed_pico)::text as redeemed
+              select epoch, sum(issued_pico)::text as issued, sum(redeemed_pico)::text as redeemed,
+                (select coalesce(sum(voided_pico), 0) from token_voids where epoch = token_flows.epoch)::text as voided
               from token_flows group by epoch) as flow) as epochs`);
   const { bought = "0", spent = "0", rounded = "0", epochs } = rows[0] ?? {};
   return {
     boughtPico: BigInt(bought),
     spentPico: BigInt(spent),
     roundedPico: BigInt(rounded),
-    epochs: (epochs ?? []).map(({ epoch, issued, redeemed }) => ({
+    epochs: (epochs ?? []).map(({ epoch, issued, redeemed, voided }) => ({
       epoch,
       issuedPico: BigInt(issued),
       redeemedPico: BigInt(redeemed),
+      voidedPico: BigInt(voided),
     })),
   };
 }

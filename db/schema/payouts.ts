@@ -26,6 +26,7 @@ export const PAYOUT_DELAYS = [
   "no_gas",
   "would_fail",
   "displaced",
+  "restored",
 ] as const;
 
 export const payouts = pgTable(

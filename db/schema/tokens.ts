@@ -13,6 +13,18 @@ export const tokenKeys = pgTable("token_keys", {
   issuesUntil: instant("issues_until").notNull(),
 });
 
+/** `waybill restore` moves every row of `token_keys` here, since it cannot know which tokens have been spent. */
+export const tokenVoids = pgTable(
+  "token_voids",
+  {
+    epoch: integer("epoch").notNull(),
+    voidedAt: instant("voided_at").notNull(),
+    publicKeys: jsonb("public_keys").$type<string[]>().notNull(),
+    voidedPico: pico("voided_pico").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.epoch, table.voidedAt] })],
+);
+
 export const tokenSales = pgTable(
   "token_sales",
   {
@@ -69,6 +81,19 @@ export const TOKEN_TABLES: DeclaredTable[] = [
       }),
       sealedKeys: field("sealed_secret", "Their private keys, sealed under APP_SECRET."),
       issuesUntil: field("time", "The end of the week."),
+    },
+  }),
+  declareTable(tokenVoids, {
+    holds: "The keys of blind tokens that a restore from a backup has made void.",
+    grain: "summed",
+    retention: [{ kind: "keep" }],
+    columns: {
+      epoch: field("count", "The week's number."),
+      voidedAt: field("time", "When the backup was restored."),
+      publicKeys: field("public_key", "An RSA public key for each denomination.", {
+        review: "A list of keys that the gateway made.",
+      }),
+      voidedPico: field("amount", "The value of their tokens that the backup had as unspent."),
     },
   }),
   declareTable(tokenSales, {

@@ -9,11 +9,12 @@ import { route } from "../route.ts";
 const Books = z.object({
   ok: z.boolean(),
   faults: z.array(z.string()),
-  bought_pico: Amount.describe("The sum of the four that follow."),
+  bought_pico: Amount.describe("The sum of the five that follow."),
   spent_pico: Amount,
   outstanding_pico: Amount,
   rounded_off_pico: Amount,
   expired_pico: Amount,
+  voided_pico: Amount.describe("Unspent in a backup, and made void when it was restored."),
   epochs: z.array(
     z.object({ epoch: Epoch, redeems_until: z.iso.datetime(), issued_pico: Amount, redeemed_pico: Amount }),
   ),
@@ -35,6 +36,7 @@ export const tokenBooks = route({
       outstanding_pico: String(books.outstandingPico),
       rounded_off_pico: String(books.roundedPico),
       expired_pico: String(books.expiredPico),
+      voided_pico: String(books.voidedPico),
       epochs: books.epochs.map(({ epoch, issuedPico, redeemedPico }) => ({
         epoch,
         redeems_until: isoTime(datesOf(epoch).redeemsUntil),

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { hkdfSync } from "node:crypto";
 import { fail } from "../../core/errors.ts";
+import { deriveFrom } from "../../core/keyring/secret.ts";
 import type { Config } from "../../core/variables.ts";
 import type { SealedKind } from "../../db/queries/keyring.ts";
 import { decrypt, encrypt } from "./aead.ts";
@@ -18,24 +18,19 @@ export interface Place {
   id: string;
 }
 
-function derive(secret: string): { key: Buffer; id: string } {
-  const material = Buffer.from(hkdfSync("sha256", secret, "", "waybill envelope v1", 36));
-  return { key: material.subarray(0, 32), id: material.subarray(32).toString("hex") };
-}
-
 function boundTo({ kind, id }: Place): string {
   return `${VERSION} ${kind} ${id}`;
 }
 
 export function seal(secrets: Secrets, place: Place, plaintext: string): string {
-  const { key, id } = derive(secrets.APP_SECRET);
+  const { key, id } = deriveFrom(secrets.APP_SECRET);
   const [nonce, ...sealed] = encrypt(key, boundTo(place), plaintext);
   return [VERSION, id, nonce.toString("base64url"), Buffer.concat(sealed).toString("base64url")].join(".");
 }
 
 export function unseal(secrets: Secrets, place: Place, envelope: string): string {
   const [version, id, nonce = "", body = ""] = envelope.split(".");
-  const known = [secrets.APP_SECRET, secrets.APP_SECRET_PREVIOUS ?? []].flat().map(derive);
+  const known = [secrets.APP_SECRET, secrets.APP_SECRET_PREVIOUS ?? []].flat().map(deriveFrom);
   const secret = known.find((candidate) => candidate.id === id);
   if (version !== VERSION || !secret) {
     const message =
@@ -48,5 +43,5 @@ export function unseal(secrets: Secrets, place: Place, envelope: string): string
 
 /** How every value that is sealed under the present secret begins. */
 export function currentPrefix(secrets: Secrets): string {
-  return `${VERSION}.${derive(secrets.APP_SECRET).id}.`;
+  return `${VERSION}.${deriveFrom(secrets.APP_SECRET).id}.`;
 }

@@ -1,4 +1,5 @@
 import { endFunding, endPayout, findPayout, noteProgress, type PayoutRow } from "../../db/queries/payouts.ts";
+import { arePayoutsHeld } from "../../db/queries/restores.ts";
 import { findTransaction, type TransactionRow } from "../../db/queries/transactions.ts";
 import { postDue } from "../accounts/client.ts";
 import type { Chain } from "../chain/chain.ts";
@@ -25,6 +26,7 @@ export async function advance(ctx: Context, chain: Chain, ordered: PayoutRow): P
 }
 
 async function send(ctx: Context, { erc20 }: Chain, { id, wallet, amountPico }: PayoutRow): Promise<void> {
+  if (await arePayoutsHeld(ctx.db)) return noteProgress(ctx.db, id, { delay: "restored" });
   const screening = await screen(ctx, wallet);
   if (screening !== "clear") return noteProgress(ctx.db, id, { delay: screening });
   const dispatch = await sendTransaction(ctx, "treasury", id, erc20.transfer(wallet, amountPico));

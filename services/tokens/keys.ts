@@ -4,7 +4,7 @@ import { fromText, keyIdOf, modulusOf } from "../../core/tokens/codec.ts";
 import { DENOMINATIONS } from "../../core/tokens/denominations.ts";
 import { datesOf, epochAt, REDEEMING_EPOCHS, WIPED_AFTER_MS } from "../../core/tokens/epochs.ts";
 import { writeChallenge } from "../../core/tokens/headers.ts";
-import { readTokenKeys, type TokenKeysRow } from "../../db/queries/tokens.ts";
+import { readTokenKeys, type TokenKeysRow, type TokenVoidRow } from "../../db/queries/tokens.ts";
 import type { Context } from "../context.ts";
 import { unseal } from "../keyring/envelope.ts";
 import { PrivateKey, PublicKey } from "./rsa.ts";
@@ -21,6 +21,7 @@ export interface IssuerKey {
   id: Uint8Array;
   tokenKey: string;
   publicKey: PublicKey;
+  redeemsUntil: number;
 }
 
 export interface EpochKeys {
@@ -32,6 +33,8 @@ export interface EpochKeys {
 
 /** An epoch's keys never change, so there is nothing to refresh, and they serve while Postgres is down. */
 const held = new Map<number, EpochKeys>();
+/** Those of before a restore, oldest first. A restore goes into a new deployment, so no more can appear. */
+let voided: IssuerKey[] | null = null;
 const byId = new Map<string, IssuerKey>();
 
 export function forgetTokenKeys(now: number): void {
@@ -47,7 +50,9 @@ export function forgetTokenKeys(now: number): void {
 export async function keysOf(ctx: Context, epoch: number): Promise<EpochKeys | undefined> {
   const now = Date.now();
   if (!held.has(epoch) && Math.abs(epoch - epochAt(now)) <= 1) {
-    for (const row of await readTokenKeys(ctx.db, epochAt(now) - KNOWN_EPOCHS, [...held.keys()])) hold(row);
+    const { live, voids } = await readTokenKeys(ctx.db, epochAt(now) - KNOWN_EPOCHS, [...held.keys()]);
+    voided ??= voids.flatMap((row) => learnKeys(row, 0));
+    for (const row of live) hold(ctx, row);
   }
   forgetTokenKeys(now);
   return held.get(epoch);
@@ -59,12 +64,15 @@ export async function keyWithId(ctx: Context, id: Uint8Array): Promise<IssuerKey
   return byId.get(id.toHex());
 }
 
+/** A wallet may still blind for these. They are known once `keysOf` has been asked for a recent epoch. */
+export function voidKeysOf(epoch: number): IssuerKey[] {
+  return voided?.filter((key) => key.epoch === epoch) ?? [];
+}
+
 /** Null once they are wiped. A call keeps what this gives until it has signed its change. */
-export function privateKeysOf({ config }: Context, known: EpochKeys): PrivateKey[] | null {
-  if (typeof known.secrets === "string") {
-    const secrets = unseal(config, { kind: "token_keys", id: String(known.epoch) }, known.secrets);
-    known.secrets = secrets.split(",").map((secret) => new PrivateKey(secret));
-  }
+export function privateKeysOf(known: EpochKeys): PrivateKey[] | null {
+  if (typeof known.secrets === "string")
+    known.secrets = known.secrets.split(",").map((secret) => new PrivateKey(secret));
   return known.secrets;
 }
 
@@ -87,14 +95,28 @@ export async function offerTokens(ctx: Context): Promise<Record<string, string> 
   return challengeHeaders();
 }
 
-function hold({ epoch, publicKeys, sealedKeys }: TokenKeysRow): void {
+/** Unsealed at once: Cloudflare may keep an isolate through a change of secrets, after which these would not open. */
+function hold({ config }: Context, row: TokenKeysRow): void {
+  const { epoch, sealedKeys } = row;
+  const secrets = sealedKeys && unseal(config, { kind: "token_keys", id: String(epoch) }, sealedKeys);
+  held.set(epoch, { epoch, keys: learnKeys(row, datesOf(epoch).redeemsUntil), secrets });
+}
+
+function learnKeys({ epoch, publicKeys }: TokenKeysRow | TokenVoidRow, redeemsUntil: number): IssuerKey[] {
   const keys = DENOMINATIONS.map((valuePico, index) => {
     const tokenKey = publicKeys[index] ?? "";
     const bytes = fromText(tokenKey);
     const modulus = bytes && modulusOf(bytes);
     if (!modulus) throw new RangeError("a stored token key is damaged");
-    return { epoch, valuePico, id: keyIdOf(bytes), tokenKey, publicKey: new PublicKey(modulus) };
+    return {
+      epoch,
+      valuePico,
+      id: keyIdOf(bytes),
+      tokenKey,
+      publicKey: new PublicKey(modulus),
+      redeemsUntil,
+    };
   });
-  held.set(epoch, { epoch, keys, secrets: sealedKeys });
   for (const key of keys) byId.set(key.id.toHex(), key);
+  return keys;
 }

@@ -7,10 +7,12 @@ import { insertTokenKeys, type TokenKeysRow } from "../../db/queries/tokens.ts";
 import type { Context } from "../context.ts";
 import { seal } from "../keyring/envelope.ts";
 import { appendToLog } from "../tlog/append.ts";
-import { keysOf } from "./keys.ts";
+import { keysOf, voidKeysOf } from "./keys.ts";
 import { generatePair } from "./rsa.ts";
 
 const POLL_MS = 50;
+/** However often a gateway is restored, a byte must leave room for new keys. */
+const MAX_VOID_KEYS_AVOIDED = 4 * DENOMINATIONS.length;
 
 /** Making keys takes seconds, so an isolate's requests wait for one of them. A promise would die with its request. */
 let busyUntil = 0;
@@ -37,7 +39,9 @@ export async function makeKeys(ctx: Context, epoch: number): Promise<boolean> {
 /** A request names its key by one byte, which must differ among all the keys that can sign at one time. */
 async function generate(ctx: Context, epoch: number): Promise<TokenKeysRow> {
   const before = (await keysOf(ctx, epoch - 1))?.keys ?? [];
-  const used = new Set(before.map(({ id }) => id.at(-1)));
+  // Otherwise a wallet that blinds for a void key would pay for a signature that it cannot use.
+  const voided = [...voidKeysOf(epoch - 1), ...voidKeysOf(epoch)].slice(-MAX_VOID_KEYS_AVOIDED);
+  const used = new Set([...before, ...voided].map(({ id }) => id.at(-1)));
   const pairs = [];
   while (pairs.length < DENOMINATIONS.length) {
     const pair = await generatePair();

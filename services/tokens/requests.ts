@@ -6,7 +6,7 @@ import { DIRECTORY_PATH } from "../../core/tokens/directory.ts";
 import { epochAt } from "../../core/tokens/epochs.ts";
 import type { PurchaseRequest } from "../../core/tokens/formats.ts";
 import type { Context } from "../context.ts";
-import { keysOf, privateKeysOf } from "./keys.ts";
+import { keysOf, privateKeysOf, voidKeysOf } from "./keys.ts";
 
 /** A blinded request that we are able to sign. */
 export interface Signable {
@@ -22,7 +22,7 @@ export interface Requests {
 
 export function keysRetired(): Problem {
   const epoch = epochAt(Date.now());
-  const message = `Only the keys of epoch ${epoch} issue now. Read ${DIRECTORY_PATH} again, and blind for those.`;
+  const message = `Only the present keys of epoch ${epoch} issue now. Read ${DIRECTORY_PATH} again, and blind for those.`;
   return { type: "token_key_retired", message, metadata: { epoch } };
 }
 
@@ -35,7 +35,7 @@ export function readFreshRequests(ctx: Context, epoch: number, texts: string[]):
 /** All that can be wrong with a request is found here, before anything is charged for it. */
 export async function readRequests(ctx: Context, epoch: number, texts: string[]): Promise<Requests> {
   const known = await keysOf(ctx, epoch);
-  const privateKeys = known && privateKeysOf(ctx, known);
+  const privateKeys = known && privateKeysOf(known);
   if (!privateKeys) throw new WaybillError(keysRetired());
   const requests = texts.map((text, index): Signable => {
     const invalid = (fault: string): never =>
@@ -45,6 +45,8 @@ export async function readRequests(ctx: Context, epoch: number, texts: string[])
       (bytes && decodeRequest(bytes)) ?? invalid("is not a Privacy Pass TokenRequest of type 2");
     const place = known.keys.findIndex(({ id }) => id.at(-1) === truncatedKeyId);
     const [key, privateKey] = [known.keys[place], privateKeys[place]];
+    if (!key && voidKeysOf(epoch).some(({ id }) => id.at(-1) === truncatedKeyId))
+      throw new WaybillError(keysRetired());
     if (!key || !privateKey) return invalid(`is for no key of epoch ${epoch}. ${DIRECTORY_PATH} lists them`);
     if (!key.publicKey.isInRange(blinded)) invalid("is not below its key's modulus");
     return {

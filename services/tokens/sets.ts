@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { fail } from "../../core/errors.ts";
 import type { Pico } from "../../core/money/pico.ts";
 import { CHALLENGE, decodeToken, fromText } from "../../core/tokens/codec.ts";
-import { datesOf } from "../../core/tokens/epochs.ts";
 import { MAX_TOKENS_A_CALL } from "../../core/tokens/limits.ts";
 import { type EpochValue, POOL_PREFIX, worthOf } from "../../core/tokens/spend.ts";
 import type { Context } from "../context.ts";
@@ -25,7 +24,7 @@ const CHALLENGE_DIGEST = sha256(CHALLENGE);
 
 const UNSPENDABLE = {
   token_spent: "A token of this set has been spent.",
-  token_expired: "A token of this set has expired.",
+  token_expired: "A token of this set has expired, or is void since the gateway was restored from a backup.",
 };
 
 export function refuseSet(type: keyof typeof UNSPENDABLE): never {
@@ -70,8 +69,8 @@ async function readToken(ctx: Context, text: string, which: string): Promise<Tok
   const key = await keyWithId(ctx, token.keyId);
   if (!key) invalid(`${which} is another gateway's, or expired more than four weeks ago.`);
   if (!(await key.publicKey.verifies(token))) invalid(`${which} does not have a valid signature.`);
-  const { epoch, valuePico } = key;
+  const { epoch, valuePico, redeemsUntil } = key;
   // Not of the signature: PSS is salted, so one input has many.
   const nullifier = sha256(token.input).toHex();
-  return { nullifier, epoch, valuePico, redeemsUntil: datesOf(epoch).redeemsUntil };
+  return { nullifier, epoch, valuePico, redeemsUntil };
 }

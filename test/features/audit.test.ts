@@ -291,6 +291,9 @@ describe("every route that changes something", () => {
     "post /api/v1/agents/{key_hash}/certificates",
     "post /api/v1/agents/certificates/verify",
     "post /api/v1/receipts/verify",
+    "post /admin/echo",
+    // This needs a restore, and its entry is checked in test/postgres/backup.test.ts.
+    "post /admin/restore/release",
     // A cosignature is its own record, a job audits its own changes, and a sign-up starts a chain of its own.
     "post /api/v1/sign-up",
     "post /tlog/cosignatures",

@@ -76,7 +76,15 @@ function TokenBooks() {
   return (
     <Section title="Blind tokens">
       <Loaded from={books}>
-        {({ faults, bought_pico, spent_pico, outstanding_pico, rounded_off_pico, expired_pico }) => (
+        {({
+          faults,
+          bought_pico,
+          spent_pico,
+          outstanding_pico,
+          rounded_off_pico,
+          expired_pico,
+          voided_pico,
+        }) => (
           <div class="card stack">
             {faults.map((fault) => (
               <Failure key={fault} error={fault} />
@@ -87,6 +95,7 @@ function TokenBooks() {
                 Outstanding: dollars(outstanding_pico),
                 "Rounded off": dollars(rounded_off_pico),
                 Expired: dollars(expired_pico),
+                ...(voided_pico !== "0" && { "Void since a restore": dollars(voided_pico) }),
                 Bought: <strong>{dollars(bought_pico)}</strong>,
               }}
             />

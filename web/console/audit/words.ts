@@ -12,6 +12,8 @@ const ACTIONS: Record<AuditEvent["action"], string> = {
   "wallet.linked": "Linked the wallet %",
   "wallet.unlinked": "Unlinked the wallet %",
   "withdrawal.requested": "Asked for the withdrawal %",
+  "backup.restored": "Restored the backup of %",
+  "backup.payouts_released": "Let payouts go out again after a restore",
   "treasury.rescanned": "Had the chain read again",
   "payout.cancelled": "Cancelled the payout %",
   "agent.rulebook_saved": "Saved the rulebook of %",

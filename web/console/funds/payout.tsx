@@ -24,6 +24,7 @@ export const STATES: Record<Payout["status"], { title: string; tone: Tone; means
 const DELAYS: Record<Delay, string> = {
   sanctioned: "The wallet is on OFAC's sanctions list, so it cannot be paid.",
   no_sanctions_list: "The gateway has no sanctions list to check the wallet against yet.",
+  restored: "The gateway was restored from a backup, and its operator is checking what has been paid.",
   no_key: "The gateway has no key to send it with.",
   fee_above_cap: "The network's fee is above the gateway's limit. It goes when that falls.",
   no_gas: "The treasury cannot pay the network's fee.",

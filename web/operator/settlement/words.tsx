@@ -16,6 +16,7 @@ export const DELAYS: Record<NonNullable<Payee["delay"] | Invoice["delay"]>, stri
   treasury_short: "The treasury has too little to spare",
   sanctioned: "Its wallet is sanctioned",
   no_sanctions_list: "Waits for a sanctions list",
+  restored: "Held since a restore",
   no_key: "The treasury's key is not set",
   fee_above_cap: "Gas costs more than the cap",
   no_gas: "The treasury has no gas",

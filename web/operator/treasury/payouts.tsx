@@ -16,6 +16,7 @@ const PAGE_SIZE = 25;
 
 const REMEDIES: Partial<Record<Delay, string>> = {
   no_sanctions_list: "See under Jobs why it has not been fetched.",
+  restored: "Go through GET /admin/restore, and then POST /admin/restore/release.",
   no_key: "Set CHAIN_TREASURY_KEY.",
   fee_above_cap: "The limit is CHAIN_MAX_FEE_GWEI.",
   no_gas: "Send it some of the chain's own coin.",
