@@ -20,6 +20,23 @@ function givenUrl({ url, data }: Flags): string | undefined {
   return url ?? (data ? undefined : process.env.WAYBILL_URL);
 }
 
+/** A deployed gateway, or the folder of a local stack, which need not be running. */
+export type Target = ({ kind: "deployed" } & Deployment) | { kind: "local"; dir: string };
+
+export function findTarget(flags: Flags): Target {
+  if (flags.url !== undefined && flags.data !== undefined)
+    throw new UserError("give --url or --data, not both.");
+  return givenUrl(flags) === undefined
+    ? { kind: "local", dir: flags.data ?? ".waybill" }
+    : { kind: "deployed", ...findDeployment(flags, "ADMIN_TOKEN") };
+}
+
+export function databaseUrlOf(flag: string | undefined): string {
+  const url = flag ?? process.env.DATABASE_URL;
+  if (!url) throw new UserError("give the database with --database-url or DATABASE_URL.");
+  return url;
+}
+
 /** For a command that needs no token. */
 export function findGateway(flags: Flags): string {
   const url = givenUrl(flags);

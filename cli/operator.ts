@@ -1,5 +1,6 @@
 import type { WrittenProvider } from "../core/catalogue/provider-spec.ts";
 import { objectOrEmpty, parseObject } from "../core/json/types.ts";
+import type { Setup } from "../core/operations/reports.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { reasonOf, UserError } from "./user-error.ts";
 
@@ -13,6 +14,16 @@ export interface SavedProvider extends ModelLists {
   id: string;
   prices_as_of: string | null;
   listing_error: string | null;
+}
+
+export interface JobRun {
+  counts: Record<string, number>;
+  failure: string | null;
+}
+
+export interface Reconciliation {
+  accounts: number;
+  mismatches: { account_id: string; kind: string; detail: string }[];
 }
 
 const NOT_OURS = "and not Waybill's JSON.";
@@ -68,6 +79,22 @@ export class Operator {
   readonly #lost = (error: unknown): never => {
     throw new Outage(`cannot reach ${this.#url}: ${reasonOf(error)}`);
   };
+
+  async data<Data>(method: string, path: string, body?: unknown, headers = {}): Promise<Data> {
+    return (await this.request<{ data: Data }>(method, path, body, headers)).data;
+  }
+
+  setup(): Promise<Setup> {
+    return this.data("GET", "/admin/setup");
+  }
+
+  runJob(name: string): Promise<JobRun> {
+    return this.data("POST", `/admin/jobs/${name}/run`);
+  }
+
+  reconcile(): Promise<Reconciliation> {
+    return this.request("GET", "/admin/reconcile");
+  }
 
   async putProvider(id: string, spec: WrittenProvider): Promise<SavedProvider> {
     return (await this.request<{ data: SavedProvider }>("PUT", `/admin/providers/${id}`, spec)).data;

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { UserError } from "../user-error.ts";
+import { databaseUrlOf } from "../deployment.ts";
 
 export const migrate: Command = {
   summary: "Bring a database up to this release",
@@ -10,8 +10,7 @@ export const migrate: Command = {
 
   async run(args) {
     const { values } = parseArgs({ args, options: { "database-url": { type: "string" } } });
-    const url = values["database-url"] ?? process.env.DATABASE_URL;
-    if (!url) throw new UserError("give the database with --database-url or DATABASE_URL.");
+    const url = databaseUrlOf(values["database-url"]);
     const { openServer } = await import("../postgres/server.ts");
     await (await openServer(url)).close();
     console.log("The database is up to date.");

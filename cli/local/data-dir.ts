@@ -5,27 +5,35 @@ import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { writeDurably } from "../durable-file.ts";
 import { lockFolder } from "../folder-lock.ts";
+import type { BridgeAddress } from "../postgres/neon-bridge.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const Secrets = z.object({
   format: z.literal(1),
   app_secret: z.string(),
+  /** During a rotation. */
+  app_secret_previous: z.string().optional(),
+  /** Those that a rotation has replaced. The Worker is not given them, but older backups need them. */
+  retired_secrets: z.array(z.string()).optional(),
   admin_token: z.string(),
   /** The first account's key. It is kept here, since the gateway keeps only its hash. */
   api_key: z.string().optional(),
 });
 export type Secrets = z.infer<typeof Secrets>;
 
+const BridgeFile = z.object({ url: z.string(), connectionString: z.string() });
+
 export interface DataDir {
   path: string;
   secrets: Secrets;
   saveSecrets(): void;
   /** Tells other commands where the stack that uses this folder is listening. */
-  announce(url: string): void;
+  announce(url: string, bridge: BridgeAddress): void;
   release(): Promise<void>;
 }
 
-export async function openDataDir(dir: string): Promise<DataDir> {
+/** `first` is for a folder that has no secrets yet. */
+export async function openDataDir(dir: string, first = newSecrets()): Promise<DataDir> {
   const path = resolve(dir);
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -35,10 +43,14 @@ export async function openDataDir(dir: string): Promise<DataDir> {
   const file = join(path, "secrets.json");
   const release = await lock(path);
   try {
-    const secrets = existsSync(file) ? readSecrets(file) : newSecrets();
+    const secrets = existsSync(file) ? readSecrets(file) : first;
     const saveSecrets = () => writeDurably(file, `${JSON.stringify(secrets, null, 2)}\n`);
     saveSecrets();
-    return { path, secrets, saveSecrets, announce: (url) => writeFileSync(join(path, "url"), url), release };
+    const announce: DataDir["announce"] = (url, bridge) => {
+      writeDurably(join(path, "bridge.json"), JSON.stringify(BridgeFile.parse(bridge)));
+      writeFileSync(join(path, "url"), url);
+    };
+    return { path, secrets, saveSecrets, announce, release };
   } catch (error) {
     await release();
     throw error;
@@ -52,9 +64,22 @@ export function readRunningStack(dir: string): { url: string; secrets: Secrets }
     : null;
 }
 
-function newSecrets(): Secrets {
-  const secret = () => randomBytes(32).toString("base64url");
-  return { format: 1, app_secret: secret(), admin_token: secret() };
+export function readBridge(dir: string): BridgeAddress | null {
+  const file = join(dir, "bridge.json");
+  return existsSync(file)
+    ? (BridgeFile.safeParse(parseObject(readFileSync(file, "utf8"))).data ?? null)
+    : null;
+}
+
+export function findSecrets(dir: string): Secrets | null {
+  const file = join(dir, "secrets.json");
+  return existsSync(file) ? readSecrets(file) : null;
+}
+
+export const newSecret = () => randomBytes(32).toString("base64url");
+
+export function newSecrets(): Secrets {
+  return { format: 1, app_secret: newSecret(), admin_token: newSecret() };
 }
 
 function readSecrets(file: string): Secrets {
@@ -78,7 +103,7 @@ async function lock(dir: string): Promise<() => Promise<void>> {
   if (!release)
     throw new UserError(`another waybill is using ${dir}. Stop it, or give this one another --data.`);
   return () => {
-    rmSync(join(dir, "url"), { force: true });
+    for (const name of ["url", "bridge.json"]) rmSync(join(dir, name), { force: true });
     return release();
   };
 }

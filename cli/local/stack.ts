@@ -69,6 +69,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       ...workerVariables(options.variables),
       ...chain?.variables,
       APP_SECRET: data.secrets.app_secret,
+      ...(data.secrets.app_secret_previous && { APP_SECRET_PREVIOUS: data.secrets.app_secret_previous }),
       ADMIN_TOKEN: data.secrets.admin_token,
       DATABASE_URL: bridge.connectionString,
       DATABASE_HTTP_URL: `${bridge.url}/sql`,
@@ -82,7 +83,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       objectsDir: join(data.path, "objects"),
     });
     onStop(runtime.stop);
-    data.announce(runtime.url);
+    data.announce(runtime.url, bridge);
 
     const startCron = () => {
       for (const cron of readWranglerFile().triggers.crons) {

@@ -3,41 +3,54 @@ import { migrate } from "drizzle-orm/node-postgres/migrator";
 import pg from "pg";
 import { MIGRATIONS } from "../project.ts";
 import { reasonOf, UserError } from "../user-error.ts";
-import type { Postgres, Result } from "./backend.ts";
+import { type Postgres, postgresOf } from "./backend.ts";
 
 const AS_TEXT = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
 
-export async function openServer(url: string): Promise<Postgres> {
+/** Brings the database up to this release. */
+export function openServer(url: string): Promise<Postgres> {
+  return open(url, "migrate", (pool) => migrate(drizzle(pool), { migrationsFolder: MIGRATIONS }));
+}
+
+/** Leaves the database as it is. */
+export function reachServer(url: string): Promise<Postgres> {
+  return open(url, "reach", (pool) => pool.query("select"));
+}
+
+async function open(
+  url: string,
+  verb: string,
+  begin: (pool: pg.Pool) => Promise<unknown>,
+): Promise<Postgres> {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new UserError("a database URL starts with postgres://.");
   const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: 10_000 });
   // A connection that the server drops fails the query that is using it. That is report enough.
   pool.on("error", () => null);
   pool.on("connect", (client) => client.on("error", () => null));
   try {
-    await migrate(drizzle(pool), { migrationsFolder: MIGRATIONS });
+    await begin(pool);
   } catch (error) {
     await pool.end();
-    throw new UserError(`cannot migrate the database: ${reasonOf(error)}`);
+    throw new UserError(`cannot ${verb} the database: ${reasonOf(error)}`);
   }
 
-  return {
-    async run(queries) {
+  return postgresOf({
+    async transact(work) {
       const client = await pool.connect();
       try {
         await client.query("begin");
-        const results: Result[] = [];
-        for (const { query: text, params: values } of queries) {
+        const value = await work(async (text, values) => {
           const { fields, rows, rowCount } = await client.query({
             text,
             values,
             rowMode: "array",
             types: AS_TEXT,
           });
-          results.push({ fields, rows, rowCount });
-        }
+          return { fields, rows, rowCount };
+        });
         await client.query("commit");
         client.release();
-        return results;
+        return value;
       } catch (error) {
         // Closing the connection rolls back, and works even if it is broken.
         client.release(true);
@@ -45,5 +58,5 @@ export async function openServer(url: string): Promise<Postgres> {
       }
     },
     close: () => pool.end(),
-  };
+  });
 }

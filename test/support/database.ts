@@ -51,6 +51,7 @@ export async function openTestDatabase() {
       if (database.losesAnswers) throw new Error("connection reset");
       return results;
     },
+    transact: real.transact,
     close: () => real.close(),
     /** For the test itself. Every value comes as text. */
     async sql(query, ...params) {

@@ -1,0 +1,66 @@
+import type { Deployment } from "../deployment.ts";
+import { briefly, type Folder, requireUsed } from "../local/briefly.ts";
+import { readBridge, readRunningStack } from "../local/data-dir.ts";
+import { Operator } from "../operator.ts";
+import { rowsOf } from "../postgres/backend.ts";
+import { fetchDump } from "../postgres/neon-bridge.ts";
+import { reachServer } from "../postgres/server.ts";
+import { UserError } from "../user-error.ts";
+import type { Text } from "./archive.ts";
+import { dump } from "./dump.ts";
+
+type Save<Saved> = (text: Text) => Promise<Saved>;
+
+/** With no gateway, the database is copied as it is. */
+export async function fromServer<Saved>(
+  url: string,
+  gateway: Deployment | null,
+  save: Save<Saved>,
+): Promise<Saved> {
+  const postgres = await reachServer(url);
+  try {
+    if (gateway) {
+      const operator = new Operator(gateway.url, gateway.token);
+      await shipJournals(operator);
+      const { keys } = await operator.request<{ keys: { kid: string }[] }>("GET", "/.well-known/jwks.json");
+      const kids = await postgres
+        .transact((sql) => rowsOf(sql, "select kid from signing_keys"))
+        .catch(() => []);
+      if (!kids.some(([kid]) => kid === keys[0]?.kid))
+        throw new UserError(
+          `that database is not the one that ${gateway.url} uses: it lacks its receipt keys.`,
+        );
+    }
+    return await postgres.transact((sql) => save(dump(sql)));
+  } finally {
+    await postgres.close();
+  }
+}
+
+export async function fromFolder<Saved>(
+  folder: Folder,
+  isShipping: boolean,
+  save: Save<Saved>,
+): Promise<Saved> {
+  const copy = async (operator: Operator) => {
+    const bridge = readBridge(folder.dir);
+    if (!bridge) throw new UserError(`the stack on ${folder.dir} is of an earlier release. Stop it first.`);
+    if (isShipping) await shipJournals(operator);
+    return save(fetchDump(bridge));
+  };
+  const stack = readRunningStack(folder.dir);
+  const running = stack && new Operator(stack.url, stack.secrets.admin_token);
+  // A stack that was killed leaves its address behind.
+  if (running && (await running.request("GET", "/admin/jobs").catch(() => null))) return copy(running);
+  requireUsed(folder);
+  return briefly(folder, copy);
+}
+
+/** The newest changes of an account are only in its object until this. */
+async function shipJournals(operator: Operator): Promise<void> {
+  const { failed = 0, accounts } = (await operator.runJob("journal-backstop")).counts;
+  if (failed > 0)
+    throw new UserError(
+      `${failed} of ${accounts} accounts could not ship their journals. Try again, or do without their newest changes with --no-shipping.`,
+    );
+}
