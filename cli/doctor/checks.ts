@@ -29,9 +29,7 @@ const jobsOf = (operator: Operator) => operator.data<JobStatus[]>("GET", "/admin
 const CHECKS: Record<string, Check> = {
   migrations: ({ setup }) => judgeMigrations(setup.migrations),
   secrets: withDatabase(checkSecrets),
-  cron: withDatabase(async ({ operator, setup }, { since }) =>
-    judgeFreshness(await jobsOf(operator), Date.parse(since ?? setup.now), Date.parse(setup.now)),
-  ),
+  cron: withDatabase(async ({ operator, setup }) => judgeFreshness(await jobsOf(operator), setup)),
   jobs: withDatabase(async ({ operator }) => judgeFailures(await jobsOf(operator))),
   books: withDatabase(checkBooks),
   payouts: withDatabase((_, { holds_payouts }) =>

@@ -1,4 +1,5 @@
 import { Cron } from "croner";
+import type { Setup } from "../../core/operations/reports.ts";
 import { formatDuration, MINUTE_MS } from "../../core/time.ts";
 import { type Finding, failed, notRun, passed } from "./finding.ts";
 
@@ -18,8 +19,13 @@ function patienceOf(cron: string): number {
   return 2 * (Number(second) - Number(first)) + SLACK_MS;
 }
 
-/** `since` is when the deployment began, or was restored: no run can be expected from before then. */
-export function judgeFreshness(jobs: JobStatus[], since: number, now: number): Finding {
+export function judgeFreshness(jobs: JobStatus[], setup: Setup): Finding {
+  const now = Date.parse(setup.now);
+  // No run can be expected from before the deployment began, or was restored.
+  const since = Date.parse(setup.stored?.since ?? setup.now);
+  const remedy = setup.on_cloudflare
+    ? "Check [triggers] in wrangler.toml, and deploy again."
+    : "A local stack runs them only while it is up, so leave it running for an hour.";
   const ages = jobs.map(({ name, cron, last_run_at }) => {
     const ranAt = last_run_at ? Date.parse(last_run_at) : 0;
     return {
@@ -33,7 +39,7 @@ export function judgeFreshness(jobs: JobStatus[], since: number, now: number): F
   if (late[0]) {
     const age = formatDuration(Math.floor(late[0].ageMs / MINUTE_MS) * MINUTE_MS);
     return failed(
-      `${late.length} of ${jobs.length} jobs are overdue: ${late[0].name} has not run for ${age}. Check [triggers] in wrangler.toml, and deploy again.`,
+      `${late.length} of ${jobs.length} jobs are overdue: ${late[0].name} has not run for ${age}. ${remedy}`,
     );
   }
   const waiting = ages.filter(({ hasRun }) => !hasRun).length;
