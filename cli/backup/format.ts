@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // An archive is age around gzip around lines of JSON: a header, each table's heading with its rows, and an
 // end. A row is a list of its values as Postgres writes them. docs/backup.md describes it.

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
-import { z } from "zod";
+import * as z from "zod";
 import { MIGRATIONS } from "../project.ts";
 import type { Sql } from "./backend.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
 import { secretIdOf } from "../../core/keyring/secret.ts";
 import { formatDuration, MINUTE_MS, SECOND_MS } from "../../core/time.ts";

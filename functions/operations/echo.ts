@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Echo } from "../../core/operations/reports.ts";
 import { askEcho } from "../../services/operations/echo.ts";
 import { route } from "../route.ts";

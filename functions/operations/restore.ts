@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OPERATOR } from "../../core/account/journal.ts";
 import { checksummed } from "../../core/chain/values.ts";
 import { venueOf } from "../../core/chain/variables.ts";

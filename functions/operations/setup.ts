@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Setup } from "../../core/operations/reports.ts";
 import { readSetup } from "../../services/operations/setup.ts";
 import { route } from "../route.ts";
