@@ -3,6 +3,7 @@ import type { Command } from "./command.ts";
 import { batch } from "./commands/batch.ts";
 import { deployAnchors } from "./commands/deploy-anchors.ts";
 import { dev } from "./commands/dev.ts";
+import { init } from "./commands/init.ts";
 import { OPERATING } from "./commands/operating.ts";
 import { pack } from "./commands/pack.ts";
 import { proxy } from "./commands/proxy.ts";
@@ -14,6 +15,7 @@ import { UserError } from "./user-error.ts";
 const COMMANDS = new Map<string, Command>(
   Object.entries({
     dev,
+    init,
     ...OPERATING,
     verify,
     witness,

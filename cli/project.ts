@@ -6,6 +6,7 @@ import * as z from "zod";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const MIGRATIONS = join(ROOT, "db/migrations");
+export const WRANGLER_FILE = join(ROOT, "wrangler.toml");
 
 const WranglerFile = z.object({
   compatibility_date: z.string(),
@@ -17,5 +18,5 @@ const WranglerFile = z.object({
 
 /** The local stack takes its shape from the file that a deployment does. */
 export function readWranglerFile() {
-  return WranglerFile.parse(parse(readFileSync(join(ROOT, "wrangler.toml"), "utf8")));
+  return WranglerFile.parse(parse(readFileSync(WRANGLER_FILE, "utf8")));
 }

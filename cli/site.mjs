@@ -1,6 +1,15 @@
 // Builds web/ into web/dist. Wrangler runs this before it uploads, and the local stack before it starts.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -44,4 +53,5 @@ export async function buildSite() {
   }
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) await buildSite();
+// The path in a project's build command may go through a link, as pnpm makes.
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) await buildSite();

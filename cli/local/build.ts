@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { ROOT } from "../project.ts";
+import { ROOT, WRANGLER_FILE } from "../project.ts";
 import { buildSite } from "../site.mjs";
 import { stamp } from "../stamp.mjs";
 
@@ -33,7 +33,8 @@ export async function buildWorker(): Promise<string> {
     dirname(createRequire(import.meta.url).resolve("wrangler/package.json")),
     "bin/wrangler.js",
   );
-  const args = [wrangler, "deploy", "--dry-run", "--outdir", draft];
+  // Left to search, wrangler would prefer a wrangler.json in the project that has installed us.
+  const args = [wrangler, "deploy", "--config", WRANGLER_FILE, "--dry-run", "--outdir", draft];
   try {
     await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: { ...process.env, ...OFFLINE } });
     await rename(join(draft, "index.js"), bundle);

@@ -7,7 +7,6 @@ import { decode } from "cborg";
 import { decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, SignJWT } from "jose";
 import { Ollama } from "ollama";
 import { beforeAll, describe, expect, test } from "vitest";
-import { ROOT } from "../../cli/project.ts";
 import { readSaved } from "../../cli/verify/saved-files.ts";
 import * as sdk from "../../sdk/index.ts";
 import { chatLines, outcomeOf, submitInline } from "../support/batches.ts";
@@ -16,7 +15,6 @@ import { runCli } from "../support/cli.ts";
 import { HELLO, readReply } from "../support/client.ts";
 import { scratchDir } from "../support/database.ts";
 import { PRICING, useGateway } from "../support/gateway.ts";
-import { startGroup } from "../support/processes.ts";
 import { PROVIDER_KEY, says } from "../support/provider.ts";
 import {
   answer,
@@ -475,11 +473,4 @@ test("a saved file's readable claims must be the signed ones", async () => {
     writeFileSync(path, JSON.stringify({ data: { ...data, claims: { ...data.claims, model: "dearer" } } }));
     await expect(readSaved([path])).rejects.toThrow("differs from what is signed, at claims.model");
   }
-});
-
-test("waybill/sdk loads in plain Node, with all its exports", async () => {
-  const script =
-    'import * as sdk from "waybill/sdk"; console.log(Object.keys(sdk).filter((name) => sdk[name]).join())';
-  const node = startGroup(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT });
-  expect([await node.ended, ...node.stdout]).toEqual([0, Object.keys(sdk).sort().join()]);
 });

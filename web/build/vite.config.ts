@@ -13,7 +13,9 @@ export default defineConfig({
   root: here(".."),
   // A test runner's NODE_ENV must not make another site than a deployment gets.
   define: { "import.meta.env.DEV": "false" },
-  oxc: { jsx: { development: false } },
+  // Installed in another project, the site must not take that project's tsconfig.json or PostCSS settings.
+  oxc: { jsx: { development: false, runtime: "automatic", importSource: "preact" } },
+  css: { postcss: {} },
   logLevel: "warn",
   plugins: [documents(), chatShell(here("../chat/shell/worker.ts"))],
   resolve: { alias: [{ find: /^zod$/, replacement: here("./zod.ts") }] },
@@ -23,6 +25,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     rolldownOptions: {
+      tsconfig: here("../tsconfig.json"),
       checks: { bundlerTimings: false },
       input: Object.fromEntries(
         [...Object.keys(PAGES), ...FIXED_SCRIPTS].map((name) => [name, here(`../${name}/main.tsx`)]),
