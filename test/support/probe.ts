@@ -24,7 +24,7 @@ export function probeOf(gateway) {
     const call = (method, ...args) => ask({ ...address, method, args });
     const sql = (query, ...params) => call("probeSql", query, params);
     return {
-      binding: address.binding,
+      ...address,
       sql,
       tables: async () => (await sql(OUR_TABLES)).map(({ name }) => name),
       keyValues: () => call("probeKeyValues"),
