@@ -7,7 +7,6 @@ import { build } from "esbuild";
 import { Miniflare } from "miniflare";
 import { parse, stringify } from "smol-toml";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { unstable_getMiniflareWorkerOptions } from "wrangler";
 import { startNeonBridge } from "../../cli/postgres/neon-bridge.ts";
 import { ROOT } from "../../cli/project.ts";
 import * as sdk from "../../sdk/index.ts";
@@ -155,7 +154,8 @@ describe("waybill init", () => {
   async function serveBuild() {
     const database = await openTestDatabase();
     const bridge = await startNeonBridge(database);
-    const { workerOptions } = unstable_getMiniflareWorkerOptions(join(project, "wrangler.toml"));
+    const script = 'JSON.stringify(require("wrangler").unstable_getMiniflareWorkerOptions("wrangler.toml"))';
+    const { workerOptions } = JSON.parse(await run(project, process.execPath, "--print", script));
     const ADMIN_TOKEN = "made-up-admin-token-of-32-characters";
     const miniflare = new Miniflare({
       ...workerOptions,
