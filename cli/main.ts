@@ -1,31 +1,6 @@
 import { ProofError } from "../core/proofs/report.ts";
-import type { Command } from "./command.ts";
-import { batch } from "./commands/batch.ts";
-import { deployAnchors } from "./commands/deploy-anchors.ts";
-import { dev } from "./commands/dev.ts";
-import { init } from "./commands/init.ts";
-import { OPERATING } from "./commands/operating.ts";
-import { pack } from "./commands/pack.ts";
-import { proxy } from "./commands/proxy.ts";
-import { relay } from "./commands/relay.ts";
-import { verify } from "./commands/verify.ts";
-import { witness } from "./commands/witness.ts";
+import { COMMANDS } from "./commands/all.ts";
 import { UserError } from "./user-error.ts";
-
-const COMMANDS = new Map<string, Command>(
-  Object.entries({
-    dev,
-    init,
-    ...OPERATING,
-    verify,
-    witness,
-    batch,
-    pack,
-    proxy,
-    relay,
-    "deploy-anchors": deployAnchors,
-  }),
-);
 
 const OVERVIEW = [
   "Usage: waybill <command> [--help]",

@@ -3,6 +3,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createPublicClient, erc20Abi, http } from "viem";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { decrypterFor } from "../../cli/backup/age-keys.ts";
+import { checkArchive } from "../../cli/backup/archive.ts";
 import { startLocalChain } from "../../cli/chain/local-chain.ts";
 import { readRunningStack } from "../../cli/local/data-dir.ts";
 import { openEmbedded } from "../../cli/postgres/embedded.ts";
@@ -24,6 +26,7 @@ import { Item } from "../../web/chat/history/shapes.ts";
 import { Cipher, VAULT_VERSION } from "../../web/chat/vault/cipher.ts";
 import { readExport } from "../../web/chat/vault/file.ts";
 import { fixturesOf } from "../compatibility/fixtures.ts";
+import { firstChangeOf } from "../compatibility/rotation.ts";
 import { consoleFilesOf, privateClientOf, setClock, startStage } from "../compatibility/stage.ts";
 import { APPLIED_MIGRATIONS, restoreDataDir } from "../compatibility/storage.ts";
 import { APPROVALS, approved } from "../support/agents.ts";
@@ -504,6 +507,22 @@ describe.each(fixturesOf("chat"))("$name", (fixture) => {
         { kind: "deleted" },
       ]);
     }
+  });
+});
+
+// test/postgres/backup.test.ts restores it.
+describe.each(fixturesOf("backup"))("$name", (fixture) => {
+  opens("A backup | `waybill_backup` = 1", "every row is read", async () => {
+    const decrypter = await decrypterFor(fixture.path("identity.txt"));
+    expect(await checkArchive(fixture.path("format-1.age"), decrypter)).toBe(26);
+  });
+});
+
+describe.each(fixturesOf("rotation"))("$name", (fixture) => {
+  opens("A rotation's file | `format` = 1", "the rotation goes on with its new secret", async () => {
+    const { old_app_secret, app_secret } = fixture.json("rotation.json");
+    const change = await firstChangeOf(fixture.path("rotation.json"), old_app_secret);
+    expect(change).toEqual({ APP_SECRET_PREVIOUS: app_secret });
   });
 });
 

@@ -19,6 +19,8 @@ const WAYBILL = join(ROOT, "cli/bin.mjs");
 const NOT_RUN = {
   "They start what runs until it is stopped, and have suites of their own":
     /npm (start|test|ci)|waybill (dev|proxy|relay|witness --url)/,
+  "They install, or change a deployment or a data folder, and have suites of their own":
+    /npm (install|pack)|waybill (init|backup|restore|rotate-secret|doctor)|\.waybill\//,
   "They need Cloudflare, Neon, Telegram or a public chain":
     /wrangler|waybill (migrate|apply|deploy-anchors)|DATABASE_URL|--rpc|\/telegram\//,
   "They need another maker's program or file": /\bclaude\b|codex exec|python app|api\.json/,
@@ -28,9 +30,11 @@ const NOT_RUN = {
 /** Programs that leave a relay or an enclave to the reader, or are part of a larger one. */
 const FRAGMENTS = /logKey|obliviousFetch|inputLines|rawBody|requestBody/;
 
+/** An error reply is a failure, and an example that would leave this machine fails instead. */
 const PRELUDE = `set -eo pipefail
 curl() { command curl --silent --show-error --fail-with-body --proto =http "$@"; }
-npx() { [ "$1" = waybill ] && node "${WAYBILL}" "\${@:2}"; }
+npm() { false; }
+npx() { [[ $1 = waybill && $* != *https:* ]] && node "${WAYBILL}" "\${@:2}"; }
 `;
 
 const dev = {};

@@ -316,7 +316,7 @@ describe("after a restore", () => {
 });
 
 test("an archive of an earlier release restores into this one", async () => {
-  const fixture = (name) => join(import.meta.dirname, "../fixtures/backup", name);
+  const fixture = (name) => join(import.meta.dirname, "../fixtures/formats/backup-1", name);
   const { secrets, receipt, credits } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
   const dataDir = scratchDir();
   writeFileSync(join(dataDir, "secrets.json"), JSON.stringify(secrets));

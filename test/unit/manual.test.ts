@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { COMMANDS } from "../../cli/commands/all.ts";
 import { ROOT } from "../../cli/project.ts";
 import { PAGES } from "../support/manual.ts";
 
@@ -40,4 +41,15 @@ test("every npm script and source file that it names is there", () => {
   const files = found(/`((?:core|services|functions|durable-objects|db|cron|cli|sdk|test)\/[\w./-]+)`/g);
   expect(files.length).toBeGreaterThan(30);
   expect(files.filter(([, file]) => !existsSync(join(ROOT, file)))).toEqual([]);
+});
+
+test("every `waybill` command is in it, and has the flags that it is given there", () => {
+  const uses = found(/(?:npx |`)waybill ([a-z][\w-]*)([^`#\n]*)/g);
+  expect(new Set(uses.map(([, name]) => name))).toEqual(new Set(COMMANDS.keys()));
+  const unknown = uses.flatMap(([page, name, rest]) =>
+    (rest.match(/--[\w-]+/g) ?? []).flatMap((flag) =>
+      COMMANDS.get(name).usage.includes(flag) ? [] : `${page}: ${name} ${flag}`,
+    ),
+  );
+  expect(unknown).toEqual([]);
 });
