@@ -84,6 +84,7 @@ export class Body {
   async *#counted(pieces: AsyncIterable<Uint8Array> | [], mostBytes: number): AsyncIterable<Uint8Array> {
     let size = 0;
     this.#share.sender = this.#sender;
+    const stopRenewing = this.#share.keepRenewing();
     try {
       for await (const piece of pieces) {
         size += piece.length;
@@ -93,6 +94,7 @@ export class Body {
     } catch (error) {
       unread(error);
     } finally {
+      stopRenewing();
       this.#share.sender = null;
     }
   }

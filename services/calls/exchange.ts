@@ -36,6 +36,7 @@ export class Exchange {
   readonly #aborter = new AbortController();
   readonly #timer: ReturnType<typeof setTimeout>;
   readonly #firstTokenTimer: ReturnType<typeof setTimeout> | undefined;
+  readonly #stopRenewing: () => void;
   readonly #onDeparture = () => this.#stop("caller_left");
   #stoppedBy: Failure["code"] | null = null;
   #status: number | null = null;
@@ -54,6 +55,7 @@ export class Exchange {
         provider.first_token_timeout_ms,
       );
     }
+    this.#stopRenewing = call.ctx.memory.keepRenewing();
     call.departure.signal.addEventListener("abort", this.#onDeparture);
   }
 
@@ -116,6 +118,7 @@ export class Exchange {
     const { ctx, departure, attempts, health, payer, plan } = this.#call;
     clearTimeout(this.#timer);
     clearTimeout(this.#firstTokenTimer);
+    this.#stopRenewing();
     departure.signal.removeEventListener("abort", this.#onDeparture);
     // Even a stream that ended well may be held open by its provider.
     if (code !== "ok" || this.#call.request.stream) this.#aborter.abort();

@@ -37,7 +37,7 @@ export class Share {
   /** What it adds to the total. One that was let in alone must not shut the small ones out. */
   #counted = 0;
   #renewedAt = 0;
-  #timer: ReturnType<typeof setInterval> | undefined;
+  #stopRenewing: (() => void) | null = null;
   /** Its claims that are taking in a large reply. */
   readonly receiving = new Set<Claim>();
 
@@ -55,12 +55,21 @@ export class Share {
   add(bytes: number): void {
     this.#bytes += bytes;
     this.#renew();
-    if (this.#bytes > 0) {
-      this.#timer ??= setInterval(() => this.#renew(), RENEW_MS);
-    } else if (this.#timer !== undefined) {
-      clearInterval(this.#timer);
-      this.#timer = undefined;
+    if (this.#bytes > SMALL_BYTES) {
+      this.#stopRenewing ??= this.keepRenewing();
+    } else {
+      this.#stopRenewing?.();
+      this.#stopRenewing = null;
     }
+  }
+
+  /**
+   * For a wait that can outlast the lease. Call the result when it is over. A small share is not renewed
+   * otherwise, because a timer would stop the platform from ending a request that has hung.
+   */
+  keepRenewing(): () => void {
+    const timer = setInterval(() => this.#renew(), RENEW_MS);
+    return () => clearInterval(timer);
   }
 
   #fits(more: number): boolean {
