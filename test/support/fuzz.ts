@@ -8,8 +8,8 @@ const RUN = new Script("work()");
 
 const settings = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 400) };
 
-/** Runs `check` on many inputs, and gives how often it returned each outcome. */
-export async function fuzz(inputs, check) {
+/** Runs `check` on many inputs, and gives how often it returned each outcome. A slow check takes a `share` of them. */
+export async function fuzz(inputs, check, share = 1) {
   const outcomes = {};
   const context = { work: null };
   await fc.assert(
@@ -18,7 +18,7 @@ export async function fuzz(inputs, check) {
       const outcome = await RUN.runInNewContext(context, { timeout: HANG_MS });
       outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
     }),
-    settings,
+    { ...settings, numRuns: Math.ceil(settings.numRuns * share) },
   );
   return outcomes;
 }
