@@ -1,6 +1,6 @@
 import type { WrittenProvider } from "../core/catalogue/provider-spec.ts";
 import { objectOrEmpty, parseObject } from "../core/json/types.ts";
-import type { Setup } from "../core/operations/reports.ts";
+import { Setup } from "../core/operations/reports.ts";
 import type { ConfigFile } from "./config-file.ts";
 import { reasonOf, UserError } from "./user-error.ts";
 
@@ -84,8 +84,11 @@ export class Operator {
     return (await this.request<{ data: Data }>(method, path, body, headers)).data;
   }
 
-  setup(): Promise<Setup> {
-    return this.data("GET", "/admin/setup");
+  /** Commands ask this first, so it is where a wrong URL shows. */
+  async setup(): Promise<Setup> {
+    const { data } = Setup.safeParse(await this.data("GET", "/admin/setup"));
+    if (!data) throw new UserError("GET /admin/setup: the reply is not a Waybill gateway's.");
+    return data;
   }
 
   runJob(name: string): Promise<JobRun> {

@@ -109,6 +109,12 @@ test("with the wrong token, or a weak secret, nothing else is run", async () => 
   );
 });
 
+test("a server that answers in JSON, and is no gateway, does not pass for one", async () => {
+  expect(await complaints({ at: world.echo, token: "unused" })).toEqual(
+    starting("FAILED gateway: .*not a Waybill gateway's", ...Array(7).fill("not run")),
+  );
+});
+
 test("a secret that opens nothing, and a rotation that is half done", async () => {
   const APP_SECRET_PREVIOUS = gateway.stack.data.secrets.app_secret;
   const cases = [
