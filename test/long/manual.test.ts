@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, test } from "vitest";
-import { listen } from "../../cli/local/http.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { listen, sendJson } from "../../cli/local/http.ts";
 import { ROOT } from "../../cli/project.ts";
 import { addAgent } from "../support/agents.ts";
 import { scratchDir } from "../support/database.ts";
@@ -19,10 +19,11 @@ const WAYBILL = join(ROOT, "cli/bin.mjs");
 const NOT_RUN = {
   "They start what runs until it is stopped, and have suites of their own":
     /npm (start|test|ci)|waybill (dev|proxy|relay|witness --url)/,
-  "They install, or change a deployment or a data folder, and have suites of their own":
-    /npm (install|pack)|waybill (init|backup|restore|rotate-secret|doctor)|\.waybill\//,
+  "They install, and have a suite of their own": /npm (install|pack|run)|waybill init/,
   "They need Cloudflare, Neon, Telegram or a public chain":
     /wrangler|waybill (migrate|apply|deploy-anchors)|DATABASE_URL|--rpc|\/telegram\//,
+  "They need a deployment's wrangler or empty database, and have suites of their own":
+    /waybill (rotate-secret|restore \S+ --identity \S+$)/,
   "They need another maker's program or file": /\bclaude\b|codex exec|python app|api\.json/,
   "They need a month of calls": /days_without_denial/,
   "They set what the test has set": /^export WAYBILL_/,
@@ -30,21 +31,24 @@ const NOT_RUN = {
 /** Programs that leave a relay or an enclave to the reader, or are part of a larger one. */
 const FRAGMENTS = /logKey|obliviousFetch|inputLines|rawBody|requestBody/;
 
-/** An error reply is a failure, and an example that would leave this machine fails instead. */
+/** Without WAYBILL_URL, its commands take the local stack, which needs no DATABASE_URL. */
+const ON_THE_FOLDER = "docs/backup.md";
+
 const PRELUDE = `set -eo pipefail
 curl() { command curl --silent --show-error --fail-with-body --proto =http "$@"; }
 npm() { false; }
-npx() { [[ $1 = waybill && $* != *https:* ]] && node "${WAYBILL}" "\${@:2}"; }
+npx() { [ "$1" = waybill ] && node "${WAYBILL}" "\${@:2}"; }
 `;
 
 const dev = {};
 
 beforeAll(async () => {
   const flags = ["--json", "--port", "0", "--chain", "--allow-loopback", "--simulated-attestation"];
-  dev.group = startGroup(process.execPath, [WAYBILL, "dev", ...flags], { cwd: scratchDir() });
+  dev.cwd = scratchDir();
+  dev.group = startGroup(process.execPath, [WAYBILL, "dev", ...flags], { cwd: dev.cwd });
   dev.ready = JSON.parse(await dev.group.lineMatching(/^\{/));
   dev.gateway = operate(dev.ready.url, dev.ready.admin_token);
-  dev.receiver = await listen((_request, response) => response.end());
+  dev.receiver = await listen(({ headers }, response) => sendJson(response, 200, { headers }));
   await dev.gateway.offer({ id: "openai", model: "openai/gpt-5" });
   await dev.gateway.offer({ model: "lab/model", spec: { operations: ["rerank"] } });
 });
@@ -78,7 +82,9 @@ async function givens() {
 const localised = (code) =>
   code
     .replaceAll("http://127.0.0.1:8787", dev.ready.url)
-    .replace(/https:\/\/(otel\.)?example\.com/g, dev.receiver.url)
+    .replaceAll("https://waybill.example.workers.dev", dev.ready.url)
+    .replace(/https:\/\/(otel\.|echo\.)?example\.com/g, dev.receiver.url)
+    .replaceAll("age1…", "$(grep -o 'age1.*' backup-key.txt)")
     .replace(/\b(WAYBILL_API_KEY|ADMIN_TOKEN)=\S*… /g, "")
     .replace(/(sk-)?…/g, PROVIDER_KEY)
     .replaceAll("2026-03", new Date().toISOString().slice(0, 7));
@@ -113,7 +119,14 @@ test.for(PAGES.filter((page) => commandsOf(page).length + programsOf(page).lengt
   "the examples of $path succeed",
   async (page) => {
     const options = { cwd: project(), env: { PATH: process.env.PATH, ...(await givens()) } };
-    await run("bash", ["--norc", "-c", PRELUDE + localised(commandsOf(page).join("\n"))], options);
+    if (page.path === ON_THE_FOLDER) {
+      symlinkSync(join(dev.cwd, ".waybill"), join(options.cwd, ".waybill"));
+      options.env.WAYBILL_URL = undefined;
+    }
+    const script = localised(commandsOf(page).join("\n"));
+    // `curl` is kept to plain HTTP, but `waybill` would go wherever an example says, with its token.
+    expect(script).not.toMatch(/npx waybill .*https:/);
+    await run("bash", ["--norc", "-c", PRELUDE + script], options);
     for (const { code } of programsOf(page)) {
       writeFileSync(join(options.cwd, "example.mjs"), localised(code));
       await run(process.execPath, ["example.mjs"], options);
