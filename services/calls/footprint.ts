@@ -83,6 +83,11 @@ export class Footprint {
     return text;
   }
 
+  /** The next provider may take minutes, and other calls' replies would wait for the turn of one that failed. */
+  letGoOfReply(): void {
+    this.#reply.release();
+  }
+
   /** The body for a whole reply, which ends the call. A large one is counted until its caller has read it. */
   deliver(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
     // Work that no caller waits for takes its reply from its keeper, and would never read this.

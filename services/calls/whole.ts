@@ -14,9 +14,11 @@ const utf8 = new TextEncoder();
 
 /** Nothing is sent until the charge has committed, since the receipt goes in a header. */
 export async function serveWhole(call: Call): Promise<Response> {
-  const { exchange, content } = await firstToAnswer(call, (exchange, response) =>
-    readWhole(call, exchange, response),
-  );
+  const { exchange, content } = await firstToAnswer(call, async (exchange, response) => {
+    const outcome = await readWhole(call, exchange, response);
+    if (outcome.kind === "failure") call.footprint.letGoOfReply();
+    return outcome;
+  });
   exchange.end("ok");
   const headers = replyHeaders(call, "application/json", exchange.dropped);
   if (content.kind === "withheld") return refuse(call, exchange, content, headers);

@@ -264,6 +264,23 @@ test("calls that are refused or fail give their room back", async () => {
   expect((await post(largest(world.quick.model).slice(1))).status).toBe(400);
 });
 
+test("a large reply that breaks off holds no room while the next provider is asked", async () => {
+  const broken = await gateway.offer({
+    reply(response) {
+      response.writeHead(200, { "content-type": "application/json", "content-length": 20 * MB });
+      response.write(Buffer.alloc(MB, " "), () => response.socket.end());
+    },
+  });
+  const { open, reply } = gated();
+  gates.push(open);
+  const next = await gateway.offer({ model: broken.model, reply });
+  const call = world.account.chat(broken.model, { provider: { order: [broken.id, next.id] } });
+  await eventually(() => expect(next.calls).toHaveLength(1));
+  expect((await post(largest(world.quick.model))).status).toBe(200);
+  open();
+  expect([(await call).status, broken.calls.length]).toEqual([200, 1]);
+});
+
 test("the largest request is served over Oblivious HTTP too", async () => {
   const oblivious = obliviousFetch({ relay: gateway.url + GATEWAY_PATH });
   const init = { method: "POST", headers: { authorization: `Bearer ${world.account.key}` } };
