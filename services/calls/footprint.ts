@@ -2,11 +2,10 @@ import type { ModelRequest } from "../../core/calls/request.ts";
 import { forgetPrompt } from "../../core/dialects/translate-request.ts";
 import { heapBytesOf, parseJsonBody } from "../../core/json/parse.ts";
 import { MAX_REPLY_BYTES } from "../../core/limits.ts";
-import { MINUTE_MS } from "../../core/time.ts";
 import { declaredLength, free, joinAndFree, piecesOf } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import type { Claim } from "../memory/budget.ts";
-import { within } from "../within.ts";
+import { DELIVERY_BYTES, writeToEnd } from "./delivery.ts";
 
 const KB = 1024;
 
@@ -19,9 +18,6 @@ const SLIGHT_BYTES = 64 * KB;
 const REPLY_COPIES = 3;
 /** Sizes are told to the budget in steps, so that most events of a stream cost it nothing. */
 const STEP_BYTES = 32 * KB;
-/** A larger reply is sent in pieces of this size, and its caller has this long for each. */
-const DELIVERY_BYTES = 1024 * KB;
-const DELIVERY_MS = 2 * MINUTE_MS;
 
 const utf8 = new TextDecoder();
 
@@ -99,7 +95,7 @@ export class Footprint {
     const { readable, writable } = new FixedLengthStream(bytes.length);
     this.#ctx.background(
       "delivery",
-      write(bytes, writable.getWriter()).finally(() => this.end()),
+      writeToEnd(bytes, writable.getWriter()).finally(() => this.end()),
     );
     return readable;
   }
@@ -107,17 +103,5 @@ export class Footprint {
   end(): void {
     this.#request.release();
     this.#reply.release();
-  }
-}
-
-async function write(bytes: Uint8Array, writer: WritableStreamDefaultWriter<Uint8Array>): Promise<void> {
-  try {
-    for (let at = 0; at < bytes.length; at += DELIVERY_BYTES) {
-      const written = await within(DELIVERY_MS, writer.write(bytes.subarray(at, at + DELIVERY_BYTES)));
-      if (written === null) return void writer.abort().catch(() => null);
-    }
-    await writer.close();
-  } catch {
-    // The caller has left, which is no failure of ours.
   }
 }

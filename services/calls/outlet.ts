@@ -1,5 +1,6 @@
 import { type BodyDigest, SaltedDigest } from "../receipts/digest.ts";
 import { type Call, labelOf } from "./call.ts";
+import { writeToEnd } from "./delivery.ts";
 
 /** Frequent, because the platform notices that a caller has left only when we write to it. */
 const KEEP_ALIVE_MS = 2000;
@@ -55,6 +56,6 @@ export class Outlet {
   /** Sends the last of the body. A caller that has left by now is no failure. */
   async close(bytes: Uint8Array): Promise<void> {
     this.seal();
-    await Promise.allSettled([this.#writer.write(bytes), this.#writer.close()]);
+    await writeToEnd(bytes, this.#writer);
   }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { obliviousFetch } from "../../sdk/oblivious-fetch.ts";
 import { SPENDING } from "../support/callers/index.ts";
@@ -27,10 +27,18 @@ const MB = 1024 * KB;
 const CHAT = "/v1/chat/completions";
 
 // A request with `x-drop` is given no `waitUntil`, and ends at the word. The platform then runs no more of it.
+// Between `/hurry` and `/calm`, a wait of minutes takes two seconds.
 const wrapper = PROBE_WRAPPER.replace(
   "async fetch(request, env, lifetime) {",
   `$&
     if (request.url.endsWith("/drop")) return new Response((globalThis.isDropping = "yes"));
+    if (request.url.endsWith("/hurry")) {
+      const patiently = setTimeout;
+      globalThis.setTimeout = (work, ms) => patiently(work, ms >= 120_000 ? 2000 : ms);
+      globalThis.calmDown = () => (globalThis.setTimeout = patiently);
+      return new Response();
+    }
+    if (request.url.endsWith("/calm")) return new Response(void globalThis.calmDown());
     if (request.headers.has("x-drop")) {
       built.default.fetch(request, env, { waitUntil() {} });
       while (!globalThis.isDropping) await scheduler.wait(10);
@@ -174,6 +182,22 @@ test("large replies that come together are all delivered, and one that is not re
   const unread = await slow.reply;
   expect((await post(largest(world.quick.model))).status).toBe(503);
   expect(JSON.parse(await text(unread)).choices[0].message.content === content).toBe(true);
+});
+
+test("a stream that has ended does not wait for ever for a caller that has stopped reading", async () => {
+  const steps = Array(400).fill(delta({ content: "y".repeat(64 * KB) }));
+  const options = { timeout_ms: 5000, first_token_timeout_ms: 5000 };
+  const provider = await gateway.offer({ reply: stream(...steps, hang), options });
+  const account = await gateway.account();
+  await fetch(`${gateway.url}/hurry`);
+  onTestFinished(() => fetch(`${gateway.url}/calm`));
+  // A response keeps its text, to repeat it at its end.
+  const body = JSON.stringify({ model: provider.model, input: "Hello", stream: true });
+  const unread = begin("/v1/responses", keyed(account, body.length));
+  unread.sent.end(body);
+  expect((await unread.reply).statusCode).toBe(200);
+  await eventually(async () => expect((await account.credits()).usage_pico).not.toBe("0"));
+  await eventually(async () => expect((await post(largest(world.quick.model))).status).toBe(200));
 });
 
 test("a length that is only promised takes no room", async () => {
