@@ -83,14 +83,7 @@ async function begin({ operator, worker, file, target }: Rotation): Promise<Prog
     throw new UserError(
       "APP_SECRET is not the gateway's present secret. To finish a rotation, give its file with --keep.",
     );
-  const names = await worker.names();
-  if (
-    !names.includes("APP_SECRET") ||
-    names.includes("APP_SECRET_PREVIOUS") !== (previous_secret_id !== null)
-  )
-    throw new UserError(
-      `the Worker that wrangler sees does not have this gateway's secrets. ${CHOOSE_ANOTHER}`,
-    );
+  await checkWorker(worker, previous_secret_id);
   // The first step replaces any previous secret, so nothing may need one.
   await resealUnder(operator, secret_id);
   const progress: Progress = {
@@ -107,7 +100,16 @@ async function begin({ operator, worker, file, target }: Rotation): Promise<Prog
 const CHOOSE_ANOTHER =
   "Run this in its project's folder, or give wrangler's --name, --env or --config after --.";
 
-async function resume({ operator, file, target }: Rotation): Promise<Progress> {
+/** The first step would replace the previous secret of another Worker. */
+async function checkWorker(worker: WorkerSecrets, previousId: string | null): Promise<void> {
+  const names = await worker.names();
+  if (!names.includes("APP_SECRET") || names.includes("APP_SECRET_PREVIOUS") !== (previousId !== null))
+    throw new UserError(
+      `the Worker that wrangler sees does not have this gateway's secrets. ${CHOOSE_ANOTHER}`,
+    );
+}
+
+async function resume({ operator, worker, file, target }: Rotation): Promise<Progress> {
   const { data } = Progress.safeParse(parseObject(await readTextFile(file)));
   if (!data) throw new UserError(`${file} exists, and is not the file of a rotation. Give another name.`);
   const hasMoved = data.target.join("\n") !== target.join("\n");
@@ -115,7 +117,7 @@ async function resume({ operator, file, target }: Rotation): Promise<Progress> {
     throw new UserError(
       `${file} is of a rotation with another gateway, folder or flags: ${data.target.join(" ")}`,
     );
-  const { secret_id } = await operator.setup();
+  const { secret_id, previous_secret_id } = await operator.setup();
   const expected = { made: [data.old_app_secret], staged: [data.old_app_secret, data.app_secret] };
   const secrets = data.step === "made" || data.step === "staged" ? expected[data.step] : [data.app_secret];
   if (!secrets.map(secretIdOf).includes(secret_id))
@@ -123,6 +125,7 @@ async function resume({ operator, file, target }: Rotation): Promise<Progress> {
       `the gateway's APP_SECRET is not the one that ${file} expects. For a new rotation, give a new file.`,
     );
   if (!hasMoved) return data;
+  await checkWorker(worker, previous_secret_id);
   // The way to the Worker has been corrected. Nothing is sealed under the secret yet, and the wrong Worker may have it.
   const progress = { ...data, target, app_secret: newSecret() };
   save(file, progress);

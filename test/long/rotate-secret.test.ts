@@ -84,6 +84,12 @@ test("pointed at another Worker, it stops before that one's APP_SECRET is touche
   const run = await runCli(...rotation("b.json", { flags: ["--", "--name", "staging"] }));
   expect(run).toMatchObject(refusal("may have changed another Worker"));
   expect(world.cloud.workers.staging.APP_SECRET).toBe("of another gateway");
+
+  // The first run has left that Worker with a previous secret, as if it were in a rotation of its own.
+  const before = { ...world.cloud.workers.staging };
+  const again = await runCli(...rotation("b.json", { flags: ["--", "--name=staging"] }));
+  expect(again).toMatchObject(refusal("does not have this gateway's secrets"));
+  expect(world.cloud.workers.staging).toEqual(before);
 });
 
 test("killed before and after each change, it loses nothing and ends when it is run again", async () => {
