@@ -41,7 +41,9 @@ export async function gatherWithin(
   return Buffer.concat(chunks, size);
 }
 
-export class MissedDeadline extends Error {}
+export class MissedDeadline extends Error {
+  override readonly name = "MissedDeadline";
+}
 
 /** The buffer that `piecesOf` reads into next. It grows with what has come, so a sender cannot make us hold much for little. */
 export function nextPieceBytes(readSoFar: number): number {

@@ -6,7 +6,7 @@ import { databaseFault } from "../db/client.ts";
 const ERROR = {
   error: field("code", "The kind of error.", {
     review:
-      "A class name as the bundle has it, one of our error types, or a database's five-character code. The error's message is never read.",
+      "A class name, one of our error types, or a database's five-character code. The error's message is never read.",
   }),
   where: field("code", "The lines and columns of the bundle that it came through."),
 };
@@ -128,5 +128,7 @@ export function describeError(error: unknown): { error: string; where: string | 
   if (fault) return { error: `database:${fault}`, where: null };
   if (!(error instanceof Error)) return { error: "unknown", where: null };
   const frames = error.stack?.slice(String(error).length).match(/(?<=\.js:)\d+:\d+/g) ?? [];
-  return { error: error.constructor.name, where: frames.slice(0, 4).join(" ") };
+  // The bundle's classes have lost their names. An error's own can be set to anything, so it must look like one.
+  const kind = /^[A-Za-z]{1,40}$/.test(error.name) ? error.name : "Error";
+  return { error: kind, where: frames.slice(0, 4).join(" ") };
 }

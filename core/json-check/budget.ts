@@ -1,5 +1,7 @@
 /** Thrown when a check has used up its steps. */
-export class OverBudget extends Error {}
+export class OverBudget extends Error {
+  override readonly name = "OverBudget";
+}
 
 /** Counts work in steps, since a Worker's clock stands still while it computes. */
 export class Budget {

@@ -5,7 +5,9 @@ import { send } from "../egress.ts";
 const MAX_BYTES = 1024 * 1024;
 
 /** No evidence was had, so there is none to judge. The message is ours, and is published. */
-export class Unreachable extends Error {}
+export class Unreachable extends Error {
+  override readonly name = "Unreachable";
+}
 
 export interface Source {
   /** How the record names it. Its URL is not public. */

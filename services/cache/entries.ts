@@ -20,7 +20,9 @@ export interface Entry {
   body: Uint8Array;
 }
 
-class StoreTimeout extends Error {}
+class StoreTimeout extends Error {
+  override readonly name = "StoreTimeout";
+}
 
 /** One API key's entries. Whatever goes wrong here is logged, and is a miss. */
 export class Entries {

@@ -29,7 +29,9 @@ export interface Payer extends Witness {
 }
 
 /** Thrown by a payer's `admit` to end a rehearsal, which is no failure. */
-export class Planned extends Error {}
+export class Planned extends Error {
+  override readonly name = "Planned";
+}
 
 const MAX_REMEMBERED = 10_000;
 

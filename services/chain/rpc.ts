@@ -14,6 +14,7 @@ const RAN_AND_FAILED = /revert|out of gas|outofgas|gas required exceeds|invalid 
 
 /** The node ran the call, and it failed. */
 export class Reverted extends Error {
+  override readonly name = "Reverted";
   readonly code = 3;
 }
 

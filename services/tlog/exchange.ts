@@ -17,6 +17,7 @@ export async function exchange({ config }: Context, request: Pick<Outbound, "url
 }
 
 export class Refused extends Error {
+  override readonly name = "Refused";
   readonly status: number;
 
   constructor(status: number) {

@@ -2,6 +2,7 @@
 import { build } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../cli/project.ts";
+import { describeError } from "../../services/log.ts";
 
 let bundled = [];
 const atStart = new Set(["functions/index.ts"]);
@@ -42,4 +43,10 @@ test.each([
 test('zod brings one locale, which it does unless a file has `import { z } from "zod"`', () => {
   const locales = bundled.flatMap((file) => file.match(/(?<=zod\/v4\/locales\/)(?!index)[\w-]+/) ?? []);
   expect(locales).toEqual(["en"]);
+});
+
+test("an error is logged by the name that it gives, since minifying renames its class", () => {
+  const named = (name) => Object.assign(new (class Xy extends Error {})("a prompt"), { name });
+  const kinds = [named("StoreTimeout"), named("some user's words"), new RangeError("a prompt")];
+  expect(kinds.map((error) => describeError(error).error)).toEqual(["StoreTimeout", "Error", "RangeError"]);
 });
