@@ -8,7 +8,12 @@ test("a stream learns of a stop within five seconds of the clock, whenever each 
     for (const stoppedAfter of [0, 1499, 2501, 4001, 60_001]) {
       vi.setSystemTime(startsAt);
       let stop = null;
-      const call = { id: "gen-1", payer: { halt: async () => stop }, departure: new AbortController() };
+      const call = {
+        ctx: { background() {} },
+        id: "gen-1",
+        payer: { halt: async () => stop },
+        departure: new AbortController(),
+      };
       const unwatch = watchForHalt(call);
       await vi.advanceTimersByTimeAsync(stoppedAfter);
       expect(haltIn(call)).toBeNull();

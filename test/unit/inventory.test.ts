@@ -93,7 +93,11 @@ test("a handler is given the body and the address only under a grant", async () 
     handle,
   }));
   const app = createApp(routes);
-  const init = { method: "POST", body: "abc", headers: { "cf-connecting-ip": "203.0.113.7" } };
+  const init = {
+    method: "POST",
+    body: "abc",
+    headers: { "cf-connecting-ip": "203.0.113.7", "content-length": "3" },
+  };
   const seen = routes.map(async ({ path }) =>
     (await app.request(path, init, SECRETS, { waitUntil() {} })).json(),
   );
