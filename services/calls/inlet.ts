@@ -62,7 +62,10 @@ export class Inlet {
     let bytes: Uint8Array | null;
     try {
       bytes = await this.#body.read();
-    } catch {
+    } catch (error) {
+      // A failed stream keeps its error, whose stack refers to us and so to the stream. The runtime cannot
+      // collect that cycle. Once a stack has been read it is only text.
+      if (error instanceof Error) void error.stack;
       this.#exchange.reading.meter.wasDropped = true;
       // A connection that drops after the last choice has finished lost, at most, the usage.
       this.ending = this.#reader.shortfall() && this.#exchange.interruption();
