@@ -189,9 +189,12 @@ describe("blind tokens:", () => {
   });
 
   test.each(["buy", "exchange", "status"])("a damaged body for %s", async (name) => {
-    const { body: order } = orderOf(world.issuer, [TOKEN_PICO]);
-    const tokens = textsOf(await buyTokens(world.account, [TOKEN_PICO], world.issuer));
-    const sample = { buy: order, exchange: { ...order, tokens }, status: { tokens } }[name];
+    const newSample = async () => {
+      const { body: order } = orderOf(world.issuer, [TOKEN_PICO]);
+      const tokens = textsOf(await buyTokens(world.account, [TOKEN_PICO], world.issuer));
+      return { buy: order, exchange: { ...order, tokens }, status: { tokens } }[name];
+    };
+    const sample = await newSample();
     const lists = ["requests", "tokens"].filter((field) => field in sample);
     const inside = lists.map((field) =>
       damagedText(sample[field]).map((text) => ({ ...sample, [field]: [text] })),
@@ -200,7 +203,7 @@ describe("blind tokens:", () => {
     await expectRefusals(fc.oneof(damagedJson([sample]), ...inside), (body) =>
       outcomeOf(client.send("POST", TOKEN_PATHS[name], body)),
     );
-    expect(await outcomeOf(client.send("POST", TOKEN_PATHS[name], sample))).toBe("served");
+    expect(await outcomeOf(client.send("POST", TOKEN_PATHS[name], await newSample()))).toBe("served");
   });
 
   test("a damaged request in the form of RFC 9578", () => {
