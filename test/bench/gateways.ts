@@ -12,16 +12,14 @@ export async function compareGateways({ provider, waybill, dir }) {
   const gateways = [
     await waybill(),
     await startBareWorker("Bare Worker", provider, dir),
-    await startBareWorker("Signing Worker", provider, dir),
+    await startBareWorker("Reading Worker", provider, dir),
     await startPortkey(provider),
     ...(flags["peer-url"] ? [peer()] : []),
   ];
   const results = new Map([provider, ...gateways].map(({ name }) => [name, { name }]));
   for (const [name, scenario] of Object.entries(SCENARIOS)) {
-    // The provider alone is only the baseline for latency, and the signing Worker cannot stream.
-    const targets = [...(scenario.connections === 1 ? [provider] : []), ...gateways].filter(
-      (target) => scenario.shape === "whole" || target.name !== "Signing Worker",
-    );
+    // The provider alone is only the baseline for latency.
+    const targets = [...(scenario.connections === 1 ? [provider] : []), ...gateways];
     const figures = await inTurns(name, targets, scenario);
     for (const [index, figure] of figures.entries()) results.get(targets[index].name)[name] = figure;
   }
@@ -33,19 +31,17 @@ function report([direct, ...gateways]) {
   const throughput = (scenario) =>
     table(
       ["", "calls/s (range)", "CPU ms a call (in workerd)", "memory MB (in workerd)"],
-      gateways
-        .filter((gateway) => gateway[scenario])
-        .map(({ name, [scenario]: run }) => [
-          name,
-          range(run),
-          withWorkerd(run.cpuMs, run.workerdCpuMs, 2),
-          withWorkerd(run.memoryMb, run.workerdMemoryMb, 0),
-        ]),
+      gateways.map(({ name, [scenario]: run }) => [
+        name,
+        range(run),
+        withWorkerd(run.cpuMs, run.workerdCpuMs, 2),
+        withWorkerd(run.memoryMb, run.workerdMemoryMb, 0),
+      ]),
     );
   const added = (result) => [
     result.single.p50 - direct.single.p50,
     result.single.p99 - direct.single.p99,
-    result.paced?.firstTokenMs - direct.paced.firstTokenMs,
+    result.paced.firstTokenMs - direct.paced.firstTokenMs,
   ];
   const ratio = (scenario, other, figure = "perSecond") =>
     waybill[scenario][figure] / other[scenario][figure];

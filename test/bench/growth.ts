@@ -12,7 +12,7 @@ const SLACK = 1.2;
 async function compare(title, targets, scenario, goal, factor = 1) {
   const figures = await inTurns(goal, targets, scenario);
   return {
-    goals: [under(factor * SLACK, goal, figures[1].cpuMs / figures[0].cpuMs)],
+    goals: [under(factor * SLACK, goal, figures.at(-1).cpuMs / figures[0].cpuMs)],
     sections: [`${title}:\n`, comparison(targets, figures)],
   };
 }
@@ -36,10 +36,13 @@ export async function compareKeys({ waybill }) {
     const owner = clientOf(new URL(gateway.url).origin, key);
     const keys = [];
     while (keys.length < count) keys.push((await owner.newKey({ limit: 1000 })).key);
-    targets.push({ ...gateway, name: `${count.toLocaleString("en")} keys`, keys });
+    for (const used of new Set([10, count])) {
+      const name = `${count.toLocaleString("en")} keys, ${used === count ? "all" : used} in use`;
+      targets.push({ ...gateway, name, keys: keys.slice(0, used) });
+    }
   }
   const title = "Whole replies for one account, whose keys each have a limit and take turns";
-  return compare(title, targets, SCENARIOS.whole, "CPU with 1,000 keys, against 10");
+  return compare(title, targets, SCENARIOS.whole, "CPU with 1,000 keys in use, against 10");
 }
 
 /** Two stacks, each filled by real calls. The rounds are short, since they add to the history. */
