@@ -43,6 +43,7 @@ export function machineTicks() {
 
 /** The CPU time of the workerd that this process started, to the microsecond. Its JavaScript runs on the one thread that is read. */
 export function ownWorkerdCpuMs() {
+  if (!existsSync("/proc/self/schedstat")) return Number.NaN;
   const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").trim().split(" ");
   const pid = children.find((child) => readStat(child).includes("(workerd)"));
   return Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;

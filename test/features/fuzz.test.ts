@@ -174,18 +174,19 @@ describe("Oblivious HTTP:", () => {
 describe("blind tokens:", () => {
   beforeAll(async () => {
     world.issuer = await issuerOf(gateway);
-    world.tokens = await buyTokens(world.account, [TOKEN_PICO, TOKEN_PICO], world.issuer);
   });
 
-  test.each(["authorization", CHANGE_HEADER])("a damaged %s header", (name) => {
-    const { headers } = paymentOf(world.issuer, world.tokens);
-    return expectRefusals(damagedText([headers[name]]), (text) => {
-      // No client can send the others in a header.
-      const damaged = { ...headers, [name]: text.replace(/[^\t\x20-\x7e\x80-\xff]/g, "") };
-      return outcomeOf(
-        gateway.anonymous.send("POST", CHAT, { model: world.model, messages: HELLO }, { headers: damaged }),
-      );
-    });
+  test.each(["authorization", CHANGE_HEADER])("a damaged %s header", async (name) => {
+    const newPayment = async () =>
+      paymentOf(world.issuer, await buyTokens(world.account, [TOKEN_PICO, TOKEN_PICO], world.issuer)).headers;
+    const pay = (headers) =>
+      outcomeOf(gateway.anonymous.send("POST", CHAT, { model: world.model, messages: HELLO }, { headers }));
+    const headers = await newPayment();
+    // No client can send the others in a header.
+    await expectRefusals(damagedText([headers[name]]), (text) =>
+      pay({ ...headers, [name]: text.replace(/[^\t\x20-\x7e\x80-\xff]/g, "") }),
+    );
+    expect(await pay(await newPayment())).toBe("served");
   });
 
   test.each(["buy", "exchange", "status"])("a damaged body for %s", async (name) => {

@@ -21,7 +21,7 @@ const NOT_RUN = {
     /npm (start|test|ci)|waybill (dev|proxy|relay|witness --url)/,
   "They install, and have a suite of their own": /npm (install|pack|run)|waybill init/,
   "They need Cloudflare, Neon, Telegram or a public chain":
-    /wrangler|waybill (migrate|apply|deploy-anchors)|DATABASE_URL|--rpc|\/telegram\//,
+    /wrangler|waybill (migrate|deploy-anchors)|DATABASE_URL|--rpc|\/telegram\//,
   "They need a deployment's wrangler or empty database, and have suites of their own":
     /waybill (rotate-secret|restore \S+ --identity \S+$)/,
   "They need another maker's program or file": /\bclaude\b|codex exec|python app|api\.json/,
@@ -112,6 +112,7 @@ function project() {
   mkdirSync(join(dir, "node_modules"), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(dir, "../node_modules"));
   symlinkSync(ROOT, join(dir, "node_modules/waybill"));
+  writeFileSync(join(dir, "waybill.toml"), "[settings]\nmargin_bps = 0\n");
   return dir;
 }
 

@@ -46,6 +46,12 @@ export class Rig {
     await this.#startGateway();
   }
 
+  /** Code that loads on first use is no leak, and the wall clock decides when each job first runs. */
+  async loadEverything() {
+    for (const { name } of await this.admin.data("GET", "/admin/jobs"))
+      await this.admin.data("POST", `/admin/jobs/${name}/run`);
+  }
+
   async withoutPostgres(work) {
     this.postgres.crash();
     this.#isPostgresUp = false;

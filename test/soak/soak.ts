@@ -91,6 +91,7 @@ async function drive({ rig, books, accounts, calls, random, say }) {
       say(`call ${sent}: kill -9, with ${inFlight.size} requests in flight`);
       lives++;
       await rig.killAndRestart();
+      if (sent === kills.findLast((kill) => kill < looks[0])) await rig.loadEverything();
     }
     if (outages.includes(sent)) {
       await outage;
