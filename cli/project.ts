@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "smol-toml";
 import * as z from "zod";
@@ -19,4 +20,9 @@ const WranglerFile = z.object({
 /** The local stack takes its shape from the file that a deployment does. */
 export function readWranglerFile() {
   return WranglerFile.parse(parse(readFileSync(WRANGLER_FILE, "utf8")));
+}
+
+/** The script of the wrangler that is installed with Waybill. */
+export function ownWrangler(): string {
+  return join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
 }

@@ -6,7 +6,7 @@ import { briefly, type Folder } from "../local/briefly.ts";
 import { findSecrets, newSecrets, openDataDir, type Secrets } from "../local/data-dir.ts";
 import { Operator, type Reconciliation } from "../operator.ts";
 import type { Postgres } from "../postgres/backend.ts";
-import { reachServer } from "../postgres/server.ts";
+import { withServer } from "../postgres/server.ts";
 import { retirePrevious } from "../secret/local.ts";
 import { UserError } from "../user-error.ts";
 import type { Header } from "./format.ts";
@@ -100,11 +100,6 @@ function secretsFor(dir: string, { secret_ids, taken_at }: Header): Secrets {
     );
   const retired = [secrets.retired_secrets ?? [], secrets.app_secret_previous ?? []].flat();
   return { ...secrets, app_secret_previous: previous, retired_secrets: retired };
-}
-
-async function withServer<Value>(url: string, work: (postgres: Postgres) => Promise<Value>): Promise<Value> {
-  const postgres = await reachServer(url);
-  return work(postgres).finally(postgres.close);
 }
 
 async function rebuildAt(operator: Operator): Promise<Reconciliation> {

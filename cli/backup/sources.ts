@@ -4,7 +4,7 @@ import { readBridge, readRunningStack } from "../local/data-dir.ts";
 import { Operator } from "../operator.ts";
 import { rowsOf } from "../postgres/backend.ts";
 import { fetchDump } from "../postgres/neon-bridge.ts";
-import { reachServer } from "../postgres/server.ts";
+import { withServer } from "../postgres/server.ts";
 import { UserError } from "../user-error.ts";
 import type { Text } from "./archive.ts";
 import { dump } from "./dump.ts";
@@ -12,13 +12,12 @@ import { dump } from "./dump.ts";
 type Save<Saved> = (text: Text) => Promise<Saved>;
 
 /** With no gateway, the database is copied as it is. */
-export async function fromServer<Saved>(
+export function fromServer<Saved>(
   url: string,
   gateway: Deployment | null,
   save: Save<Saved>,
 ): Promise<Saved> {
-  const postgres = await reachServer(url);
-  try {
+  return withServer(url, async (postgres) => {
     if (gateway) {
       const operator = new Operator(gateway.url, gateway.token);
       await shipJournals(operator);
@@ -31,10 +30,8 @@ export async function fromServer<Saved>(
           `that database is not the one that ${gateway.url} uses: it lacks its receipt keys.`,
         );
     }
-    return await postgres.transact((sql) => save(dump(sql)));
-  } finally {
-    await postgres.close();
-  }
+    return postgres.transact((sql) => save(dump(sql)));
+  });
 }
 
 export async function fromFolder<Saved>(

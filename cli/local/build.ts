@@ -2,10 +2,9 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
-import { ROOT, WRANGLER_FILE } from "../project.ts";
+import { ownWrangler, ROOT, WRANGLER_FILE } from "../project.ts";
 import { buildSite } from "../site.mjs";
 import { stamp } from "../stamp.mjs";
 
@@ -29,12 +28,8 @@ export async function buildWorker(): Promise<string> {
 
   await mkdir(BUILDS, { recursive: true });
   const draft = await mkdtemp(join(BUILDS, "draft-"));
-  const wrangler = join(
-    dirname(createRequire(import.meta.url).resolve("wrangler/package.json")),
-    "bin/wrangler.js",
-  );
   // Left to search, wrangler would prefer a wrangler.json in the project that has installed us.
-  const args = [wrangler, "deploy", "--config", WRANGLER_FILE, "--dry-run", "--outdir", draft];
+  const args = [ownWrangler(), "deploy", "--config", WRANGLER_FILE, "--dry-run", "--outdir", draft];
   try {
     await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: { ...process.env, ...OFFLINE } });
     await rename(join(draft, "index.js"), bundle);

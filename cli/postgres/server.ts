@@ -17,6 +17,14 @@ export function reachServer(url: string): Promise<Postgres> {
   return open(url, "reach", (pool) => pool.query("select"));
 }
 
+export async function withServer<Value>(
+  url: string,
+  work: (postgres: Postgres) => Promise<Value>,
+): Promise<Value> {
+  const postgres = await reachServer(url);
+  return work(postgres).finally(postgres.close);
+}
+
 async function open(
   url: string,
   verb: string,

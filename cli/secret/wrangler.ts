@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
-import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
+import { ownWrangler } from "../project.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const Listing = z.array(z.object({ name: z.string() }));
@@ -58,8 +58,4 @@ export class WorkerSecrets {
       child.stdin?.on("error", () => null).end(input);
     });
   }
-}
-
-function ownWrangler(): string {
-  return join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");
 }
