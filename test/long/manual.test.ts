@@ -1,64 +1,67 @@
 // Runs the manual's examples as they are printed, against `waybill dev`.
-import { execFile } from "node:child_process";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { listen, sendJson } from "../../cli/local/http.ts";
 import { ROOT } from "../../cli/project.ts";
+import { startRelay } from "../../cli/relay/server.ts";
+import { keyOf } from "../../cli/witness/cosign.ts";
+import { openState } from "../../cli/witness/state.ts";
+import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
+import { formatKey } from "../../core/tlog/note.ts";
 import { addAgent } from "../support/agents.ts";
-import { scratchDir } from "../support/database.ts";
-import { operate } from "../support/gateway.ts";
+import { readyDataDir, scratchDir } from "../support/database.ts";
+import { blocksOf, localised, newFolder, runAsPrinted, WALKED } from "../support/examples.ts";
+import { eventually, operate } from "../support/gateway.ts";
 import { PAGES } from "../support/manual.ts";
+import { writeFiles } from "../support/package.ts";
 import { startGroup } from "../support/processes.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 
-const WAYBILL = join(ROOT, "cli/bin.mjs");
+/** Programs that are a part of a larger one. */
+const FRAGMENTS = /rawBody/;
 
-/** Lines that are not run here, and why. test/unit/manual.test.ts checks their flags. */
-const NOT_RUN = {
-  "They start what runs until it is stopped, and have suites of their own":
-    /npm (start|test|ci)|waybill (dev|proxy|relay|witness --url)/,
-  "They install, and have a suite of their own": /npm (install|pack|run)|waybill init/,
-  "They need Cloudflare, Neon, Telegram or a public chain":
-    /wrangler|waybill (migrate|deploy-anchors)|DATABASE_URL|--rpc|\/telegram\//,
-  "They need a deployment's wrangler or empty database, and have suites of their own":
-    /waybill (rotate-secret|restore \S+ --identity \S+$)/,
-  "They need another maker's program or file": /\bclaude\b|codex exec|python app|api\.json/,
-  "They need a month of calls": /days_without_denial/,
-  "They set what the test has set": /^export WAYBILL_/,
+const PRICE_FILE = {
+  groq: { models: { "upstream-name": { cost: { input: 3, output: 4 }, limit: { context: 100_000 } } } },
 };
-/** Programs that leave a relay or an enclave to the reader, or are part of a larger one. */
-const FRAGMENTS = /logKey|obliviousFetch|inputLines|rawBody|requestBody/;
-
-/** Without WAYBILL_URL, its commands take the local stack, which needs no DATABASE_URL. */
-const ON_THE_FOLDER = "docs/backup.md";
-
-const PRELUDE = `set -eo pipefail
-curl() { command curl --silent --show-error --fail-with-body --proto =http "$@"; }
-npm() { false; }
-npx() { [ "$1" = waybill ] && node "${WAYBILL}" "\${@:2}"; }
-`;
 
 const dev = {};
 
 beforeAll(async () => {
   const flags = ["--json", "--port", "0", "--chain", "--allow-loopback", "--simulated-attestation"];
-  dev.cwd = scratchDir();
-  dev.group = startGroup(process.execPath, [WAYBILL, "dev", ...flags], { cwd: dev.cwd });
+  const args = [join(ROOT, "cli/bin.mjs"), "dev", ...flags, "--data", readyDataDir()];
+  dev.witness = scratchDir();
+  const LOG_WITNESSES = formatKey(keyOf(openState(dev.witness, "witness.example.com/w1")));
+  dev.group = startGroup(process.execPath, args, { cwd: scratchDir(), env: { LOG_WITNESSES } });
   dev.ready = JSON.parse(await dev.group.lineMatching(/^\{/));
   dev.gateway = operate(dev.ready.url, dev.ready.admin_token);
-  dev.receiver = await listen(({ headers }, response) => sendJson(response, 200, { headers }));
-  await dev.gateway.offer({ id: "openai", model: "openai/gpt-5" });
+  dev.receiver = await listen(({ url }, response) =>
+    sendJson(response, 200, url === "/api.json" ? PRICE_FILE : {}),
+  );
+  dev.openai = await dev.gateway.offer({ id: "openai", model: "openai/gpt-5" });
+  await dev.gateway.offer({ id: "groq" });
   await dev.gateway.offer({ model: "lab/model", spec: { operations: ["rerank"] } });
+  dev.relayKey = (await dev.gateway.admin.data("POST", "/admin/relays", { name: "Given" })).key;
+  const gateway = new URL(GATEWAY_PATH, dev.ready.url);
+  dev.relay = await startRelay({ gateway, key: dev.relayKey, host: "127.0.0.1", port: 0 });
+  dev.anchored = await anchoredReceipt();
 });
 
 afterAll(async () => {
-  await Promise.all([dev.group.signal(), dev.gateway.closeProviders(), dev.receiver.close()]);
+  await Promise.all([dev.relay.close(), dev.receiver.close(), dev.gateway.closeProviders()]);
+  await dev.group.signal();
 });
 
-/** A new account for each page, with what the pages take as given. */
-async function givens() {
+async function anchoredReceipt() {
+  const { receipt } = await (await dev.gateway.account()).chat("waybill/echo");
+  const run = (job) => dev.gateway.admin.data("POST", `/admin/jobs/${job}/run`);
+  for (const job of ["journal-backstop", "tlog", "anchor", "chain-anchors"]) await run(job);
+  await eventually(async () => expect((await run("chain-anchors")).counts.sent).toBe(0));
+  return receipt;
+}
+
+/** A new account for each page, with the variables that the pages take as given. */
+async function variables() {
   const { url, admin_token, chain } = dev.ready;
   const account = await dev.gateway.account("10");
   const agent = await addAgent(account, { actions: { allow: ["pay.*"] } });
@@ -75,63 +78,66 @@ async function givens() {
     TEAM: (await account.data("POST", "/api/v1/teams", { name: "Given" })).id,
     MODEL: "waybill/echo",
     RERANK_MODEL: "lab/model",
+    OPENAI_API_KEY: account.key,
+    // For the README's `npm start`, which would otherwise ask OpenAI for its models.
+    OPENAI_BASE_URL: dev.openai.url,
   };
 }
 
-/** Only addresses, secrets and dates are changed, so that nothing leaves this machine. */
-const localised = (code) =>
-  code
-    .replaceAll("http://127.0.0.1:8787", dev.ready.url)
-    .replaceAll("https://waybill.example.workers.dev", dev.ready.url)
-    .replace(/https:\/\/(otel\.|echo\.)?example\.com/g, dev.receiver.url)
-    .replaceAll("age1…", "$(grep -o 'age1.*' backup-key.txt)")
-    .replace(/\b(WAYBILL_API_KEY|ADMIN_TOKEN)=\S*… /g, "")
-    .replace(/(sk-)?…/g, PROVIDER_KEY)
-    .replaceAll("2026-03", new Date().toISOString().slice(0, 7));
+/** Besides addresses, secrets and dates: the enclave is the demo's, and the agent has made one call. */
+const swapsFor = ({ url, chain, admin_token }, apiKey) => [
+  [/http:\/\/127\.0\.0\.1:8787|https:\/\/gateway\.example(\.com)?/g, url],
+  [/https:\/\/relay\.example(\.org)?/g, dev.relay.url],
+  [/https:\/\/(otel\.example\.com|desk\.example|example\.com|models\.dev)/g, dev.receiver.url],
+  [/https:\/\/(…|your-own-node)/g, chain.rpc_url],
+  ["DEPLOYER_KEY=0x…", `DEPLOYER_KEY=${chain.wallet.private_key}`],
+  ["RELAY_ADDRESS", chain.wallet.address],
+  ["verify RECEIPT ", `verify ${dev.anchored} `],
+  ["ADMIN_TOKEN=…", `ADMIN_TOKEN=${admin_token}`],
+  ["WAYBILL_RELAY_KEY=…", `WAYBILL_RELAY_KEY=${dev.relayKey}`],
+  [/sk-wb-(v1-)?(…|\.\.\.)/g, apiKey],
+  [/(sk-)?…|sk-\.\.\./g, PROVIDER_KEY],
+  ["2026-03", new Date().toISOString().slice(0, 7)],
+  ["{ logKey", "{ allowSimulated: true, logKey"],
+  ['"calls": 1000, "days_without_denial": 30', '"calls": 1'],
+];
 
-const commandsOf = ({ blocks }) =>
-  blocks
-    .filter(({ language }) => language === "sh")
-    .flatMap(({ code }) => code.split(/\n(?! )/))
-    .filter((command) => command && !Object.values(NOT_RUN).some((pattern) => pattern.test(command)));
+/** The names that a program takes as given, and a call through any client that it has only set up. */
+const around = (program) => `
+  const { WAYBILL_URL, WAYBILL_API_KEY, MODEL } = process.env;
+  Object.assign(globalThis, { url: WAYBILL_URL, apiKey: WAYBILL_API_KEY, model: MODEL });
+  globalThis.logKey = (await (await globalThis.fetch(WAYBILL_URL + "/tlog/key")).text()).trim();
+  globalThis.requestBody = JSON.stringify({ model: MODEL, messages: [{ role: "user", content: "Hello" }] });
+  globalThis.response = await globalThis.fetch(WAYBILL_URL + "/v1/chat/completions", {
+    method: "POST",
+    headers: { authorization: "Bearer " + WAYBILL_API_KEY, "x-waybill-lane": "attested" },
+    body: requestBody,
+  });
+  globalThis.claims = JSON.parse(Buffer.from(globalThis.response.headers.get("x-receipt").split(".")[1], "base64url"));
+  const stored = new Map();
+  globalThis.localStorage = { getItem: (name) => stored.get(name) ?? null, setItem: (...pair) => stored.set(...pair) };
+  const { openai } = await import("${program}");
+  await openai?.chat.completions.create(JSON.parse(requestBody));
+`;
 
 const programsOf = ({ blocks }) =>
-  blocks.filter(
-    ({ language, code }) => language === "js" && code.startsWith("import ") && !FRAGMENTS.test(code),
-  );
+  blocks
+    .filter(({ language, code }) => language === "js" && code.startsWith("import ") && !FRAGMENTS.test(code))
+    .map(({ code }) => code.replace(/^const openai /m, "export $&"));
 
-async function run(program, args, options) {
-  await promisify(execFile)(program, args, options).catch(({ stdout, stderr }) => {
-    throw new Error(`${stdout.slice(-600)}\n${stderr.slice(-1200)}`);
-  });
-}
+const isLocal = ({ path }) => !Object.values(WALKED).flat().includes(path);
+const hasExamples = (page) => blocksOf(page.path).length + programsOf(page).length > 0;
 
-/** A folder in which the examples' imports resolve, as in a project that has installed them. */
-function project() {
-  const dir = join(scratchDir(), "app");
-  mkdirSync(join(dir, "node_modules"), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(dir, "../node_modules"));
-  symlinkSync(ROOT, join(dir, "node_modules/waybill"));
-  writeFileSync(join(dir, "waybill.toml"), "[settings]\nmargin_bps = 0\n");
-  return dir;
-}
-
-test.for(PAGES.filter((page) => commandsOf(page).length + programsOf(page).length > 0))(
-  "the examples of $path succeed",
-  async (page) => {
-    const options = { cwd: project(), env: { PATH: process.env.PATH, ...(await givens()) } };
-    if (page.path === ON_THE_FOLDER) {
-      symlinkSync(join(dev.cwd, ".waybill"), join(options.cwd, ".waybill"));
-      options.env.WAYBILL_URL = undefined;
-    }
-    const script = localised(commandsOf(page).join("\n"));
-    // `curl` is kept to plain HTTP, but `waybill` would go wherever an example says, with its token.
-    expect(script).not.toMatch(/npx waybill .*https:/);
-    await run("bash", ["--norc", "-c", PRELUDE + script], options);
-    for (const { code } of programsOf(page)) {
-      writeFileSync(join(options.cwd, "example.mjs"), localised(code));
-      await run(process.execPath, ["example.mjs"], options);
-    }
-    await dev.gateway.expectReconciled();
-  },
-);
+test.for(PAGES.filter(isLocal).filter(hasExamples))("the examples of $path succeed", async (page) => {
+  const cwd = newFolder({ "around.mjs": around("./example.mjs") });
+  renameSync(readyDataDir(), join(cwd, ".waybill"));
+  symlinkSync(dev.witness, join(cwd, ".waybill-witness"));
+  const env = { ...(await variables()), HOME: cwd };
+  const swaps = swapsFor(dev.ready, env.WAYBILL_API_KEY);
+  await runAsPrinted(blocksOf(page.path).flat(), { cwd, env, swaps });
+  for (const code of programsOf(page)) {
+    writeFiles(cwd, { "example.mjs": localised(code, swaps) });
+    await runAsPrinted(["node around.mjs"], { cwd, env });
+  }
+  await dev.gateway.expectReconciled();
+});

@@ -2,7 +2,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { Miniflare } from "miniflare";
 import { parse, stringify } from "smol-toml";
@@ -13,11 +12,20 @@ import * as sdk from "../../sdk/index.ts";
 import { runCli } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";
 import { openTestDatabase, readyDataDir, scratchDir } from "../support/database.ts";
+import { blocksOf, runAsPrinted, WALKED } from "../support/examples.ts";
 import { operate } from "../support/gateway.ts";
 import { attempt, copyOfCheckout, filesIn, install, run, TOOL_ENV, writeFiles } from "../support/package.ts";
+import { ownServer } from "../support/postgres.ts";
 import { startGroup } from "../support/processes.ts";
 
 const SLOW_MS = 600_000;
+
+// The commands are the manual's.
+const [[pack, fromTarball, fromGit, startDev], [init, installProject, dryRun], upgrade, ...unread] = blocksOf(
+  WALKED.package[0],
+);
+/** An install from a tarball needs neither. */
+const NO_NETWORK_OR_SCRIPTS = { npm_config_offline: "true", npm_config_ignore_scripts: "true" };
 
 const LOCAL_STATE = [
   ...[
@@ -50,15 +58,26 @@ const digestsOf = (dir) =>
     ]),
   );
 
-let [source, app, shipped] = [];
+let [source, tarball, app, shipped] = [];
+
+const inFolder = (cwd, commands, env) => {
+  const swaps = [
+    [/\/path\/to\/waybill-[\d.]+tgz/g, join(source, tarball ?? "")],
+    [/(?<=vendor\/)waybill-[\d.]+tgz/g, tarball],
+    ["/path/to/checkout", source],
+    ["../gateway", '"$PROJECT"'],
+  ];
+  return runAsPrinted(commands, { cwd, env, swaps });
+};
 
 beforeAll(async () => {
   source = await copyOfCheckout();
   symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
   writeFiles(source, Object.fromEntries(LOCAL_STATE.map((file) => [file, "local"])));
-  const tarball = (await run(source, "npm", "pack", "--loglevel=error")).split("\n").at(-1);
+  expect(unread).toEqual([]);
+  tarball = (await inFolder(source, [pack])).split("\n").at(-1);
   app = newProject(OTHER_SETTINGS);
-  await install(app, "--offline", "--ignore-scripts", join(source, tarball));
+  await install(app, () => inFolder(app, [fromTarball], NO_NETWORK_OR_SCRIPTS));
   shipped = digestsOf(packageIn(app));
 }, SLOW_MS);
 
@@ -81,9 +100,9 @@ test("the tarball has no tests and no local state, and needs no tool of developm
 
 test("a git URL installs the very same files", { timeout: SLOW_MS }, async () => {
   const other = newProject();
-  await install(other, `git+${pathToFileURL(source)}`);
+  await install(other, () => inFolder(other, [fromGit]));
   expect(digestsOf(packageIn(other))).toEqual(shipped);
-  expect(await run(other, "npx", "waybill", "--help")).toContain("Usage: waybill");
+  expect(await inFolder(other, [startDev])).toContain("Waybill is running at");
 });
 
 describe("waybill/sdk", () => {
@@ -146,8 +165,10 @@ describe("waybill init", () => {
 
   beforeAll(async () => {
     project = join(scratchDir(), "my gateway");
-    await run(app, "npx", "waybill", "init", project);
-    await install(project, "--offline", "--ignore-scripts");
+    await inFolder(app, [init], { PROJECT: project });
+    await install(project, () =>
+      inFolder(app, [installProject], { ...NO_NETWORK_OR_SCRIPTS, PROJECT: project }),
+    );
   }, SLOW_MS);
 
   /** With the bindings and the site that wrangler itself reads from the project's file. */
@@ -194,6 +215,20 @@ describe("waybill init", () => {
     expect((await gateway.claims((await account.chat(model)).receipt)).cost_pico).toBe("20000000");
     await expectConsole(gateway.url);
     await gateway.expectReconciled();
+  });
+
+  test("the manual's dry run and its upgrade succeed there", { timeout: SLOW_MS }, async () => {
+    const server = await ownServer();
+    server.create();
+    onTestFinished(server.remove);
+    const said = await inFolder(project, [dryRun, ...upgrade], {
+      ...NO_NETWORK_OR_SCRIPTS,
+      DATABASE_URL: server.url,
+    });
+    expect(said).toMatch(/has all that this release needs.*The database is up to date.*--dry-run: exiting/s);
+    expect(JSON.parse(read(project, "package.json")).dependencies).toEqual({
+      waybill: `file:vendor/${tarball}`,
+    });
   });
 
   test("a deploy stops, and prints what to add, if the file is from before a release's new objects", async () => {

@@ -86,17 +86,17 @@ function linkOrCopy(from, to) {
 }
 
 /**
- * `npm install`, in a folder that already has the checkout's dependencies other than those for development.
+ * Runs an `npm install` in a folder that already has the checkout's dependencies other than those for development.
  * So npm need not download them, and no new release of one can change a test. It removes any that are not asked for.
  */
-export async function install(dir, ...what) {
+export async function install(dir, runInstall) {
   const { packages } = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8"));
   for (const [path, { dev }] of Object.entries(packages)) {
     if (path === "" || dev || !existsSync(join(ROOT, path))) continue;
     for (const file of filesIn(join(ROOT, path)))
       placeFile(join(ROOT, path, file), join(dir, path, file), linkOrCopy);
   }
-  await run(dir, "npm", "install", ...what);
+  await runInstall();
   // npm links the commands only of the packages that it has itself put there.
   await run(dir, "npm", "rebuild", "--ignore-scripts", "wrangler");
 }

@@ -1,4 +1,4 @@
-// What the manual names must exist. test/long/manual.test.ts runs its examples.
+// What the manual names must exist. test/support/examples.ts runs its commands.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
