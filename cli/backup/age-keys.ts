@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from "age-encryption";
-import { writeDurably } from "../durable-file.ts";
-import { readTextFile } from "../text-file.ts";
+import { writeDurably } from "../files/durable.ts";
+import { readTextFile } from "../files/text.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const IDENTITY = /^AGE-SECRET-KEY-/i;

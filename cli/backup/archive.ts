@@ -3,7 +3,7 @@ import { pipeline, type Transform } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import type { Decrypter, Encrypter } from "age-encryption";
 import { parseObject } from "../../core/json/types.ts";
-import { renameDurably } from "../durable-file.ts";
+import { renameDurably } from "../files/durable.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 import { End, FORMAT, Header, Heading, PAGE_CHARS, type Part, Versioned } from "./format.ts";
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { secretIdOf } from "../../core/keyring/secret.ts";
-import type { Deployment } from "../deployment.ts";
+import type { Deployment } from "../gateway/deployment.ts";
+import { Operator, type Reconciliation } from "../gateway/operator.ts";
 import { briefly, type Folder } from "../local/briefly.ts";
 import { findSecrets, newSecrets, openDataDir, type Secrets } from "../local/data-dir.ts";
-import { Operator, type Reconciliation } from "../operator.ts";
 import type { Postgres } from "../postgres/backend.ts";
 import { withServer } from "../postgres/server.ts";
 import { retirePrevious } from "../secret/local.ts";

@@ -1,7 +1,7 @@
-import type { Deployment } from "../deployment.ts";
+import type { Deployment } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
 import { briefly, type Folder, requireUsed } from "../local/briefly.ts";
 import { readBridge, readRunningStack } from "../local/data-dir.ts";
-import { Operator } from "../operator.ts";
 import { rowsOf } from "../postgres/backend.ts";
 import { fetchDump } from "../postgres/neon-bridge.ts";
 import { withServer } from "../postgres/server.ts";

@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Operator } from "../operator.ts";
+import { type Client, patiently } from "../gateway/client.ts";
 import { reasonOf, UserError } from "../user-error.ts";
-import { patiently, type RemoteBatch } from "./follow.ts";
+import type { RemoteBatch } from "./follow.ts";
 
 const pathsOf = (prefix: string) => [`${prefix}.output.jsonl`, `${prefix}.errors.jsonl`];
 
@@ -19,7 +19,7 @@ export function checkFree(prefix: string): void {
 }
 
 /** Gives the paths that it wrote. A file has its name only once both are whole. */
-export async function save(gateway: Operator, batch: RemoteBatch, prefix: string): Promise<string[]> {
+export async function save(gateway: Client, batch: RemoteBatch, prefix: string): Promise<string[]> {
   const ids = [batch.output_file_id, batch.error_file_id];
   const files = pathsOf(prefix)
     .map((path, index) => ({ path, partial: `${path}.${process.pid}.part`, id: ids[index] }))

@@ -4,11 +4,11 @@ import { basename } from "node:path";
 import { ENDPOINTS } from "../../core/batches/batch.ts";
 import { parseObject } from "../../core/json/types.ts";
 import { MAX_BATCH_BYTES } from "../../core/limits.ts";
-import type { Operator } from "../operator.ts";
+import { type Client, patiently } from "../gateway/client.ts";
 import { reasonOf, UserError } from "../user-error.ts";
-import { patiently, type RemoteBatch } from "./follow.ts";
+import type { RemoteBatch } from "./follow.ts";
 
-export async function submit(gateway: Operator, path: string, endpoint?: string): Promise<RemoteBatch> {
+export async function submit(gateway: Client, path: string, endpoint?: string): Promise<RemoteBatch> {
   const firstUrl = await urlOfFirstLine(path).catch((error) => {
     throw new UserError(`cannot read ${path}: ${reasonOf(error)}`);
   });

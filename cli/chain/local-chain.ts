@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createTestClient, type Hex, http, parseEther, parseUnits, publicActions } from "viem";
 import { generatePrivateKey, privateKeyToAddress } from "viem/accounts";
 import * as z from "zod";
-import { parseObject } from "../../core/json/types.ts";
-import { writeDurably } from "../durable-file.ts";
+import { writeDurably } from "../files/durable.ts";
+import { readStateFile } from "../files/state.ts";
 import { UserError } from "../user-error.ts";
 import { type Anvil, startAnvil } from "./anvil.ts";
 import { compiled, deploy, walletAt } from "./contracts.ts";
@@ -75,7 +75,7 @@ export function variablesOf({ url }: Pick<Anvil, "url">, { chain_id, keys, token
 /** A chain that is kept in the data folder, as of a second ago. */
 export async function startLocalChain(dataDir: string, chainId?: number): Promise<LocalChain> {
   const file = join(dataDir, "chain.json");
-  const kept = existsSync(file) ? readKept(file) : null;
+  const kept = existsSync(file) ? readStateFile(file, Kept, "--data") : null;
   if (kept && chainId && chainId !== kept.chain_id)
     throw new UserError(
       `the chain in ${dataDir} has the id ${kept.chain_id}. Unset CHAIN_ID, or give another --data.`,
@@ -106,12 +106,6 @@ export async function startLocalChain(dataDir: string, chainId?: number): Promis
     await anvil.stop();
     throw error;
   }
-}
-
-function readKept(file: string): z.infer<typeof Kept> {
-  const { data } = Kept.safeParse(parseObject(readFileSync(file, "utf8")));
-  if (!data) throw new UserError(`${file} is damaged. Restore it, or start afresh with another --data.`);
-  return data;
 }
 
 /** Mines a block a second until the last transaction is final, and saves the chain whenever it has changed. */

@@ -1,8 +1,9 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { DEFAULT_CONFIG_FILE, readConfigFile } from "../config-file.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
-import { describeProvider, Operator } from "../operator.ts";
+import { DEFAULT_CONFIG_FILE, readConfigFile } from "../files/config.ts";
+import { describeProvider } from "../gateway/changes.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
 import { UserError } from "../user-error.ts";
 
 const SECRETS = ["api_key", "bot_token", "signing_secret"];

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Text } from "../backup/archive.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, databaseUrlOf, findTarget } from "../deployment.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, databaseUrlOf, findTarget } from "../gateway/deployment.ts";
 import { UserError } from "../user-error.ts";
 
 const OPTIONS = {

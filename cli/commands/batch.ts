@@ -5,8 +5,9 @@ import { describeBatch, follow, type RemoteBatch } from "../batch/follow.ts";
 import { checkFree, save } from "../batch/save.ts";
 import { submit } from "../batch/submit.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
-import { Operator } from "../operator.ts";
+import { Client } from "../gateway/client.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
+import { printable } from "../terminal.ts";
 import { UserError } from "../user-error.ts";
 
 const OPTIONS = { ...DEPLOYMENT_OPTIONS, output: { type: "string" }, endpoint: { type: "string" } } as const;
@@ -35,7 +36,7 @@ The exit code is 0 if every line was served, ${SOME_LINES_FAILED} if the batch r
     const prefix = values.output ?? subject.replace(/\.jsonl$/i, "");
     checkFree(prefix);
     const { url, token } = findDeployment(values, "WAYBILL_API_KEY");
-    const gateway = new Operator(url, token);
+    const gateway = new Client(url, token);
 
     const sent = parseBatchId(subject)
       ? await gateway.request<RemoteBatch>("GET", `/v1/batches/${subject}`)
@@ -53,7 +54,7 @@ function refuse(subject: string, { errors }: RemoteBatch): never {
   const faults = errors?.data ?? [];
   // A message can quote the file, whose control characters must not reach a terminal.
   for (const { line, message } of faults)
-    console.error(`${subject}${line ? `, line ${line}` : ""}: ${message.replace(/\p{Cc}/gu, " ")}`);
+    console.error(`${subject}${line ? `, line ${line}` : ""}: ${printable(message)}`);
   const stopped = faults.length >= MAX_FAULTS ? ` Checking stopped after ${MAX_FAULTS} faults.` : "";
   throw new UserError(`the batch was refused. Nothing ran, and nothing was charged.${stopped}`);
 }

@@ -2,11 +2,11 @@
 
 import { parseArgs } from "node:util";
 import type { Skipped } from "../../core/catalogue/price-file.ts";
-import { type Changes, describeChanges } from "../changes.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
-import { Operator } from "../operator.ts";
-import { readJsonFile } from "../text-file.ts";
+import { readJsonFile } from "../files/text.ts";
+import { type Changes, describeChanges } from "../gateway/changes.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
 import { UserError } from "../user-error.ts";
 
 const OPTIONS = {
@@ -29,7 +29,7 @@ interface Request {
   body?: unknown;
 }
 
-async function ask<Result extends Changes>(
+function ask<Result extends Changes>(
   flags: { url?: string; data?: string },
   id: string,
   { method = "POST", action, query = {}, body }: Request,
@@ -38,7 +38,7 @@ async function ask<Result extends Changes>(
   const given = Object.entries(query).filter(([, value]) => value !== undefined);
   const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
   const path = `/admin/providers/${encodeURIComponent(id)}/${action}${search.size > 0 ? `?${search}` : ""}`;
-  return (await new Operator(url, token).request<{ data: Result }>(method, path, body)).data;
+  return new Operator(url, token).data(method, path, body);
 }
 
 export const sync: Command = {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { DEFAULT_CONFIG_FILE, EMPTY_CONFIG, readConfigFile } from "../config-file.ts";
+import { DEFAULT_CONFIG_FILE, EMPTY_CONFIG, readConfigFile } from "../files/config.ts";
 import { portOf } from "../flags.ts";
 
 const OPTIONS = {

@@ -1,9 +1,10 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
 import { examine } from "../doctor/checks.ts";
 import { httpUrlOf } from "../flags.ts";
-import { Operator } from "../operator.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
+import { printable } from "../terminal.ts";
 import { UserError } from "../user-error.ts";
 
 export const doctor: Command = {
@@ -26,7 +27,7 @@ With a URL, the token comes from ADMIN_TOKEN. It exits with 1 if a check fails.`
     const failures: string[] = [];
     for await (const [name, { verdict, says }] of examine(new Operator(url, token), echoUrl)) {
       // The words may be those of whatever answers at that URL.
-      console.log(`${verdict.padEnd(8)} ${name.padEnd(11)} ${says.replace(/\p{Cc}+/gu, " ")}`);
+      console.log(`${verdict.padEnd(8)} ${name.padEnd(11)} ${printable(says)}`);
       if (verdict === "FAILED") failures.push(name);
     }
     if (failures.length > 0) throw new UserError(`these checks failed: ${failures.join(", ")}.`);

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { parse, TomlError } from "smol-toml";
 import type { Command } from "../command.ts";
+import { readTomlFile } from "../files/text.ts";
 import { lackingIn } from "../init/wrangler-file.ts";
 import { IGNORED, writeProject } from "../init/write-project.ts";
-import { readTextFile } from "../text-file.ts";
-import { reasonOf, UserError } from "../user-error.ts";
+import { UserError } from "../user-error.ts";
 
 const OPTIONS = { check: { type: "boolean", default: false } } as const;
 
@@ -26,21 +25,10 @@ export const init: Command = {
 };
 
 async function check(file: string): Promise<void> {
-  const lacking = lackingIn(await readToml(file));
+  const lacking = lackingIn(await readTomlFile(file));
   if (lacking.length === 0) return console.log(`${file} has all that this release needs.`);
   console.log(`${lacking.join("\n\n")}\n`);
   throw new UserError(`${file} lacks what this release needs. Add the lines above.`);
-}
-
-async function readToml(file: string) {
-  const text = await readTextFile(file);
-  try {
-    return parse(text);
-  } catch (error) {
-    throw new UserError(
-      `${file}${error instanceof TomlError ? `, line ${error.line}` : ""}: ${reasonOf(error)}`,
-    );
-  }
 }
 
 function nextSteps(dir: string, written: string[]): string {

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { databaseUrlOf } from "../deployment.ts";
+import { databaseUrlOf } from "../gateway/deployment.ts";
 
 export const migrate: Command = {
   summary: "Bring a database up to this release",

@@ -4,10 +4,9 @@ import { parseArgs } from "node:util";
 import type { SavedPart } from "../../core/statements/formats.ts";
 import { Day, Month, type Period, periodOfMonth } from "../../core/statements/period.ts";
 import { counted, describeCharges } from "../../core/statements/tally.ts";
-import { patiently } from "../batch/follow.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
-import { Operator } from "../operator.ts";
+import { Client, patiently } from "../gateway/client.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const TEXT = { type: "string" } as const;
@@ -48,7 +47,7 @@ A key of scope "inference" gets only its own calls, and no statement: use --from
       if (existsSync(out) && readdirSync(out).length > 0)
         throw new UserError(`${out} is not empty. Move it, or choose another folder with --out.`);
       mkdirSync(partial, { recursive: true });
-      const { manifest } = await download(new Operator(url, token), period, values, partial);
+      const { manifest } = await download(new Client(url, token), period, values, partial);
       renameSync(partial, resolve(out));
       const { charges, key_hash, final, as_of } = manifest.pack;
       const notes = `${key_hash ? ", for this key alone" : ""}${final ? "" : `, up to ${as_of}`}`;
@@ -74,7 +73,7 @@ function periodOf({ month, from, to }: Flags): Period {
 }
 
 /** Gives the last part. */
-async function download(gateway: Operator, period: Period, { month, size, since }: Flags, dir: string) {
+async function download(gateway: Client, period: Period, { month, size, since }: Flags, dir: string) {
   const get = <Reply>(path: string, query: object) => {
     const search = new URLSearchParams({ ...query, ...(size && { size }), ...(since && { since }) });
     return () => gateway.request<Reply>("GET", `/api/v1/${path}?${search}`);

@@ -4,9 +4,9 @@ import { parseArgs } from "node:util";
 import { LANES } from "../../core/lanes/lanes.ts";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment, findGateway } from "../deployment.ts";
 import { httpUrlOf, portOf } from "../flags.ts";
-import { PublicLog } from "../public-log.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment, findGateway } from "../gateway/deployment.ts";
+import { PublicLog } from "../gateway/public-log.ts";
 import { UserError } from "../user-error.ts";
 import { readTrust } from "../verify/trust.ts";
 

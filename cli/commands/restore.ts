@@ -3,7 +3,7 @@ import { formatUsd } from "../../core/money/pico.ts";
 import type { Header } from "../backup/format.ts";
 import type { Loaded } from "../backup/load.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, databaseUrlOf, findTarget } from "../deployment.ts";
+import { DEPLOYMENT_OPTIONS, databaseUrlOf, findTarget } from "../gateway/deployment.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const OPTIONS = {

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
-import { Operator } from "../operator.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
 import { UserError } from "../user-error.ts";
 
 interface Preview {
@@ -9,11 +9,6 @@ interface Preview {
   says: string;
   due: number;
   oldest_at: string | null;
-}
-
-interface Run {
-  counts: Record<string, number>;
-  failure: string | null;
 }
 
 export const retention: Command = {
@@ -33,8 +28,8 @@ With --url, the token comes from ADMIN_TOKEN.`,
     const { url, token } = findDeployment(values, "ADMIN_TOKEN");
     const operator = new Operator(url, token);
     if (values["dry-run"]) {
-      const { data } = await operator.request<{ data: Preview[] }>("GET", "/admin/retention");
-      for (const { rule, due, says, oldest_at } of data) {
+      const rules = await operator.data<Preview[]>("GET", "/admin/retention");
+      for (const { rule, due, says, oldest_at } of rules) {
         console.log(
           `${line(rule, due)} due   ${says}${oldest_at ? ` The oldest is from ${oldest_at}.` : ""}`,
         );
@@ -43,10 +38,9 @@ With --url, the token comes from ADMIN_TOKEN.`,
         "Nothing was changed. Durable Objects expire their own rows, and are not counted here.",
       );
     }
-    const { data } = await operator.request<{ data: Run }>("POST", "/admin/jobs/retention/run");
-    for (const [rule, rows] of Object.entries(data.counts)) console.log(`${line(rule, rows)} done`);
-    if (data.failure)
-      throw new UserError(`some rules failed (${data.failure}). The gateway's log has the cause.`);
+    const { counts, failure } = await operator.runJob("retention");
+    for (const [rule, rows] of Object.entries(counts)) console.log(`${line(rule, rows)} done`);
+    if (failure) throw new UserError(`some rules failed (${failure}). The gateway's log has the cause.`);
   },
 };
 

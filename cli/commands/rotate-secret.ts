@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { DAY_MS, parseDuration } from "../../core/time.ts";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, findTarget } from "../deployment.ts";
-import { Operator } from "../operator.ts";
+import { DEPLOYMENT_OPTIONS, findTarget } from "../gateway/deployment.ts";
+import { Operator } from "../gateway/operator.ts";
 import { rotateDeployed } from "../secret/deployed.ts";
 import { rotateInFolder } from "../secret/local.ts";
 import { WorkerSecrets } from "../secret/wrangler.ts";

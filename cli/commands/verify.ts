@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import type { Command } from "../command.ts";
-import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../deployment.ts";
+import { DEPLOYMENT_OPTIONS, DEPLOYMENT_USAGE, findDeployment } from "../gateway/deployment.ts";
 import { UserError } from "../user-error.ts";
 import { checkAudit, fetchAudit, readAuditFiles } from "../verify/audit.ts";
 import { openAuditLog } from "../verify/audit-log.ts";

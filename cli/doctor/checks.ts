@@ -1,5 +1,5 @@
 import type { Echo, Setup } from "../../core/operations/reports.ts";
-import type { Operator } from "../operator.ts";
+import type { Operator } from "../gateway/operator.ts";
 import { countOutside, countUnopenable } from "../secret/reseal.ts";
 import { UserError } from "../user-error.ts";
 import { type Finding, failed, notRun, passed } from "./finding.ts";

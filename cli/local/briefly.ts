@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Operator } from "../operator.ts";
+import { Operator } from "../gateway/operator.ts";
 import { UserError } from "../user-error.ts";
 import { findSecrets } from "./data-dir.ts";
 import type { Stack } from "./stack.ts";

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
-import { writeDurably } from "../durable-file.ts";
-import { lockFolder } from "../folder-lock.ts";
+import { writeDurably } from "../files/durable.ts";
+import { lockFolder } from "../files/lock.ts";
+import { makePrivateFolder, readStateFile } from "../files/state.ts";
 import type { BridgeAddress } from "../postgres/neon-bridge.ts";
-import { reasonOf, UserError } from "../user-error.ts";
+import { UserError } from "../user-error.ts";
 
 const Secrets = z.object({
   format: z.literal(1),
@@ -35,11 +36,7 @@ export interface DataDir {
 /** `first` is for a folder that has no secrets yet. */
 export async function openDataDir(dir: string, first = newSecrets()): Promise<DataDir> {
   const path = resolve(dir);
-  try {
-    mkdirSync(path, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`cannot use ${path} for data: ${reasonOf(error)}`);
-  }
+  makePrivateFolder(path, "data");
   const file = join(path, "secrets.json");
   const release = await lock(path);
   try {
@@ -83,9 +80,7 @@ export function newSecrets(): Secrets {
 }
 
 function readSecrets(file: string): Secrets {
-  const { data } = Secrets.safeParse(parseObject(readFileSync(file, "utf8")));
-  if (!data) throw new UserError(`${file} is damaged. Restore it, or start afresh with another --data.`);
-  return data;
+  return readStateFile(file, Secrets, "--data");
 }
 
 /** `kill -9` of the stack's own process takes its database, and leaves workerd serving from the same objects. */

@@ -1,5 +1,5 @@
-import type { ConfigFile } from "../config-file.ts";
-import { Operator, type SavedProvider } from "../operator.ts";
+import type { ConfigFile } from "../files/config.ts";
+import { Operator, type SavedProvider } from "../gateway/operator.ts";
 import { ECHO_PROVIDER, echoSpec, startEcho } from "./echo.ts";
 import { providersFromEnvironment } from "./environment-providers.ts";
 import type { Stack } from "./stack.ts";
@@ -37,7 +37,7 @@ export async function furnish(
   for (const [id, spec] of Object.entries(providersFromEnvironment(variables))) {
     if (!Object.hasOwn(config.providers, id)) providers.push(await operator.putProvider(id, spec));
   }
-  const { data: stored } = await operator.request<{ data: { id: string }[] }>("GET", "/admin/providers");
+  const stored = await operator.data<{ id: string }[]>("GET", "/admin/providers");
   if (stored.every(({ id }) => id === ECHO_PROVIDER)) {
     const echo = await startEcho();
     stack.onStop(echo.close);
@@ -49,7 +49,7 @@ export async function furnish(
   if (isSimulating || Object.values(config.providers).some(({ attestation }) => attestation))
     await operator.request("POST", "/admin/jobs/attestation/run");
 
-  const { data: models } = await operator.request<{ data: ListedModel[] }>("GET", "/v1/models");
+  const models = await operator.data<ListedModel[]>("GET", "/v1/models");
   return { apiKey: await firstKey(stack, operator), providers, model: firstModel(models) };
 }
 

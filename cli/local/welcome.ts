@@ -1,5 +1,6 @@
 import { TEST_WALLET_USD } from "../chain/defaults.ts";
-import { describeProvider, type SavedProvider } from "../operator.ts";
+import { describeProvider } from "../gateway/changes.ts";
+import type { SavedProvider } from "../gateway/operator.ts";
 import { ECHO_PROVIDER } from "./echo.ts";
 import type { Furnished } from "./furnish.ts";
 import type { Stack } from "./stack.ts";

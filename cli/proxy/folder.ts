@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { inShape } from "../../core/proofs/saved.ts";
 import type { WalletStore } from "../../sdk/index.ts";
-import { writeDurably } from "../durable-file.ts";
-import { lockFolder } from "../folder-lock.ts";
-import { readJsonFile, readTextFile } from "../text-file.ts";
-import { reasonOf, UserError } from "../user-error.ts";
+import { writeDurably } from "../files/durable.ts";
+import { lockFolder } from "../files/lock.ts";
+import { makePrivateFolder } from "../files/state.ts";
+import { readJsonFile, readTextFile } from "../files/text.ts";
+import { UserError } from "../user-error.ts";
 
 /** The gateway's log as it was last seen. */
 const Pinned = z.object({ format: z.literal(1), key: z.string(), checkpoint: z.string().optional() });
@@ -21,11 +22,7 @@ export interface WalletFolder {
 
 /** Two proxies on one wallet would spend the same tokens, and each overwrite the other's change. */
 export async function openWalletFolder(dir: string): Promise<WalletFolder> {
-  try {
-    mkdirSync(dir, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`cannot use ${dir} for the wallet: ${reasonOf(error)}`);
-  }
+  makePrivateFolder(dir, "the wallet");
   const [walletFile, logFile] = [join(dir, "wallet.json"), join(dir, "log.json")];
   const release = await lockFolder(dir);
   if (!release)

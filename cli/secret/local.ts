@@ -1,7 +1,7 @@
 import { secretIdOf } from "../../core/keyring/secret.ts";
+import type { Operator } from "../gateway/operator.ts";
 import { briefly, type Folder, requireUsed } from "../local/briefly.ts";
 import { type DataDir, newSecret, openDataDir } from "../local/data-dir.ts";
-import type { Operator } from "../operator.ts";
 import { resealUnder } from "./reseal.ts";
 
 /** Each step replaces secrets.json whole, and a stack can start from any of them. Gives the new secret's id. */

@@ -1,5 +1,6 @@
 import type { Setup } from "../../core/operations/reports.ts";
-import { type Operator, Outage } from "../operator.ts";
+import { Outage } from "../gateway/client.ts";
+import type { Operator } from "../gateway/operator.ts";
 import { UserError } from "../user-error.ts";
 
 /** How many values are sealed under each secret's id. */

@@ -9,8 +9,8 @@ import { checkpointSize } from "../../core/tlog/checkpoint.ts";
 import { LogEntry } from "../../core/tlog/entries.ts";
 import type { Head } from "../../core/tlog/merkle.ts";
 import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
-import { Outage } from "../operator.ts";
-import { PublicLog } from "../public-log.ts";
+import { Outage } from "../gateway/client.ts";
+import { PublicLog } from "../gateway/public-log.ts";
 import { UserError } from "../user-error.ts";
 
 /**

@@ -3,9 +3,9 @@ import { AuditPage } from "../../core/audit/chain.ts";
 import { checkChain, checkSeals, type Expectations } from "../../core/audit/check.ts";
 import { parseObject } from "../../core/json/types.ts";
 import { firstFault } from "../../core/json/validate.ts";
-import type { Deployment } from "../deployment.ts";
-import { Operator } from "../operator.ts";
-import { readTextFile } from "../text-file.ts";
+import { readTextFile } from "../files/text.ts";
+import { Client } from "../gateway/client.ts";
+import type { Deployment } from "../gateway/deployment.ts";
 import { UserError } from "../user-error.ts";
 
 const WITHOUT_LOG =
@@ -42,7 +42,7 @@ function pathOf({ operator, team, agent }: Whose): string {
 }
 
 export async function fetchAudit({ url, token }: Deployment, of: Whose) {
-  const gateway = new Operator(url, token);
+  const gateway = new Client(url, token);
   const pages: AuditPage[] = [];
   for (let cursor: string | null = ""; cursor !== null; ) {
     const path = `${pathOf(of)}?cursor=${encodeURIComponent(cursor)}`;

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Saved, type SavedFile, sortSaved } from "../../core/proofs/saved.ts";
-import { readBytes } from "../text-file.ts";
+import { readBytes } from "../files/text.ts";
 
 const JWS = /^[\w-]+\.[\w-]+\.[\w-]{80,}$/;
 

@@ -6,9 +6,10 @@ import { checkFor, inShape, type Saved } from "../../core/proofs/saved.ts";
 import { readSavedReply } from "../../core/proofs/saved-reply.ts";
 import { checkpointSize } from "../../core/tlog/checkpoint.ts";
 import { KEY_TYPES, parseKey } from "../../core/tlog/note.ts";
-import { Operator } from "../operator.ts";
-import { PublicLog } from "../public-log.ts";
-import { readBytes } from "../text-file.ts";
+import { readBytes } from "../files/text.ts";
+import { Client } from "../gateway/client.ts";
+import { PublicLog } from "../gateway/public-log.ts";
+import { printable } from "../terminal.ts";
 import { UserError } from "../user-error.ts";
 import { readSaved } from "./saved-files.ts";
 import { readTrust, TRUST_OPTIONS } from "./trust.ts";
@@ -62,9 +63,7 @@ export async function verifyFiles(args: string[]): Promise<void> {
     if (chain) await (await import("./chain.ts")).checkOnChain(chain.rpc, chain.contract, report);
   });
   // A file's own text can be in a step, and must not be able to start a line of its own.
-  console.log(
-    steps.map(({ status, says }) => `${LABELS[status]} ${says.replace(/\p{Cc}/gu, " ")}`).join("\n"),
-  );
+  console.log(steps.map(({ status, says }) => `${LABELS[status]} ${printable(says)}`).join("\n"));
   if (!ok) process.exitCode = 1;
 }
 
@@ -72,7 +71,7 @@ async function chainOf({ rpc, anchors, url }: { rpc?: string; anchors?: string; 
   if (rpc === undefined && anchors === undefined) return null;
   if (!rpc) throw new UserError("--anchors needs --rpc, the URL of a node of that chain.");
   const ask = (gateway: string) =>
-    new Operator(gateway, "").request<{ data: { anchors: string | null } | null }>("GET", "/api/v1/chain");
+    new Client(gateway, "").request<{ data: { anchors: string | null } | null }>("GET", "/api/v1/chain");
   const named = anchors ?? (url && (await ask(url)).data?.anchors);
   if (!named)
     throw new UserError(
@@ -85,7 +84,7 @@ async function chainOf({ rpc, anchors, url }: { rpc?: string; anchors?: string; 
 
 /** Only the receipt is sent, and never a body. Keys that were given are not replaced. */
 async function fetchMissing(url: string, saved: Saved, trust: Trust): Promise<void> {
-  const gateway = new Operator(url, "");
+  const gateway = new Client(url, "");
   if (!trust.logKey || !saved.receipt)
     trust.keys ??= inShape(KeySet, await gateway.request("GET", "/.well-known/jwks.json"), "its key set");
   const log = new PublicLog(url);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { KeySet, type Trust } from "../../core/proofs/formats.ts";
 import { inShape } from "../../core/proofs/saved.ts";
-import { readJsonFile, readTextFile } from "../text-file.ts";
+import { readJsonFile, readTextFile } from "../files/text.ts";
 
 /** The flags that say what the reader knows from outside the evidence. */
 export const TRUST_OPTIONS = {

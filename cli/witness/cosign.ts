@@ -4,7 +4,7 @@ import { unixSeconds } from "../../core/time.ts";
 import { type Checkpoint, openCheckpoint } from "../../core/tlog/checkpoint.ts";
 import { isConsistent } from "../../core/tlog/merkle.ts";
 import { KEY_TYPES, type NoteKey, parseKey, signatureLine, signedMessage } from "../../core/tlog/note.ts";
-import type { PublicLog } from "../public-log.ts";
+import type { PublicLog } from "../gateway/public-log.ts";
 import { UserError } from "../user-error.ts";
 import { openState, replaceState, type State, saveJson } from "./state.ts";
 

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { parseObject } from "../../core/json/types.ts";
 import { KEY_NAME } from "../../core/tlog/note.ts";
-import { writeDurably } from "../durable-file.ts";
+import { writeDurably } from "../files/durable.ts";
+import { makePrivateFolder, readStateFile } from "../files/state.ts";
 import { reasonOf, UserError } from "../user-error.ts";
 
 const FILE = "witness.json";
@@ -22,11 +22,7 @@ export type State = z.infer<typeof State>;
 
 function readState(dir: string): State | null {
   const file = join(dir, FILE);
-  if (!existsSync(file)) return null;
-  const { data } = State.safeParse(parseObject(readFileSync(file, "utf8")));
-  if (!data)
-    throw new UserError(`${file} is damaged. Restore it, or make a new witness with another --state.`);
-  return data;
+  return existsSync(file) ? readStateFile(file, State, "--state") : null;
 }
 
 export function openState(dir: string, name?: string): State {
@@ -38,11 +34,7 @@ export function openState(dir: string, name?: string): State {
     throw new UserError("--name must be like witness.example.com/w1, with no space or plus.");
   const random = (bytes: number) => randomBytes(bytes).toString("hex");
   const state: State = { format: 1, name: name ?? `witness/${random(8)}`, seed: random(32), log: null };
-  try {
-    mkdirSync(dir, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`cannot use ${dir} for the witness's state: ${reasonOf(error)}`);
-  }
+  makePrivateFolder(dir, "the witness's state");
   replaceState(dir, null, state);
   return state;
 }

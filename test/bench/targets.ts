@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Operator } from "../../cli/operator.ts";
+import { Operator } from "../../cli/gateway/operator.ts";
 import { ROOT } from "../../cli/project.ts";
 import { PROVIDER_DIALECTS } from "../../core/catalogue/provider.ts";
 import { freePort, startGroup } from "../support/processes.ts";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { examine } from "../../cli/doctor/checks.ts";
+import { Operator } from "../../cli/gateway/operator.ts";
 import { listen, sendJson } from "../../cli/local/http.ts";
-import { Operator } from "../../cli/operator.ts";
 import { readWranglerFile } from "../../cli/project.ts";
 import { runCli } from "../support/cli.ts";
 import { startGateway, useGateway } from "../support/gateway.ts";

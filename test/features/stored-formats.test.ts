@@ -10,7 +10,7 @@ import { readRunningStack } from "../../cli/local/data-dir.ts";
 import { openEmbedded } from "../../cli/postgres/embedded.ts";
 import { ROOT } from "../../cli/project.ts";
 import { openWalletFolder } from "../../cli/proxy/folder.ts";
-import { PublicLog } from "../../cli/public-log.ts";
+import { PublicLog } from "../../cli/gateway/public-log.ts";
 import { startRelay } from "../../cli/relay/server.ts";
 import { checkAudit, readAuditFiles } from "../../cli/verify/audit.ts";
 import { readSaved } from "../../cli/verify/saved-files.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { PublicLog } from "../../cli/public-log.ts";
+import { PublicLog } from "../../cli/gateway/public-log.ts";
 import { checkAudit, fetchAudit } from "../../cli/verify/audit.ts";
 import { openAuditLog } from "../../cli/verify/audit-log.ts";
 import { cosignNewest, keyOf } from "../../cli/witness/cosign.ts";

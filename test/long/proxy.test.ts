@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lockFolder } from "../../cli/folder-lock.ts";
+import { lockFolder } from "../../cli/files/lock.ts";
 import { formatUsd, parseUsd } from "../../core/money/pico.ts";
 import { runCli, startCli, startDev } from "../support/cli.ts";
 import { clientOf } from "../support/client.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { PublicLog } from "../../cli/public-log.ts";
+import { PublicLog } from "../../cli/gateway/public-log.ts";
 import { findHead } from "../../core/audit/heads.ts";
 import { checkCheckpoint, openEntry } from "../../core/proofs/log.ts";
 import { verdictOf } from "../../core/proofs/report.ts";

@@ -1,9 +1,9 @@
-// Words for what a sync, an import or a promotion changes.
+// Words for a provider's offers, and for what a sync, an import or a promotion changes in them.
 
-import type { OfferChange, OfferView } from "../core/catalogue/changes.ts";
-import { isObject } from "../core/json/types.ts";
-import { formatUsd, parseUsd } from "../core/money/pico.ts";
-import { describeModels, type ModelLists } from "./operator.ts";
+import type { OfferChange, OfferView } from "../../core/catalogue/changes.ts";
+import { isObject } from "../../core/json/types.ts";
+import { formatUsd, parseUsd } from "../../core/money/pico.ts";
+import type { ModelLists, SavedProvider } from "./operator.ts";
 
 export interface Changes extends ModelLists {
   dry_run: boolean;
@@ -11,6 +11,24 @@ export interface Changes extends ModelLists {
 }
 
 const PER_UNIT = ["request", "image", "search_unit"];
+
+export function describeProvider(provider: SavedProvider): string {
+  const { id, listing_error, prices_as_of } = provider;
+  const notes = [
+    describeModels(provider),
+    ...(prices_as_of ? [`built-in prices are of ${prices_as_of}`] : []),
+    ...(listing_error ? [`its model listing could not be read (${listing_error})`] : []),
+  ];
+  return `${id}: ${notes.join("; ")}`;
+}
+
+function describeModels({ served, shadow, unpriced }: ModelLists): string {
+  return [
+    `${served.length} model${served.length === 1 ? "" : "s"}`,
+    ...(shadow.length > 0 ? [`${shadow.length} more in shadow until they are promoted`] : []),
+    ...(unpriced.length > 0 ? [`${unpriced.length} more not served until they have a price`] : []),
+  ].join("; ");
+}
 
 export function describeChanges(id: string, result: Changes): string {
   const count = result.changes.length;

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { reasonOf, UserError } from "./user-error.ts";
+import { parse, TomlError, type TomlTable } from "smol-toml";
+import { reasonOf, UserError } from "../user-error.ts";
 
 export function readBytes(path: string): Promise<Buffer> {
   return readFile(path).catch((error) => {
@@ -23,5 +24,17 @@ export async function readJsonFile(path: string): Promise<unknown> {
     return JSON.parse(text);
   } catch (error) {
     throw new UserError(`${path} is not JSON: ${reasonOf(error)}`);
+  }
+}
+
+export async function readTomlFile(path: string): Promise<TomlTable> {
+  // The parser keeps a CRLF in a string of several lines, where it would change a prompt or a pattern.
+  const text = (await readTextFile(path)).replaceAll("\r\n", "\n");
+  try {
+    return parse(text);
+  } catch (error) {
+    // The first line only: the rest quotes the file, which may hold a key.
+    const place = error instanceof TomlError ? `, line ${error.line}` : "";
+    throw new UserError(`${path}${place}: ${reasonOf(error)}`);
   }
 }

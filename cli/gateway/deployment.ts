@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { httpUrlOf } from "./flags.ts";
-import { readRunningStack } from "./local/data-dir.ts";
-import { UserError } from "./user-error.ts";
+import { httpUrlOf } from "../flags.ts";
+import { readRunningStack } from "../local/data-dir.ts";
+import { UserError } from "../user-error.ts";
 
 /** The flags of every command that talks to a gateway. */
 export const DEPLOYMENT_OPTIONS = { url: { type: "string" }, data: { type: "string" } } as const;

@@ -1,12 +1,11 @@
-import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
-import { ProviderId, Settings } from "../core/catalogue/provider.ts";
-import { ProviderSpec } from "../core/catalogue/provider-spec.ts";
-import { BindingSpec, ConnectionSpec, CourierId } from "../core/courier/config.ts";
-import { isObject } from "../core/json/types.ts";
-import { firstFault } from "../core/json/validate.ts";
-import { readTextFile } from "./text-file.ts";
-import { reasonOf, UserError } from "./user-error.ts";
+import { ProviderId, Settings } from "../../core/catalogue/provider.ts";
+import { ProviderSpec } from "../../core/catalogue/provider-spec.ts";
+import { BindingSpec, ConnectionSpec, CourierId } from "../../core/courier/config.ts";
+import { isObject } from "../../core/json/types.ts";
+import { firstFault } from "../../core/json/validate.ts";
+import { reasonOf, UserError } from "../user-error.ts";
+import { readTomlFile } from "./text.ts";
 
 export const DEFAULT_CONFIG_FILE = "waybill.toml";
 
@@ -27,17 +26,14 @@ export const EMPTY_CONFIG: ConfigFile = { providers: {} };
 type Variables = Record<string, string | undefined>;
 
 export async function readConfigFile(path: string, variables: Variables): Promise<ConfigFile> {
-  // The parser keeps a CRLF in a string of several lines, where it would change a prompt or a pattern.
-  const text = (await readTextFile(path)).replaceAll("\r\n", "\n");
+  const table = await readTomlFile(path);
   try {
-    const result = ConfigFile.safeParse(expand(parse(text), variables));
+    const result = ConfigFile.safeParse(expand(table, variables));
     if (result.success) return result.data;
     const { field, reason } = firstFault(result.error);
     throw new UserError(`${field}: ${reason}`);
   } catch (error) {
-    // The first line only: the rest quotes the file, which may hold a key.
-    const place = error instanceof TomlError ? `, line ${error.line}` : "";
-    throw new UserError(`${path}${place}: ${reasonOf(error)}`);
+    throw new UserError(`${path}: ${reasonOf(error)}`);
   }
 }
 

@@ -1,11 +1,11 @@
 import { hex } from "@scure/base";
 import * as z from "zod";
-import { refute } from "../core/proofs/report.ts";
-import { bundlePath, parseBundle } from "../core/tlog/bundles.ts";
-import { Sha256 } from "../core/tlog/entries.ts";
-import { type Head, isSameHash, leafHash } from "../core/tlog/merkle.ts";
-import { TILE_WIDTH, TiledTree } from "../core/tlog/tiles.ts";
-import { Operator } from "./operator.ts";
+import { refute } from "../../core/proofs/report.ts";
+import { bundlePath, parseBundle } from "../../core/tlog/bundles.ts";
+import { Sha256 } from "../../core/tlog/entries.ts";
+import { type Head, isSameHash, leafHash } from "../../core/tlog/merkle.ts";
+import { TILE_WIDTH, TiledTree } from "../../core/tlog/tiles.ts";
+import { Client } from "./client.ts";
 
 const utf8 = new TextDecoder();
 
@@ -13,10 +13,10 @@ const Consistency = z.object({ data: z.object({ from: z.int(), hashes: z.array(S
 
 /** A client of a gateway's transparency log, which takes no credentials. */
 export class PublicLog {
-  readonly #gateway: Operator;
+  readonly #gateway: Client;
 
   constructor(url: string) {
-    this.#gateway = new Operator(url, "");
+    this.#gateway = new Client(url, "");
   }
 
   async key(): Promise<string> {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { listen } from "./local/http.ts";
+import { listen } from "../local/http.ts";
 
 /**
  * Keeps a folder for one process, and gives the way to release it, or null if another has it. The lock
