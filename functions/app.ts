@@ -11,7 +11,7 @@ import type { Route } from "./route.ts";
 import { patternOf, serve } from "./serve.ts";
 
 export type App = Hono<{ Bindings: Env }>;
-export type Request = HonoContext<{ Bindings: Env }>;
+export type Incoming = HonoContext<{ Bindings: Env }>;
 
 export function createApp(routes: Route[]): App {
   const app = new Hono<{ Bindings: Env }>({ strict: false });
@@ -28,7 +28,7 @@ export function createApp(routes: Route[]): App {
   return app;
 }
 
-async function serveOuter(route: Route, { req, env, executionCtx }: Request): Promise<Response> {
+async function serveOuter(route: Route, { req, env, executionCtx }: Incoming): Promise<Response> {
   const ctx = createContext(env, executionCtx);
   forgetOldKeys(Date.now());
   forgetTokenKeys(Date.now());

@@ -124,4 +124,8 @@ test("a page on another origin may call, and read the receipt", async () => {
   const asked = await gateway.anonymous.request("OPTIONS", "/v1/chat/completions", undefined, { headers });
   expect([asked.status, asked.headers.get("access-control-allow-headers")]).toEqual([204, "authorization"]);
   expect((await post(body(), { headers })).headers.get("access-control-expose-headers")).toBe("*");
+  for (const path of ["/chat/completions", "/v1/chat/completions"]) {
+    const astray = await world.account.request("GET", path, undefined, { headers });
+    expect(astray.headers.get("access-control-allow-origin")).toBe("*");
+  }
 });
