@@ -13,6 +13,7 @@ import { upstreamRequest } from "../../core/dialects/translate-request.ts";
 import { encryptedProvider } from "../../core/e2ee/provider.ts";
 import { MAX_ERROR_BYTES } from "../../core/limits.ts";
 import { withoutKey } from "../../core/redaction/provider-key.ts";
+import type { Timing } from "../../core/routing/health.ts";
 import { providerUrl } from "../catalogue/listing.ts";
 import { readText } from "../egress.ts";
 import { log } from "../log.ts";
@@ -20,6 +21,7 @@ import type { Call } from "./call.ts";
 
 /** Shorter replies say more about the network than about how fast a model writes. */
 const MIN_TOKENS_FOR_SPEED = 16;
+const NO_TIMING: Timing = { firstTokenMs: null, tokensPerSecond: null };
 
 /** An attested service may be a router, which could otherwise pass the call to any host (aci/1, section 5.3). */
 const ENCLAVES_ONLY = { provider: { aci_verified: true } };
@@ -131,16 +133,8 @@ export class Exchange {
     if (plan.cached) return;
     // Timings are published, and a log line is a trace, so a private call leaves neither.
     const isPrivate = Boolean(this.#call.request.lane);
-    if (code === "ok" && isPrivate) {
-      health.noteSuccess(this.offer, payer, { firstTokenMs: null, tokensPerSecond: null });
-    } else if (code === "ok") {
-      const { firstTokenMs } = this;
-      const tokens = this.reading.meter.reportedCompletion ?? 0;
-      const tokensPerSecond =
-        tokens < MIN_TOKENS_FOR_SPEED ? null : (tokens * 1000) / Math.max(durationMs, 1);
-      // The time to a short whole reply is the nearest thing it has to a first token.
-      const latencyMs = firstTokenMs ?? (tokens < MIN_TOKENS_FOR_SPEED ? durationMs : null);
-      health.noteSuccess(this.offer, payer, { firstTokenMs: latencyMs, tokensPerSecond });
+    if (code === "ok") {
+      health.noteSuccess(this.offer, payer, isPrivate ? NO_TIMING : this.#timing(durationMs));
     } else if (blamesProvider(code)) {
       health.noteFailure(ctx, this.offer, payer, code);
       if (!isPrivate) log("attempt_failed", { ...attempt, byok: byok?.keyId ?? null });
@@ -156,6 +150,15 @@ export class Exchange {
       words.map(([name, text]) => [name, text && withoutKey(text, provider)]),
     );
     return { ...failed, detail };
+  }
+
+  #timing(durationMs: number): Timing {
+    const { firstTokenMs } = this;
+    const tokens = this.reading.meter.reportedCompletion ?? 0;
+    // The time to a short whole reply is the nearest thing it has to a first token.
+    if (tokens < MIN_TOKENS_FOR_SPEED)
+      return { firstTokenMs: firstTokenMs ?? durationMs, tokensPerSecond: null };
+    return { firstTokenMs, tokensPerSecond: (tokens * 1000) / Math.max(durationMs, 1) };
   }
 
   #stop(code: Failure["code"]): void {
