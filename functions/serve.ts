@@ -30,7 +30,7 @@ export async function serve(route: Route, req: HonoRequest, visit: Visit): Promi
   if (route.gate) await route.gate(ctx, address?.() ?? null);
   const params = route.params && validate(route.params, req.param(), "path");
   const query = route.query && validate(route.query, req.query(), "query");
-  ctx.memory.mayBeShed = true;
+  ctx.memory.hasCaller = true;
   const sent = new Body(req.raw, ctx.memory, senderOf(route, caller));
   try {
     const body = await declaredBody(route, sent, caller !== null);

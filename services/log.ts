@@ -66,6 +66,9 @@ export const LOG_EVENTS = {
     backlog: field("count", "How many changes are waiting."),
     ...ERROR,
   }),
+  requests_shed: event("summed", "An isolate refused requests for lack of memory.", {
+    requests: field("count", "How many since its last such line."),
+  }),
   spans_dropped: event("summed", "A collector did not take some spans, or there was no room for them.", {
     collector: field("code", "Whether it is the operator's or a customer's."),
     status: field("code", "Its HTTP status."),

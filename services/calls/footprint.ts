@@ -87,7 +87,7 @@ export class Footprint {
   /** The body for a whole reply, which ends the call. A large one is counted until its caller has read it. */
   deliver(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
     // Work that no caller waits for takes its reply from its keeper, and would never read this.
-    if (bytes.length <= DELIVERY_BYTES || !this.#ctx.memory.mayBeShed) {
+    if (bytes.length <= DELIVERY_BYTES || !this.#ctx.memory.hasCaller) {
       this.end();
       return bytes;
     }

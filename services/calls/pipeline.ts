@@ -106,6 +106,7 @@ async function admit(ctx: Context, order: Order, footprint: Footprint): Promise<
       countUnserved({ ctx, request: shaped, source }, problemOf(error).type);
     throw error;
   });
+  ctx.memory.isAdmitted = true;
   const model = plan.offers[0]?.model ?? "";
   const traced = { id, accountId: payer.accountId, request, model, startedAt, traceparent, tracing };
 

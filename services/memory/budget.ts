@@ -1,5 +1,6 @@
 import { fail } from "../../core/errors.ts";
 import { SECOND_MS } from "../../core/time.ts";
+import { log } from "../log.ts";
 
 // An isolate has 128 MB for all its requests, and the platform ends them together when it has no more. A Worker
 // cannot ask how much is in use, so each request says what it is about to hold. `npm run bench:heap` checks the sums.
@@ -22,15 +23,20 @@ const RENEW_MS = 5 * SECOND_MS;
 const LEASE_MS = 30 * SECOND_MS;
 
 const WAIT_MS = 25;
+/** A line for each refusal would add to the load that caused it. */
+const LOG_EVERY_MS = 10 * SECOND_MS;
 
 /** Those that hold anything. */
 const shares = new Set<Share>();
 let totalBytes = 0;
+const shed = { unlogged: 0, loggedAt: 0 };
 
 /** What one request, alarm or job holds of its isolate's memory. */
 export class Share {
   /** Work that no caller is waiting for is counted and never refused, since nobody would send it again. */
-  mayBeShed = false;
+  hasCaller = false;
+  /** Nor is a request that has had a call admitted: its caller would pay for that call twice. */
+  isAdmitted = false;
   /** Set while its body is arriving: an account's id, or one word for all who have none. */
   sender: string | null = null;
   #bytes = 0;
@@ -118,7 +124,8 @@ export class Claim {
 
   /** Throws `overloaded` unless there is room now. It takes none. */
   check(bytes: number): void {
-    if (!this.#share.mayBeShed || this.#fits(bytes)) return;
+    if (!this.#share.hasCaller || this.#share.isAdmitted || this.#fits(bytes)) return;
+    noteShed();
     const message =
       "The gateway has too little free memory for this request, because of others in progress. Send it again in a few seconds, or send less.";
     // Requests that were refused together should not come back together.
@@ -162,4 +169,12 @@ export class Claim {
   #fits(bytes: number): boolean {
     return bytes <= this.#bytes || this.#share.hasRoomFor(bytes - this.#bytes);
   }
+}
+
+function noteShed(): void {
+  shed.unlogged++;
+  if (Date.now() - shed.loggedAt < LOG_EVERY_MS) return;
+  log("requests_shed", { requests: shed.unlogged });
+  shed.unlogged = 0;
+  shed.loggedAt = Date.now();
 }

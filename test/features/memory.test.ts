@@ -75,6 +75,9 @@ const chat = (model, content, more = {}) =>
 const sized = (model, bytes, more) => chat(model, "x".repeat(bytes - chat(model, "", more).length), more);
 /** The dash doubles the heap that its text needs, so this fits only in an isolate that is nearly idle. */
 const largest = (model, more) => chat(model, `${"x".repeat(16 * MB - 200)}—`, more);
+/** Under 2 MB as text, and over 50 MB once parsed. */
+const parameters = { type: "object", properties: {}, examples: Array(490_000).fill({}) };
+const MANY_OBJECTS = { tools: [{ type: "function", function: { name: "f", parameters } }] };
 const post = (body, account = world.account, init = {}) => account.request("POST", CHAT, body, init);
 
 /** Leaves a call waiting for its provider. */
@@ -125,16 +128,47 @@ test("a body with no length, one with an Idempotency-Key, and a small one that p
   const init = { method: "POST", body: new Blob([largest(model)]).stream(), duplex: "half", headers };
   expect((await readReply(await fetch(gateway.url + CHAT, init))).error.type).toBe("overloaded");
 
-  const parameters = { type: "object", properties: {}, examples: Array(490_000).fill({}) };
-  const objects = chat(model, "Hello", {
-    tools: [{ type: "function", function: { name: "f", parameters } }],
-  });
+  const objects = chat(model, "Hello", MANY_OBJECTS);
   const retriable = { headers: { "idempotency-key": "shed-once" } };
   expect((await post(objects)).error.type).toBe("overloaded");
   expect((await post(objects, world.account, retriable)).error.type).toBe("overloaded");
   expect((await post(sized(model, objects.length))).status).toBe(200);
   await finish();
   expect((await post(objects, world.account, retriable)).status).toBe(200);
+});
+
+test("shedding is logged at once, and then as a sum every ten seconds", async () => {
+  const finish = await occupy();
+  const logged = () => gateway.logs.filter((line) => line.includes("requests_shed")).map(JSON.parse);
+  const shed = async () => expect((await post(sized(world.quick.model, 7 * MB))).status).toBe(503);
+  await probeOf(gateway).skip(10_000);
+  await shed();
+  const before = await eventually(() => {
+    expect(logged()).not.toEqual([]);
+    return logged().length;
+  });
+  await shed();
+  await shed();
+  await probeOf(gateway).skip(10_000);
+  await shed();
+  await eventually(() => expect(logged().at(-1)).toEqual({ event: "requests_shed", requests: 3 }));
+  expect(logged().length).toBeLessThanOrEqual(before + 2);
+  await finish();
+});
+
+test("a request that has paid for one call is not shed at its next", async () => {
+  const { open, reply } = gated(answer("not JSON"));
+  const provider = await gateway.offer({ reply });
+  const checked = { json_check: "repair", response_format: { type: "json_object" } };
+  const call = post(sized(provider.model, MB, checked));
+  await eventually(() => expect(provider.calls).toHaveLength(1));
+  // Beside the first, this is let in though it takes all the room that large requests have.
+  const finish = await occupy((model) => chat(model, `${"x".repeat(13 * MB)}—`, MANY_OBJECTS));
+  expect((await post(sized(world.quick.model, MB))).status).toBe(503);
+  open();
+  expect((await call).headers.get("x-waybill-not-repaired")).toBeNull();
+  expect(provider.calls).toHaveLength(2);
+  await finish();
 });
 
 test("of six of the largest requests at once, one is served and the rest are shed", async () => {

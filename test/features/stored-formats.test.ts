@@ -6,11 +6,11 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { decrypterFor } from "../../cli/backup/age-keys.ts";
 import { checkArchive } from "../../cli/backup/archive.ts";
 import { startLocalChain } from "../../cli/chain/local-chain.ts";
+import { PublicLog } from "../../cli/gateway/public-log.ts";
 import { readRunningStack } from "../../cli/local/data-dir.ts";
 import { openEmbedded } from "../../cli/postgres/embedded.ts";
 import { ROOT } from "../../cli/project.ts";
 import { openWalletFolder } from "../../cli/proxy/folder.ts";
-import { PublicLog } from "../../cli/gateway/public-log.ts";
 import { startRelay } from "../../cli/relay/server.ts";
 import { checkAudit, readAuditFiles } from "../../cli/verify/audit.ts";
 import { readSaved } from "../../cli/verify/saved-files.ts";

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { openWalletFolder } from "../../../cli/proxy/folder.ts";
 import { PublicLog } from "../../../cli/gateway/public-log.ts";
+import { openWalletFolder } from "../../../cli/proxy/folder.ts";
 import { cosignNewest } from "../../../cli/witness/cosign.ts";
 import { openState } from "../../../cli/witness/state.ts";
 import { DIRECTORY_PATH } from "../../../core/tokens/directory.ts";
