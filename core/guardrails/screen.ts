@@ -40,7 +40,7 @@ export class Screen {
   readonly phrases: Phrases | null = null;
   /** The kinds that it has taken out so far. */
   readonly redacted = new Set<Kind>();
-  /** How many times it has done so. */
+  /** How many times it has changed a text. */
   redactions = 0;
   readonly #direction: Direction;
   readonly #actions: Map<Kind, Action>;
@@ -81,7 +81,9 @@ export class Screen {
     if (value !== parsed.value) return JSON.stringify(value);
     // Parsing keeps only the last of a key that is given twice, and the text still has the others.
     const plain = JSON.stringify(value);
-    return countOf(plain, ":") === countOf(raw, ":") ? raw : plain;
+    if (countOf(plain, ":") === countOf(raw, ":")) return raw;
+    this.redactions++;
+    return plain;
   }
 
   /** For data of the caller's or the model's own shape, where keys and numbers are content too. */

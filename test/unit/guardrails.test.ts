@@ -213,6 +213,13 @@ describe("a request", () => {
       { ...content[2], input: { id: "[redacted]", images: ["[redacted]"] } },
     ]);
   });
+
+  test("loses the earlier value of a key that a tool call's arguments give twice", () => {
+    const called = { name: "f", arguments: '{"to":"ada@example.org","to":"nobody"}' };
+    const tool_calls = [{ id: "t", type: "function", function: called }];
+    const { body } = guarded(chat, { messages: [{ role: "assistant", tool_calls }] });
+    expect(body.messages[0].tool_calls[0].function.arguments).toBe('{"to":"nobody"}');
+  });
 });
 
 describe("OpenAI's chunks", () => {
