@@ -23,6 +23,7 @@ const NOT_ITS_FAULT: RunError[] = [
   "database_unavailable",
   "account_unavailable",
   "journal_full",
+  "overloaded",
 ];
 
 export interface ScheduleSettings extends Timing {

@@ -231,10 +231,8 @@ describe("a schedule", () => {
 
   test("keeps its count through our own outage, and its owner's reason for a pause", () => {
     const failing = { ...HOURLY, failures: 2, runningId: "run" };
-    expect({ ...failing, ...afterRun(failing, "database_unavailable") }).toMatchObject({
-      failures: 2,
-      nextAt: NOON,
-    });
+    for (const ours of ["database_unavailable", "overloaded"])
+      expect({ ...failing, ...afterRun(failing, ours) }).toMatchObject({ failures: 2, nextAt: NOON });
     const paused = { ...failing, ...edited(failing, { paused: true }, NOON) };
     expect({ ...paused, ...afterRun(paused, "provider_error") }).toMatchObject({
       failures: 3,
