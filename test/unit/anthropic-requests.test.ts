@@ -124,6 +124,12 @@ describe("a Messages request to Anthropic", () => {
     expect(sentTo("anthropic", adaptive).dropped).toEqual([]);
   });
 
+  test("loses an unsigned thinking block whatever its text is", () => {
+    const messages = toolTurn(thinking({ toString: null }, ""));
+    const { body } = sentTo("anthropic", messagesCall({ messages, thinking: { type: "adaptive" } }));
+    expect(body.messages).toEqual(toolTurn());
+  });
+
   test("loses what is billed outside the token prices, unless the offer lists it", () => {
     const tools = [
       tool(),

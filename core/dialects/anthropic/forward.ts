@@ -7,7 +7,7 @@ import { unpackSignature } from "../neutral/signatures.ts";
 import { GATEWAY_FIELDS, unsupportedParameters } from "../support.ts";
 import { CallIds } from "./call-ids.ts";
 import { fieldsInUse } from "./parameters.ts";
-import { hasResults, isThinking, isUnsignedToolTurn } from "./thinking.ts";
+import { isThinking, isUnsignedToolTurn, sinceLastQuestion } from "./thinking.ts";
 import { isServerTool } from "./tools.ts";
 
 export const MESSAGES_PATH = "/messages";
@@ -38,9 +38,10 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
 
 /** Whether a guardrail has changed thinking in the loop of tool calls that is under way, which cannot then go on thinking. */
 function hasRedactedThinking(messages: JsonObject[]): boolean {
-  const question = messages.findLastIndex((message) => message.role === "user" && !hasResults(message));
-  const blocks = messages.slice(question + 1).flatMap(({ content }) => objectsIn(content));
-  return blocks.some((block) => isForeignThinking(block) && String(block.thinking).includes(REDACTED));
+  const blocks = sinceLastQuestion(messages).flatMap(({ content }) => objectsIn(content));
+  return blocks.some(
+    (block) => isForeignThinking(block) && nonEmptyString(block.thinking)?.includes(REDACTED),
+  );
 }
 
 /** Anthropic refuses these with thinking, and in later versions of its API. The caller did not send them, and cannot leave them out. */

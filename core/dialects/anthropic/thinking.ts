@@ -78,10 +78,15 @@ function byBudget(wish: ReasoningWish, maxTokens: number): Thinking {
  * then, and only Anthropic can sign the block that is missing. Adaptive thinking has no such rule.
  */
 export function isUnsignedToolTurn(messages: JsonObject[]): boolean {
-  const question = messages.findLastIndex((message) => message.role === "user" && !hasResults(message));
-  const opening = messages.slice(question + 1).find(({ role }) => role === "assistant");
+  const opening = sinceLastQuestion(messages).find(({ role }) => role === "assistant");
   const first = objectsIn(opening?.content)[0];
   return opening !== undefined && !(first && isThinking(first));
+}
+
+/** The loop of tool calls that is under way, if any. */
+export function sinceLastQuestion(messages: JsonObject[]): JsonObject[] {
+  const question = messages.findLastIndex((message) => message.role === "user" && !hasResults(message));
+  return messages.slice(question + 1);
 }
 
 export function hasResults({ content }: JsonObject): boolean {
