@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fail } from "../errors.ts";
+import { invalidField } from "../json/validate.ts";
 import { quoted } from "../text.ts";
 
 /** What a request asks of the cache. Strict, since a misspelt ttl would keep a reply for longer. */
@@ -16,15 +16,11 @@ export type CacheWish = z.output<typeof CacheWish>;
 /** The same from X-Waybill-Cache and X-Waybill-Cache-Ttl. */
 export function wishInHeaders(mode: string | undefined, ttl: string | undefined): CacheWish | undefined {
   if (mode === undefined && ttl === undefined) return undefined;
-  if (mode === undefined) refuse("X-Waybill-Cache-Ttl", "needs X-Waybill-Cache beside it");
+  if (mode === undefined) invalidField("X-Waybill-Cache-Ttl", "needs X-Waybill-Cache beside it");
   const known = CacheWish.shape.mode.safeParse(mode.toLowerCase()).data;
-  if (!known) refuse("X-Waybill-Cache", `expected "exact" or "semantic", not ${quoted(mode)}`);
+  if (!known) invalidField("X-Waybill-Cache", `expected "exact" or "semantic", not ${quoted(mode)}`);
   if (ttl === undefined) return { mode: known };
   if (!/^\d+$/.test(ttl) || Number(ttl) === 0)
-    refuse("X-Waybill-Cache-Ttl", `expected a whole number of seconds above 0, not ${quoted(ttl)}`);
+    invalidField("X-Waybill-Cache-Ttl", `expected a whole number of seconds above 0, not ${quoted(ttl)}`);
   return { mode: known, ttl: Number(ttl) };
-}
-
-function refuse(param: string, reason: string): never {
-  return fail("invalid_request", `${param}: ${reason}. Correct it and send the request again.`, { param });
 }

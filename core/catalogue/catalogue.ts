@@ -6,6 +6,7 @@ import type { PriceRef } from "../receipts/claims.ts";
 import { quoted } from "../text.ts";
 import { openAiAbilities } from "./openai-models.ts";
 import type { OfferSpec, ProviderOptions, Settings } from "./provider.ts";
+import { upstreamId } from "./provider.ts";
 
 /** The lowest output limit of any Claude from the fourth on. Anthropic refuses a call that asks for more than a model's. */
 const LEAST_CLAUDE_OUTPUT = 32_000;
@@ -84,7 +85,7 @@ export function buildCatalogue(providers: Provider[], listed: ListedOffer[], set
       key: offerKey(providerId, spec.id),
       model: spec.id,
       provider,
-      spec: { ...openAiAbilities(spec.upstream_id ?? spec.id, provider), ...spec },
+      spec: { ...openAiAbilities(upstreamId(spec), provider), ...spec },
       createdAt,
       maxOutputTokens: spec.max_output_tokens ?? spec.context_length,
       defaultOutputTokens: spec.max_output_tokens ?? unknownLimit(spec, provider),

@@ -3,7 +3,7 @@ import type { Pricing } from "../money/prices.ts";
 import { ASSUMED_CONTEXT_LENGTH } from "./listing.ts";
 import { effectiveSpec, type ImportedFields, type Offers, type StoredOffer } from "./offers.ts";
 import type { PricedModel, Skipped } from "./price-file.ts";
-import { OfferSpec } from "./provider.ts";
+import { OfferSpec, upstreamId } from "./provider.ts";
 
 export interface ImportOptions {
   /** Whether to add the file's models that the provider does not have. */
@@ -27,7 +27,7 @@ export function withImported(
 ): Imported {
   const next = new Map(offers);
   const result: Imported = { offers: next, skipped: [], unknown: 0 };
-  const byUpstreamId = groupBy(offers.values(), ({ spec }) => spec.upstream_id ?? spec.id);
+  const byUpstreamId = groupBy(offers.values(), ({ spec }) => upstreamId(spec));
   for (const { id, upstream_id: _same, ...imported } of priced) {
     const named = offers.get(id);
     const matches = byUpstreamId.get(id) ?? (named ? [named] : []);

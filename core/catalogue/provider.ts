@@ -154,3 +154,13 @@ export const Settings = z.strictObject({
   margin_bps: z.int().min(0).max(100_000).default(0).describe("Added to every price; 100 is 1%."),
 });
 export type Settings = z.infer<typeof Settings>;
+
+/** The name that the provider knows a model by. */
+export function upstreamId({ id, upstream_id }: Pick<OfferSpec, "id" | "upstream_id">): string {
+  return upstream_id ?? id;
+}
+
+/** An offer that declares no list of parameters may take any. */
+export function mayTake({ supported_parameters }: OfferSpec, parameter: string): boolean {
+  return supported_parameters?.includes(parameter) ?? true;
+}

@@ -8,11 +8,8 @@ import { responsesProvider } from "./responses/provider.ts";
 
 export const PROVIDER_CODECS: Record<ProviderDialect, ProviderCodec> = {
   openai: openAiProvider,
-
   responses: responsesProvider,
-
   anthropic: anthropicProvider,
-
   gemini: geminiProvider,
 };
 

@@ -1,11 +1,33 @@
+import { type Failure, failure } from "../calls/attempt.ts";
 import type { Meter } from "../calls/meter.ts";
 import type { ModelRequest } from "../calls/request.ts";
+import { nonEmptyString } from "../json/types.ts";
 import { utf8Length } from "../text.ts";
+import type { StreamStep } from "./codec.ts";
 
 // What every provider codec needs in order to read a reply.
 
 /** No call uses a billion tokens; a larger count is a provider's fault, and is treated as unreported. */
 const MAX_COUNT = 1_000_000_000;
+
+const MAX_MESSAGE_CHARS = 2000;
+
+/** Why a whole reply that is not a JSON object failed. */
+export function unparsedReply(text: string): Failure {
+  return failure(text.trim() === "" ? "empty_reply" : "malformed_reply");
+}
+
+/** What an event that is not a JSON object means. Proxies add OpenAI's `[DONE]` to every dialect. */
+export function unparsedEvent(data: string, eventName: string | undefined): StreamStep {
+  if (data.trim() === "[DONE]") return { kind: "end" };
+  if (eventName === "error") return failure("error_in_reply");
+  return data.trim() === "" || eventName === "ping" ? { kind: "nothing" } : failure("malformed_reply");
+}
+
+/** As much of a provider's error message as a caller is shown. */
+export function errorMessage(value: unknown): string | undefined {
+  return nonEmptyString(value)?.slice(0, MAX_MESSAGE_CHARS);
+}
 
 export function tokenCount(value: unknown): number | undefined {
   const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;

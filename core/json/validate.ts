@@ -14,6 +14,8 @@ const TO_FIRST_FAULT: z.core.ParseContextInternal<Issue> = { abortEarly: true };
 /** A short value is checked again in full, since a misspelt field shows only after the missing one. */
 const MAX_CHARS_FOR_ALL_FAULTS = 20_000;
 
+const REMEDY = "Correct it and send the request again.";
+
 /** An optional field, for which null means the same as leaving it out. */
 export const unset = <Schema extends z.ZodType>(schema: Schema) =>
   schema.nullish().transform((value) => value ?? undefined);
@@ -28,9 +30,12 @@ export function validate<Schema extends z.ZodType>(
   if (result.success) return result.data;
   const isShort = JSON.stringify([value]).length <= MAX_CHARS_FOR_ALL_FAULTS;
   const { field, reason } = firstFault((isShort && schema.safeParse(value).error) || result.error);
-  return fail("invalid_request", `${field || whole}: ${reason}. Correct it and send the request again.`, {
-    param: field || undefined,
-  });
+  return field ? invalidField(field, reason) : fail("invalid_request", `${whole}: ${reason}. ${REMEDY}`);
+}
+
+/** For a fault that no schema can see, in the words that `validate` uses. */
+export function invalidField(param: string, reason: string): never {
+  return fail("invalid_request", `${param}: ${reason}. ${REMEDY}`, { param });
 }
 
 export function firstFault(error: z.ZodError): Fault {

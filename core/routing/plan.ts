@@ -1,22 +1,15 @@
 import type { Cap, Stake } from "../account/caps.ts";
-import { tierOf, withOwnKeys } from "../byok/offers.ts";
-import type { OwnKey } from "../byok/own-key.ts";
+import { withOwnKeys } from "../byok/offers.ts";
 import { estimatePromptTokens } from "../calls/meter.ts";
 import type { ModelRequest } from "../calls/request.ts";
-import { type Catalogue, type Offer, resolveModel } from "../catalogue/catalogue.ts";
-import { WaybillError } from "../errors.ts";
-import { groupBy } from "../group.ts";
-import { MAX_ATTEMPTS } from "../limits.ts";
+import type { Offer } from "../catalogue/catalogue.ts";
 import { chargedRates } from "../money/charge.ts";
 import { outputThatFits, worstCase } from "../money/cost.ts";
-import { discounted } from "../money/discount.ts";
 import { maxPico } from "../money/pico.ts";
 import { mapRates, type RateCard } from "../money/prices.ts";
 import { SECOND_MS } from "../time.ts";
+import { type ChoiceInput, type Chosen, chooseOffers, resolveModels } from "./choose.ts";
 import { ceilingAt, exclusion, mismatch } from "./eligibility.ts";
-import { type Choice, orderOffers, type Standing } from "./order.ts";
-import { type SortKey, splitSuffix } from "./preferences.ts";
-import { allOutOfCredit, nothingEligible, unknownModel } from "./refusals.ts";
 
 /** Time for a call that has used up its time-outs to sign and settle. */
 const SETTLE_GRACE_MS = 10 * SECOND_MS;
@@ -24,12 +17,7 @@ const SETTLE_GRACE_MS = 10 * SECOND_MS;
 const SHARED_LEFT_OUT =
   "Only your own keys were tried, since the balance or the key's limit has no room for the full price.";
 
-export interface Plan {
-  /** The offers to try, in order. Never empty. */
-  offers: Offer[];
-  /** Every offer that it was chosen from, eligible or not. */
-  candidates: Offer[];
-  choice: Choice;
+export interface Plan extends Chosen {
   stake: Stake;
   /** Longer than the call can run, so only a dead Worker's hold expires. */
   holdLifetimeMs: number;
@@ -42,14 +30,7 @@ export interface Plan {
   cached?: true;
 }
 
-export interface PlanInput {
-  catalogue: Catalogue;
-  ownKeys: OwnKey[];
-  standing(offer: Offer): Standing;
-  /** Differs between callers, so that one popular system prompt does not send everyone the same way. */
-  callerId: string;
-  random: string;
-  discountBps?: number;
+export interface PlanInput extends ChoiceInput {
   /** Whether the cache has a reply to the request from this offer. */
   hasAnswered?(offer: Offer): boolean;
 }
@@ -85,8 +66,6 @@ function planFromCache(request: ModelRequest, { catalogue, ownKeys, hasAnswered 
 }
 
 const isOwn = ({ byok }: Offer) => Boolean(byok);
-
-type Chosen = Pick<Plan, "offers" | "candidates" | "choice">;
 
 function planOver(request: ModelRequest, { offers, candidates, choice }: Chosen): Plan {
   const { size } = request;
@@ -127,79 +106,4 @@ export function fittingOutput(request: ModelRequest, plan: Plan, caps: Cap[]): n
     });
   const suitsAll = (limit: number) => limits.every(({ most, fits }) => limit <= fits || limit > most);
   return Math.max(0, ...limits.map(({ fits }) => fits).filter(suitsAll));
-}
-
-function chooseOffers(request: ModelRequest, input: PlanInput): Chosen {
-  const { catalogue, ownKeys, standing, callerId, random, discountBps = 0 } = input;
-  const { preferences } = request;
-  const wanted = resolveModels(request, catalogue);
-  const offersOf = (model: string) =>
-    withOwnKeys(catalogue.offers.get(model) ?? [], ownKeys).map((offer) => discounted(offer, discountBps));
-  const candidates = new Map([...wanted.keys()].map((model) => [model, offersOf(model)]));
-  const eligible = (model: string) =>
-    (candidates.get(model) ?? []).filter((offer) => exclusion(request, offer) === null);
-  const groups =
-    preferences.sort?.partition === "none"
-      ? [{ offers: [...wanted.keys()].flatMap(eligible), sort: [...wanted.values()][0] ?? null }]
-      : [...wanted].map(([model, sort]) => ({ offers: eligible(model), sort }));
-
-  const able = groups.flatMap(({ offers }) => offers);
-  if (able.length === 0) throw new WaybillError(nothingEligible(candidates, request, catalogue));
-
-  const queues = groups
-    .map(({ offers, sort }) => ({ offers: offers.filter((offer) => !standing(offer).outOfCreditMs), sort }))
-    .filter(({ offers }) => offers.length > 0)
-    .map(({ offers, sort }) => {
-      // Drawing by conversation keeps it where its prompt cache is warm, in every isolate, with no state.
-      const hasCache = offers.some(({ pricing }) => pricing.input_cache_read !== undefined);
-      const seed = hasCache ? callerId + request.conversation : random;
-      const { offers: ordered, choice } = orderOffers(offers, {
-        preferences,
-        sort: preferences.sort?.by ?? sort,
-        standing,
-        promptTokens: estimatePromptTokens(request.size) / request.size.prompts,
-        seed,
-      });
-      const firstOnly = preferences.allow_fallbacks === false && !preferences.order?.length;
-      return {
-        offers: firstOnly ? ordered.slice(0, 1) : ordered,
-        choice: hasCache && choice === "weighted_draw" ? ("conversation" as const) : choice,
-      };
-    });
-  if (!queues[0]) throw new WaybillError(allOutOfCredit(able, standing));
-  return {
-    offers: shareAttempts(queues.slice(0, MAX_ATTEMPTS).map(({ offers }) => offers)),
-    choice: queues[0].choice,
-    candidates: [...candidates.values()].flat(),
-  };
-}
-
-/** The distinct model ids asked for, each with the sort that its suffix implies. */
-function resolveModels(request: ModelRequest, catalogue: Catalogue): Map<string, SortKey | null> {
-  const wanted = new Map<string, SortKey | null>();
-  for (const written of request.models) {
-    const { name, sort } = splitSuffix(written);
-    const model = resolveModel(catalogue, name);
-    if (model === null) throw new WaybillError(unknownModel(name, request, catalogue));
-    if (!wanted.has(model)) wanted.set(model, sort);
-  }
-  return wanted;
-}
-
-/** Keeps an attempt for each fallback model, which a first model with many offers would crowd out. */
-function shareAttempts(queues: Offer[][]): Offer[] {
-  const chosen: Offer[] = [];
-  for (const [index, queue] of queues.entries()) {
-    const laterModels = queues.length - index - 1;
-    chosen.push(...shorten(queue, MAX_ATTEMPTS - chosen.length - laterModels));
-  }
-  return chosen;
-}
-
-/** Keeps the first offer of each tier, so that many keys of the account's own cannot crowd out the shared one. */
-function shorten(queue: Offer[], length: number): Offer[] {
-  if (queue.length <= length) return queue;
-  const leaders = [...groupBy(queue, tierOf).values()].flatMap((tier) => tier.slice(0, 1));
-  const kept = [...new Set([...leaders, ...queue])].slice(0, length);
-  return queue.filter((offer) => kept.includes(offer));
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Offer } from "../../core/catalogue/catalogue.ts";
+import { mayTake } from "../../core/catalogue/provider.ts";
 import { presentModel } from "./shapes.ts";
 
 /** Codex refuses a model without instructions, and sends these in place of its own. */
@@ -27,19 +28,15 @@ export const CodexModel = z.looseObject({
 export function codexModels(models: Offer[][]): z.input<typeof CodexModel>[] {
   return models
     .map((offers) =>
-      offers.filter((offer) => takes(offer, "tools") && (offer.spec.operations?.includes("chat") ?? true)),
+      offers.filter(({ spec }) => mayTake(spec, "tools") && (spec.operations?.includes("chat") ?? true)),
     )
     .filter((offers) => offers.length > 0)
     .map(codexModel);
 }
 
-function takes({ spec }: Offer, parameter: string): boolean {
-  return spec.supported_parameters?.includes(parameter) ?? true;
-}
-
 function codexModel(offers: Offer[], priority: number): z.input<typeof CodexModel> {
   const { id, name, description } = presentModel(offers);
-  const reasons = offers.some((offer) => takes(offer, "reasoning"));
+  const reasons = offers.some(({ spec }) => mayTake(spec, "reasoning"));
   const sees = offers.some(({ spec }) => spec.input_modalities?.includes("image") ?? true);
   return {
     slug: id,

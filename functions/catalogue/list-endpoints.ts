@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
+import { mayTake } from "../../core/catalogue/provider.ts";
 import { Disclosure } from "../../core/lanes/disclosure.ts";
 import { lanesOf } from "../../core/lanes/request.ts";
 import { Pricing } from "../../core/money/prices.ts";
@@ -79,7 +80,7 @@ export const listEndpoints = API_PREFIXES.map((prefix) =>
 
 function present(offer: Offer, standing: Standing): z.input<typeof Endpoint> {
   const { provider, spec, model, pricing } = offer;
-  const choosesTools = spec.supported_parameters?.includes("tool_choice") ?? true;
+  const choosesTools = mayTake(spec, "tool_choice");
   return {
     name: `${provider.name ?? provider.id} | ${model}`,
     tag: provider.id,

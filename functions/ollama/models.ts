@@ -3,6 +3,7 @@ import { hex } from "@scure/base";
 import * as z from "zod";
 import type { Operation } from "../../core/calls/request.ts";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
+import { mayTake } from "../../core/catalogue/provider.ts";
 import { ollamaErrors } from "../../core/dialects/ollama/client.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { presentModel } from "../catalogue/shapes.ts";
@@ -134,7 +135,7 @@ function capabilitiesOf(offers: Offer[]): string[] {
   const chats = serving("chat").map(({ spec }) => spec);
   const capabilities = {
     completion: chats.length > 0 || serving("completion").length > 0,
-    tools: chats.some((spec) => spec.supported_parameters?.includes("tools") ?? true),
+    tools: chats.some((spec) => mayTake(spec, "tools")),
     vision: chats.some((spec) => spec.input_modalities?.includes("image") ?? true),
     // Apps turn thinking on by themselves where it is listed, and other models refuse that.
     thinking: chats.some((spec) => spec.supported_parameters?.includes("reasoning")),

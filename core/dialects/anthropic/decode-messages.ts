@@ -1,8 +1,7 @@
 import * as z from "zod";
+import { Cached, cacheOf } from "../neutral/cache-marks.ts";
 import { unpackSignature } from "../neutral/signatures.ts";
-import type { CacheMark, Media, Reasoning, Text, ToolCall, ToolResult, Turn } from "../neutral/task.ts";
-
-export const Cached = z.object({ cache_control: z.looseObject({}).nullish() });
+import type { Media, Reasoning, Text, ToolCall, ToolResult, Turn } from "../neutral/task.ts";
 
 const UNKNOWN_BLOCK = "a block of this type cannot be translated here";
 const UNKNOWN_SOURCE = "a source of this type cannot be translated";
@@ -79,10 +78,6 @@ export const Message = z.discriminatedUnion("role", [
   z.looseObject({ role: z.literal("assistant"), content: listOf(Said) }),
 ]);
 type Message = z.output<typeof Message>;
-
-export function cacheOf({ cache_control }: z.output<typeof Cached>): { cache?: CacheMark } {
-  return cache_control ? { cache: cache_control } : {};
-}
 
 export function decodeText(block: z.output<typeof TextBlock>): Text {
   return { type: "text", text: block.text, ...cacheOf(block) };

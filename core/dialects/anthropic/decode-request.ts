@@ -1,18 +1,11 @@
 import * as z from "zod";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { validate } from "../../json/validate.ts";
+import { Cached, cacheOf } from "../neutral/cache-marks.ts";
 import type { ChatTask, Options, ReasoningWish, Tool, ToolChoice } from "../neutral/task.ts";
 import { unreadFields, untranslatable } from "../support.ts";
 import { withoutAttribution } from "./claude-code.ts";
-import {
-  asksForCitations,
-  Cached,
-  cacheOf,
-  decodeMessage,
-  decodeText,
-  Message,
-  Texts,
-} from "./decode-messages.ts";
+import { asksForCitations, decodeMessage, decodeText, Message, Texts } from "./decode-messages.ts";
 import { essentialParameters } from "./parameters.ts";
 import { isServerTool, isToolChange, isToolSearch, toolsOnOffer } from "./tools.ts";
 

@@ -1,9 +1,10 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import type { JsonObject } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import type { Options, ResponseFormat, Task, Tool } from "../neutral/task.ts";
-import { partsOf } from "../neutral/turns.ts";
+import { hasImageDetail } from "../neutral/turns.ts";
 import { untranslatable } from "../support.ts";
 import { encodeTurns } from "./encode-messages.ts";
 import { MESSAGES_PATH, SAMPLING } from "./forward.ts";
@@ -36,7 +37,7 @@ interface Encoded {
 
 export function encodeRequest(task: Task, request: ModelRequest, offer: Offer): UpstreamRequest {
   if (task.operation !== "chat") return untranslatable("Anything but a conversation");
-  const model = offer.spec.upstream_id ?? offer.model;
+  const model = upstreamId(offer.spec);
   const rules = rulesOf(model);
   const { system, messages } = encodeTurns(task.turns);
   // The field is required, and the hold was made for this much.
@@ -57,7 +58,7 @@ export function encodeRequest(task: Task, request: ModelRequest, offer: Offer): 
   // Anthropic refuses a stop sequence that is only white space.
   const stops = stop.filter((sequence) => /\S/.test(sequence));
   if (stops.length < stop.length) dropped.push("stop");
-  if (partsOf(task.turns).some((part) => "detail" in part && part.detail)) dropped.push("detail");
+  if (hasImageDetail(task)) dropped.push("detail");
 
   const formatName = request.fieldNames?.response_format ?? "response_format";
   const { field: format, lost } = encodeFormat(options.response_format, formatName);

@@ -4,8 +4,7 @@ import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
 import { ERROR_STATUS, type Problem } from "../../errors.ts";
 import { isObject, type JsonObject, nonEmptyString, objectOrEmpty, parseObject } from "../../json/types.ts";
 import type { ErrorStyle } from "../codec.ts";
-
-const MAX_DETAIL_CHARS = 2000;
+import { errorMessage } from "../reading.ts";
 
 const TYPES = new Map([
   [401, "authentication_error"],
@@ -115,10 +114,7 @@ function isOutOfCredit({ type, message, details }: JsonObject): boolean {
 
 /** Bedrock's message is not nested. */
 function detailOf(body: JsonObject): NonNullable<Failure["detail"]> {
-  const message = nonEmptyString(objectOrEmpty(body.error).message ?? body.message)?.slice(
-    0,
-    MAX_DETAIL_CHARS,
-  );
+  const message = errorMessage(objectOrEmpty(body.error).message ?? body.message);
   const isOverContext = /^(prompt is too long|input is too long|input length and .max_tokens. exceed)/i.test(
     message ?? "",
   );

@@ -1,5 +1,6 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { REDACTED } from "../../redaction/spans.ts";
 import type { UpstreamRequest } from "../codec.ts";
@@ -19,7 +20,7 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
   const lacking = unsupportedParameters(request, offer);
   const dropped = lacking.flatMap((name) => fieldsInUse(request.body, name));
   const messages = acceptableHistory(objectsIn(request.body.messages));
-  const body: JsonObject = { ...request.body, model: offer.spec.upstream_id ?? offer.model, messages };
+  const body: JsonObject = { ...request.body, model: upstreamId(offer.spec), messages };
 
   const hasBudget = objectOrEmpty(body.thinking).type === "enabled" && !dropped.includes("thinking");
   if (hasBudget && isUnsignedToolTurn(messages)) dropped.push("thinking");

@@ -5,7 +5,7 @@ import { parseExactObject } from "../../json/parse.ts";
 import { isObject, type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import type { Reading, WholeReply } from "../codec.ts";
 import { argumentsObject, joinTurns } from "../neutral/turns.ts";
-import { bytesOf, isAnswer, toolCallId } from "../reading.ts";
+import { bytesOf, isAnswer, toolCallId, unparsedReply } from "../reading.ts";
 import { errorIn } from "./errors.ts";
 import { hasResults } from "./thinking.ts";
 import { readUsage } from "./usage.ts";
@@ -26,7 +26,7 @@ export const FINISHES = new Map<unknown, FinishReason>([
 export function readReply(text: string, reading: Reading): WholeReply | Failure {
   const { meter, callId } = reading;
   const body = parseExactObject(text);
-  if (!body) return failure(text.trim() === "" ? "empty_reply" : "malformed_reply");
+  if (!body) return unparsedReply(text);
   const error = errorIn(body);
   if (error) return error;
 

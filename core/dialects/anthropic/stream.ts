@@ -1,7 +1,7 @@
 import { type Failure, failure } from "../../calls/attempt.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
 import type { Reading, StreamReader, StreamStep } from "../codec.ts";
-import { bytesOf } from "../reading.ts";
+import { bytesOf, unparsedEvent } from "../reading.ts";
 import { errorIn } from "./errors.ts";
 import { blockBytes, hasAnswered, readFinish, repairBlock } from "./reply.ts";
 import { readUsage, withKnown } from "./usage.ts";
@@ -31,10 +31,7 @@ export class EventReader implements StreamReader {
   read(data: string, eventName: string | undefined): StreamStep {
     const event = parseObject(data);
     if (eventName === "error") return errorIn(event ?? {}) ?? failure("error_in_reply");
-    if (!event) {
-      if (data.trim() === "[DONE]") return { kind: "end" };
-      return data.trim() === "" || eventName === "ping" ? NOTHING : failure("malformed_reply");
-    }
+    if (!event) return unparsedEvent(data, eventName);
     event.type = nonEmptyString(event.type) ?? eventName;
     return errorIn(event) ?? this.#step(event);
   }

@@ -1,9 +1,8 @@
 import type { ReportedUsage } from "../../calls/meter.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import type { Usage } from "../../money/cost.ts";
-import { usdNumber } from "../../money/pico.ts";
-import { byokUsage } from "../byok.ts";
 import type { Bill } from "../codec.ts";
+import { byokUsage, costFields } from "../cost.ts";
 import { tokenCount as count } from "../reading.ts";
 
 /** Steps whose tokens are billed, but are left out of the totals beside them. */
@@ -59,8 +58,7 @@ export function writeUsage(bill: Bill, reported: JsonObject): JsonObject {
   const { usage, costPico } = bill;
   return {
     ...writeCounts(usage, reported),
-    cost: usdNumber(costPico),
-    cost_pico: costPico.toString(),
+    ...costFields(costPico),
     ...byokUsage(bill),
   };
 }

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import { fail } from "../../errors.ts";
 import type { JsonObject } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import type { ChatTask, EmbeddingTask, Options, Task, Tool, ToolChoice } from "../neutral/task.ts";
-import { hasCacheMarks, partsOf } from "../neutral/turns.ts";
+import { hasCacheMarks, hasImageDetail } from "../neutral/turns.ts";
 import { untranslatable } from "../support.ts";
 import { encodeTurns } from "./encode-contents.ts";
 import { encodeThinking } from "./thinking.ts";
@@ -40,7 +41,7 @@ const RANGES = new Map<keyof Options, z.ZodType>([
 ]);
 
 export function encodeRequest(task: Task, request: ModelRequest, offer: Offer): UpstreamRequest {
-  const model = (offer.spec.upstream_id ?? offer.model).replace(/^models\//, "");
+  const model = upstreamId(offer.spec).replace(/^models\//, "");
   const resource = `/models/${encodeURIComponent(model)}`;
   switch (task.operation) {
     case "chat": {
@@ -90,7 +91,7 @@ function encodeChat(
     thinking?.lost,
     tools && options.parallel_tool_calls === false && "parallel_tool_calls",
     hasCacheMarks(task) && "cache_control",
-    partsOf(task.turns).some((part) => "detail" in part && part.detail) && "detail",
+    hasImageDetail(task) && "detail",
   ];
   return { body, dropped: lost.filter((name) => typeof name === "string") };
 }

@@ -1,7 +1,6 @@
 import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
-import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
-
-const MAX_DETAIL_CHARS = 2000;
+import { type JsonObject, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
+import { errorMessage } from "../reading.ts";
 
 export function readError(status: number, text: string): Failure {
   // A stream request's error may come as a list of one.
@@ -17,7 +16,7 @@ export function errorIn({ error }: JsonObject): Failure | null {
 }
 
 function failureOf(error: JsonObject, usual: Failure["code"]): Failure {
-  const message = nonEmptyString(error.message)?.slice(0, MAX_DETAIL_CHARS);
+  const message = errorMessage(error.message);
   const details = objectsIn(error.details);
   // Google answers 400 to the operator's bad key, region or billing, none of which is the caller's fault.
   if (error.status === "FAILED_PRECONDITION" || details.some(({ reason }) => reason === "API_KEY_INVALID"))

@@ -3,7 +3,7 @@ import type { FinishReason, Meter, ReportedUsage } from "../../calls/meter.ts";
 import { parseExactObject } from "../../json/parse.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
 import type { Reading, StreamReader, WholeReply } from "../codec.ts";
-import { bytesOf, isAnswer, tokenCount } from "../reading.ts";
+import { bytesOf, isAnswer, tokenCount, unparsedEvent, unparsedReply } from "../reading.ts";
 import { errorIn } from "./errors.ts";
 
 // A whole reply and each chunk of a stream have the same form.
@@ -32,7 +32,7 @@ export function partsIn(chunk: JsonObject): JsonObject[] {
 
 export function readReply(text: string, { request, meter }: Reading): WholeReply | Failure {
   const body = parse(text);
-  if (!body) return failure(text.trim() === "" ? "empty_reply" : "malformed_reply");
+  if (!body) return unparsedReply(text);
   if (request.operation === "embedding")
     return errorIn(body) ?? readEmbeddings(body, request.size.prompts, meter);
   const fault = new Tally(meter).add(body, "STOP");
@@ -42,12 +42,10 @@ export function readReply(text: string, { request, meter }: Reading): WholeReply
 export function readStream({ request, meter }: Reading): StreamReader {
   const tally = new Tally(meter);
   return {
-    read(data) {
+    read(data, eventName) {
       const event = parse(data);
-      if (event) return tally.add(event) ?? { kind: "event", event };
-      // Gemini sends no terminal event, but some proxies of it add OpenAI's.
-      if (data.trim() === "[DONE]") return { kind: "end" };
-      return data.trim() === "" ? { kind: "nothing" } : failure("malformed_reply");
+      if (!event) return unparsedEvent(data, eventName);
+      return tally.add(event) ?? { kind: "event", event };
     },
     shortfall() {
       if (!isAnswer(meter, request)) return failure("empty_reply");

@@ -42,6 +42,10 @@ export function hasCacheMarks({ turns, options }: ChatTask): boolean {
   return [...partsOf(turns), ...(options.tools ?? [])].some((item) => "cache" in item && item.cache);
 }
 
+export function hasImageDetail({ turns }: ChatTask): boolean {
+  return partsOf(turns).some((part) => "detail" in part && part.detail);
+}
+
 export function hasToolErrors({ turns }: ChatTask): boolean {
   return turns.some(({ parts }) => parts.some((part) => part.type === "tool_result" && part.isError));
 }

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { ERROR_STATUS, withBilling } from "../../errors.ts";
 import type { JsonObject } from "../../json/types.ts";
-import { usdNumber } from "../../money/pico.ts";
 import type { Bill, ClientCodec, ErrorStyle, ReplyLabel, StreamWriter } from "../codec.ts";
+import { costFields } from "../cost.ts";
 import type { ReplyEvent } from "../neutral/reply.ts";
 import { encodeReply, encodeStream } from "./encode-reply.ts";
 import { parseChat, parseEmbed, parseEmbeddings, parseGenerate } from "./parse.ts";
@@ -86,8 +86,7 @@ function promptMetrics({ usage, costPico, durationMs = 0 }: Bill): JsonObject {
     total_duration: nanos(durationMs),
     load_duration: 0,
     prompt_eval_count: usage.prompt,
-    cost: usdNumber(costPico),
-    cost_pico: costPico.toString(),
+    ...costFields(costPico),
   };
 }
 

@@ -1,5 +1,5 @@
-import { fail } from "../../errors.ts";
 import { objectsIn } from "../../json/types.ts";
+import { invalidField } from "../../json/validate.ts";
 import { type Signature, splitCallId } from "../neutral/signatures.ts";
 import type { Media, Reasoning, Text, ToolCall, Turn } from "../neutral/task.ts";
 import { sourceOf } from "../neutral/turns.ts";
@@ -24,7 +24,7 @@ export function decodeMessages(messages: Message[]): Turn[] {
     const text: Text = { type: "text", text: message.content ?? "" };
     const media = decodeImages(message.images, `messages[${at}].images`);
     if (media.length > 0 && (message.role === "system" || message.role === "assistant"))
-      invalid(`messages[${at}].images`, "can be only in a user's or a tool's message");
+      invalidField(`messages[${at}].images`, "can be only in a user's or a tool's message");
     switch (message.role) {
       case "system":
         return { role: "system", parts: [text] };
@@ -33,7 +33,7 @@ export function decodeMessages(messages: Message[]): Turn[] {
       case "tool": {
         const callId = unanswered.take(message);
         if (callId === undefined)
-          invalid(`messages[${at}]`, "answers no tool call of the assistant message before it");
+          invalidField(`messages[${at}]`, "answers no tool call of the assistant message before it");
         return { role: "user", parts: [{ type: "tool_result", callId, content: [text, ...media] }] };
       }
       case "assistant": {
@@ -54,7 +54,7 @@ export function decodeImages(images: string[] | undefined, field: string): Media
     // Go's decoder skips line breaks, so scripts that pipe through `base64` work with Ollama.
     const base64 = (given.kind === "data" ? given.base64 : image).replace(/[\r\n]/g, "");
     const [, mediaType] = MAGIC.find(([start]) => base64.startsWith(start)) ?? [];
-    if (!mediaType) invalid(`${field}[${at}]`, "is not the base64 of a PNG, JPEG, GIF, WebP or PDF");
+    if (!mediaType) invalidField(`${field}[${at}]`, "is not the base64 of a PNG, JPEG, GIF, WebP or PDF");
     return {
       type: mediaType === "application/pdf" ? "file" : "image",
       source: { kind: "data", mediaType, base64 },
@@ -101,8 +101,4 @@ class Unanswered {
     while (id !== undefined && !this.#ids.delete(id)) id = queue?.pop();
     return id;
   }
-}
-
-function invalid(param: string, reason: string): never {
-  return fail("invalid_request", `${param}: ${reason}. Correct it and send the request again.`, { param });
 }

@@ -3,7 +3,7 @@ import type { ModelRequest } from "../../calls/request.ts";
 import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { validate } from "../../json/validate.ts";
 import { ALL_TEXT, type Description, describeRequest, promptBytes } from "../describe.ts";
-import type { Options, ReasoningWish, Task, Turn } from "../neutral/task.ts";
+import type { Options, ReasoningWish, ResponseFormat, Task, Turn } from "../neutral/task.ts";
 import { partsOf } from "../neutral/turns.ts";
 import { unreadFields, untranslatable } from "../support.ts";
 import { decodeImages, decodeMessages } from "./decode-messages.ts";
@@ -92,14 +92,14 @@ function optionsOf({ options, format, think }: Generating): Options {
     ...plain,
     repetition_penalty: repeat_penalty,
     stop: stop?.length ? stop : undefined,
-    response_format:
-      typeof format === "object"
-        ? { type: "json_schema", schema: format }
-        : format
-          ? { type: "json_object" }
-          : undefined,
+    response_format: formatOf(format),
     reasoning: think === undefined ? undefined : wishOf(think),
   };
+}
+
+function formatOf(format: Generating["format"]): ResponseFormat | undefined {
+  if (typeof format === "object") return { type: "json_schema", schema: format };
+  return format === "json" ? { type: "json_object" } : undefined;
 }
 
 function wishOf(think: boolean | string): ReasoningWish {

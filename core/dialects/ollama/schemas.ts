@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { unset } from "../../json/validate.ts";
+import { COST } from "../cost.ts";
 import { Routing } from "../describe.ts";
 
 // Ollama ignores a field that it does not know, so these objects are loose, and such a field is named as dropped.
@@ -87,8 +88,7 @@ const billed = {
   model: z.string(),
   total_duration: z.int().describe("Nanoseconds."),
   prompt_eval_count: z.int(),
-  cost: z.number().describe("USD."),
-  cost_pico: z.string().describe("The same amount, exactly, in 1e-12 USD."),
+  ...COST,
 };
 const done = {
   ...billed,

@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { type JsonObject, objectsIn } from "../../json/types.ts";
+import { Cached, cacheOf } from "../neutral/cache-marks.ts";
 import { splitCallId } from "../neutral/signatures.ts";
-import type { CacheMark, Media, Reasoning, Text, ToolCall, Turn } from "../neutral/task.ts";
+import type { Media, Reasoning, Text, ToolCall, Turn } from "../neutral/task.ts";
 import { sourceOf } from "../neutral/turns.ts";
 import { untranslatable } from "../support.ts";
 import { googleSignature, readReasoning } from "./reasoning.ts";
-
-export const Cached = z.object({ cache_control: z.looseObject({}).nullish() });
 
 const TextPart = Cached.extend({ type: z.literal("text"), text: z.string() });
 const Link = z.object({ url: z.string(), detail: z.string().nullish() });
@@ -46,10 +45,6 @@ export const Message = z.discriminatedUnion("role", [
   }),
 ]);
 type Message = z.output<typeof Message>;
-
-export function cacheOf({ cache_control }: z.output<typeof Cached>): { cache?: CacheMark } {
-  return cache_control ? { cache: cache_control } : {};
-}
 
 export function decodeMessage(message: Message): Turn {
   const turn = turnOf(message);

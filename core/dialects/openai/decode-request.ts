@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { JsonObject } from "../../json/types.ts";
 import { unset, validate } from "../../json/validate.ts";
+import { Cached, cacheOf } from "../neutral/cache-marks.ts";
 import type { Options, ReasoningWish, ResponseFormat, Task, Tool } from "../neutral/task.ts";
 import { unreadFields, untranslatable } from "../support.ts";
-import { Cached, cacheOf, decodeMessage, Message } from "./decode-messages.ts";
+import { decodeMessage, Message } from "./decode-messages.ts";
 import type { EmbeddingRequest } from "./schemas.ts";
 
 const Schema = z.looseObject({});

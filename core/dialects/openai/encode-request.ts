@@ -1,5 +1,6 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import type { JsonObject } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import { effortOf } from "../neutral/effort.ts";
@@ -49,7 +50,7 @@ export function encodeRequest(task: Task, request: ModelRequest, offer: Offer): 
 
   const limitField = (task.operation === "chat" && quirks.max_tokens_field) || "max_tokens";
   const body = {
-    model: offer.spec.upstream_id ?? offer.model,
+    model: upstreamId(offer.spec),
     ...taskFields({ ...task, options }, offer),
     [limitField]: request.size.outputLimit ?? undefined,
     stream: request.stream || undefined,
@@ -100,10 +101,7 @@ function encodeFormat(format: ResponseFormat): JsonObject {
 function encodeWish(wish: ReasoningWish, field: "reasoning_effort" | "reasoning"): unknown {
   if (field === "reasoning_effort") return effortOf(wish);
   const { effort, budgetTokens, visible } = wish;
-  const amount = budgetTokens
-    ? { max_tokens: budgetTokens }
-    : effort
-      ? { effort }
-      : { enabled: budgetTokens !== 0 };
-  return { ...amount, exclude: visible === false || undefined };
+  const exclude = visible === false || undefined;
+  if (budgetTokens) return { max_tokens: budgetTokens, exclude };
+  return effort ? { effort, exclude } : { enabled: budgetTokens !== 0, exclude };
 }

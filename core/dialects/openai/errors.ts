@@ -4,11 +4,10 @@ import { codeForStatus, type Failure, failure } from "../../calls/attempt.ts";
 import { ERROR_STATUS, type Problem } from "../../errors.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
 import type { ErrorStyle } from "../codec.ts";
+import { errorMessage } from "../reading.ts";
 
 /** OpenAI's shapes are served under `/v1`, and OpenRouter's variant of them under `/api/v1`. */
 export type Flavour = "openai" | "openrouter";
-
-const MAX_DETAIL_CHARS = 2000;
 
 export function writeError(problem: Problem, message: string, flavour: Flavour): JsonObject {
   return {
@@ -60,7 +59,7 @@ export function detailOf(body: JsonObject): NonNullable<Failure["detail"]> {
   const error = { ...body, ...objectOrEmpty(body.error) };
   const words = [error.message, error.error, error.detail, objectsIn(error.detail)[0]?.msg];
   return {
-    message: words.map(nonEmptyString).find(Boolean)?.slice(0, MAX_DETAIL_CHARS),
+    message: words.map(errorMessage).find(Boolean),
     code: nonEmptyString(error.code)?.slice(0, 100),
     param: nonEmptyString(error.param)?.slice(0, 200),
   };

@@ -1,5 +1,6 @@
 import type { ModelRequest, Operation } from "../../calls/request.ts";
 import type { Offer, Provider } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import { isObject, type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import { splitCallId } from "../neutral/signatures.ts";
@@ -26,7 +27,7 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
   const dropped = unsupportedParameters(request, offer)
     .flatMap(fieldsOf)
     .filter((field) => field in request.body);
-  const body: JsonObject = { ...request.body, model: offer.spec.upstream_id ?? offer.model };
+  const body: JsonObject = { ...request.body, model: upstreamId(offer.spec) };
   for (const field of [...GATEWAY_FIELDS, ...dropped]) body[field] = undefined;
 
   // A stream reports usage only when asked to, and a whole request that asks is refused.

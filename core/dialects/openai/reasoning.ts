@@ -1,4 +1,5 @@
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import { type Issuer, isIssuer, type Signature } from "../neutral/signatures.ts";
 import type { Reasoning } from "../neutral/task.ts";
@@ -79,7 +80,7 @@ export function googleField(signature: Signature | undefined): JsonObject {
 }
 
 /** Gemini 3 refuses a call that comes back without it, and some other hosts refuse one that has it. */
-export function takesExtraContent({ provider: { quirks }, spec, model }: Offer): boolean {
-  const isGemini = /gemini/i.test(spec.upstream_id ?? model);
+export function takesExtraContent({ provider: { quirks }, spec }: Offer): boolean {
+  const isGemini = /gemini/i.test(upstreamId(spec));
   return quirks.extra_content ?? (isGemini && quirks.reasoning_replay !== "reasoning_details");
 }

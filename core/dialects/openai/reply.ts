@@ -8,7 +8,7 @@ import {
   parseObject,
 } from "../../json/types.ts";
 import type { Reading, WholeReply } from "../codec.ts";
-import { isAnswer, toolCallId } from "../reading.ts";
+import { isAnswer, toolCallId, unparsedReply } from "../reading.ts";
 import { readRanking } from "../rerank/provider.ts";
 import { outputBytes, readFinish, repairArguments } from "./choices.ts";
 import { readEmbeddings } from "./embeddings.ts";
@@ -18,7 +18,7 @@ import { readUsage } from "./usage.ts";
 export function readReply(text: string, reading: Reading): WholeReply | Failure {
   const { request, meter } = reading;
   const body = parseObject(text);
-  if (!body) return failure(text.trim() === "" ? "empty_reply" : "malformed_reply");
+  if (!body) return unparsedReply(text);
   const error = errorIn(body);
   if (error) return error;
 

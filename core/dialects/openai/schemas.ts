@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_CHOICES } from "../../limits.ts";
-import { BYOK_USAGE } from "../byok.ts";
+import { BYOK_USAGE, COST } from "../cost.ts";
 import { Routing } from "../describe.ts";
 
 // The objects here are loose: a field that we do not know is the provider's to judge.
@@ -65,8 +65,7 @@ export const EmbeddingRequest = z.looseObject({
 const ReplyUsage = z.looseObject({
   prompt_tokens: z.int(),
   total_tokens: z.int(),
-  cost: z.number().describe("USD."),
-  cost_pico: z.string().describe("The same amount, exactly, in 1e-12 USD."),
+  ...COST,
   ...BYOK_USAGE,
 });
 

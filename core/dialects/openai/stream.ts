@@ -1,7 +1,7 @@
 import { type Failure, failure } from "../../calls/attempt.ts";
 import { type JsonObject, objectOrEmpty, objectsIn, parseObject } from "../../json/types.ts";
 import type { Reading, StreamReader, StreamStep } from "../codec.ts";
-import { isAnswer } from "../reading.ts";
+import { isAnswer, unparsedEvent } from "../reading.ts";
 import { outputBytes, readFinish } from "./choices.ts";
 import { errorIn } from "./errors.ts";
 import { ToolDeltas } from "./tool-deltas.ts";
@@ -24,11 +24,7 @@ export class ChunkReader implements StreamReader {
   read(data: string, eventName: string | undefined): StreamStep {
     const { request, meter } = this.#reading;
     const chunk = data.startsWith("[DONE]") ? null : parseObject(data);
-    if (!chunk) {
-      if (data.trim() === "[DONE]") return { kind: "end" };
-      if (eventName === "error") return failure("error_in_reply");
-      return data.trim() === "" || eventName === "ping" ? { kind: "nothing" } : failure("malformed_reply");
-    }
+    if (!chunk) return unparsedEvent(data, eventName);
     const usage = readUsage(chunk, request.operation);
     const error = errorIn(chunk) ?? (eventName === "error" ? failure("error_in_reply") : null);
     const choices = error ? [] : objectsIn(chunk.choices);

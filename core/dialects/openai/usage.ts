@@ -1,9 +1,8 @@
 import type { ReportedUsage } from "../../calls/meter.ts";
 import type { Operation } from "../../calls/request.ts";
 import { isObject, type JsonObject, objectOrEmpty } from "../../json/types.ts";
-import { usdNumber } from "../../money/pico.ts";
-import { byokUsage } from "../byok.ts";
 import type { Bill } from "../codec.ts";
+import { byokUsage, costFields } from "../cost.ts";
 import { tokenCount as count } from "../reading.ts";
 
 /** The usage in a reply or a chunk, wherever this provider puts it. */
@@ -39,8 +38,7 @@ export function writeUsage(bill: Bill, operation: Operation): JsonObject {
   const common = {
     prompt_tokens: usage.prompt,
     total_tokens: usage.prompt + usage.completion,
-    cost: usdNumber(costPico),
-    cost_pico: costPico.toString(),
+    ...costFields(costPico),
     ...byokUsage(bill),
   };
   if (operation === "embedding") return common;

@@ -1,8 +1,8 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import { isObject, type JsonObject } from "../../json/types.ts";
 import { validate } from "../../json/validate.ts";
-import { usdNumber } from "../../money/pico.ts";
 import type { ClientCodec } from "../codec.ts";
+import { costFields } from "../cost.ts";
 import { ALL_TEXT, describeRequest, promptBytes } from "../describe.ts";
 import { openAiClient } from "../openai/client.ts";
 import { untranslatable } from "../support.ts";
@@ -25,8 +25,7 @@ export const rerankClient: ClientCodec = {
       usage: {
         total_tokens: usage.prompt,
         search_units: usage.searchUnits,
-        cost: usdNumber(costPico),
-        cost_pico: costPico.toString(),
+        ...costFields(costPico),
       },
       meta: { billed_units: { search_units: usage.searchUnits } },
     }),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { MAX_RERANK_DOCUMENTS } from "../../limits.ts";
+import { COST } from "../cost.ts";
 import { Routing } from "../describe.ts";
 
 export const RerankRequest = z.looseObject({
@@ -23,8 +24,7 @@ export const RerankReply = z.object({
   usage: z.object({
     total_tokens: z.int(),
     search_units: z.int(),
-    cost: z.number().describe("USD."),
-    cost_pico: z.string().describe("The same amount, exactly, in 1e-12 USD."),
+    ...COST,
   }),
   meta: z.object({ billed_units: z.object({ search_units: z.int() }) }),
 });

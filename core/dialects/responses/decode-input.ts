@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { JsonObject } from "../../json/types.ts";
 import { unset } from "../../json/validate.ts";
+import { Cached, cacheOf } from "../neutral/cache-marks.ts";
 import type { CacheMark, Media, Text, Turn } from "../neutral/task.ts";
 import { sourceOf } from "../neutral/turns.ts";
-import { Cached, cacheOf } from "../openai/decode-messages.ts";
 import { untranslatable } from "../support.ts";
 import { customArguments, flatName, flatten, TOOL_SEARCH } from "./flat-tools.ts";
 import { signatureOf } from "./ids.ts";

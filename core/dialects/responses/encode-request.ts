@@ -1,5 +1,6 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { upstreamId } from "../../catalogue/provider.ts";
 import type { JsonObject } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import { effortOf } from "../neutral/effort.ts";
@@ -45,7 +46,7 @@ export function encodeRequest(task: ChatTask, request: ModelRequest, offer: Offe
   );
   for (const name of tooLong) delete plain[name];
   const body = {
-    model: offer.spec.upstream_id ?? offer.model,
+    model: upstreamId(offer.spec),
     input: task.turns.flatMap(encodeTurn),
     ...plain,
     ...(tools && {

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { fail } from "../../errors.ts";
 import { type JsonObject, nonEmptyString, objectsIn, parseObject } from "../../json/types.ts";
-import { firstFault, unset } from "../../json/validate.ts";
+import { firstFault, invalidField, unset } from "../../json/validate.ts";
+import { cacheOf } from "../neutral/cache-marks.ts";
 import type { Tool } from "../neutral/task.ts";
-import { cacheOf } from "../openai/decode-messages.ts";
 import { untranslatable } from "../support.ts";
 import { declaredTools, isHosted, typeName } from "./tools.ts";
 
@@ -78,8 +77,7 @@ function checked(given: JsonObject): z.output<typeof Declared> {
   if (result.success) return result.data;
   const { field, reason } = firstFault(result.error);
   const which = nonEmptyString(given.name)?.slice(0, 80) ?? `a ${typeName(given)} tool`;
-  const message = `tools: in ${which}, ${field}: ${reason}. Correct it and send the request again.`;
-  return fail("invalid_request", message, { param: "tools" });
+  return invalidField("tools", `in ${which}, ${field}: ${reason}`);
 }
 
 function flattenOne(given: JsonObject, namespace?: string, preface?: unknown): FlatTool {

@@ -1,5 +1,6 @@
 import type { ModelRequest } from "../../calls/request.ts";
 import type { Offer } from "../../catalogue/catalogue.ts";
+import { mayTake, upstreamId } from "../../catalogue/provider.ts";
 import { isObject, type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
 import type { UpstreamRequest } from "../codec.ts";
 import { fieldsOf } from "../openai/parameters.ts";
@@ -22,7 +23,7 @@ const FOLLOWS_REASONING: unknown[] = ["message", "function_call", "custom_tool_c
 /** The provider is to keep nothing, so the caller has to be given the reasoning to bring back. */
 export function statelessFields(offer: Offer, include: unknown[] = []): JsonObject {
   // A model that does not reason may refuse to be asked for it.
-  const mayReason = offer.spec.supported_parameters?.includes("reasoning") ?? true;
+  const mayReason = mayTake(offer.spec, "reasoning");
   const others = include.filter((name) => name !== ENCRYPTED_REASONING);
   const all = mayReason ? [...others, ENCRYPTED_REASONING] : others;
   return { store: false, include: all.length > 0 ? all : undefined };
@@ -35,7 +36,7 @@ export function forward(request: ModelRequest, offer: Offer): UpstreamRequest {
   const body: JsonObject = {
     ...given,
     ...statelessFields(offer, Array.isArray(given.include) ? given.include : []),
-    model: offer.spec.upstream_id ?? offer.model,
+    model: upstreamId(offer.spec),
     input: typeof given.input === "string" ? given.input : replayable(objectsIn(given.input)),
   };
   // Codex repeats its installation and session headers in `client_metadata`.

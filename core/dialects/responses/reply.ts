@@ -1,14 +1,14 @@
 import { type Failure, failure } from "../../calls/attempt.ts";
 import { objectsIn, parseObject } from "../../json/types.ts";
 import type { Reading, WholeReply } from "../codec.ts";
-import { isAnswer } from "../reading.ts";
+import { isAnswer, unparsedReply } from "../reading.ts";
 import { failureIn } from "./errors.ts";
 import { itemBytes, noteFinish, repairItem } from "./output.ts";
 import { readUsage } from "./usage.ts";
 
 export function readReply(text: string, { callId, request, meter }: Reading): WholeReply | Failure {
   const given = parseObject(text);
-  if (!given) return failure(text.trim() === "" ? "empty_reply" : "malformed_reply");
+  if (!given) return unparsedReply(text);
   if (given.error || given.status === "failed") return failureIn(given);
   // The body parsed, so it was not cut short: a missing status is only an omission.
   const status = given.status || "completed";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BYOK_USAGE } from "../byok.ts";
+import { BYOK_USAGE, COST } from "../cost.ts";
 import { Routing } from "../describe.ts";
 
 // The objects here are loose: a field that we do not know is the provider's to judge.
@@ -43,8 +43,7 @@ export const ResponsesReply = z.looseObject({
     input_tokens: z.int(),
     output_tokens: z.int(),
     total_tokens: z.int(),
-    cost: z.number().describe("USD."),
-    cost_pico: z.string().describe("The same amount, exactly, in 1e-12 USD."),
+    ...COST,
     ...BYOK_USAGE,
   }),
 });

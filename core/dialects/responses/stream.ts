@@ -9,7 +9,7 @@ import {
 } from "../../json/types.ts";
 import { MAX_REPLY_BYTES } from "../../limits.ts";
 import type { Reading, StreamReader, StreamStep } from "../codec.ts";
-import { bytesOf, isAnswer } from "../reading.ts";
+import { bytesOf, isAnswer, unparsedEvent } from "../reading.ts";
 import { failureIn } from "./errors.ts";
 import { ITEM_ADDED, ITEM_DONE, isTerminal } from "./events.ts";
 import { itemId } from "./ids.ts";
@@ -47,11 +47,7 @@ export class EventReader implements StreamReader {
 
   read(data: string, eventName: string | undefined): StreamStep {
     const event = parseObject(data);
-    if (!event) {
-      if (data.trim() === "[DONE]") return { kind: "end" };
-      if (eventName === "error") return failure("error_in_reply");
-      return data.trim() === "" || eventName === "ping" ? { kind: "nothing" } : failure("malformed_reply");
-    }
+    if (!event) return unparsedEvent(data, eventName);
     const type = nonEmptyString(event.type) ?? eventName ?? "";
     event.type = type;
     if (type === "error" || event.error) return failureIn(event);

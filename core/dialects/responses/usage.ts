@@ -1,8 +1,7 @@
 import type { ReportedUsage } from "../../calls/meter.ts";
 import { type JsonObject, objectOrEmpty } from "../../json/types.ts";
-import { usdNumber } from "../../money/pico.ts";
-import { byokUsage } from "../byok.ts";
 import type { Bill } from "../codec.ts";
+import { byokUsage, costFields } from "../cost.ts";
 import { readUsage as readChatUsage } from "../openai/usage.ts";
 
 /** The counts of a chat reply under other names, with the same meanings and the same oddities. */
@@ -26,8 +25,7 @@ export function writeUsage(bill: Bill): JsonObject {
     output_tokens: usage.completion,
     output_tokens_details: { reasoning_tokens: usage.reasoning },
     total_tokens: usage.prompt + usage.completion,
-    cost: usdNumber(costPico),
-    cost_pico: costPico.toString(),
+    ...costFields(costPico),
     ...byokUsage(bill, "responses"),
   };
 }
