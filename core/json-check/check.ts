@@ -39,19 +39,18 @@ export function checkAnswer(rules: Rules, text: string): Finding {
     const faults = new Check(rules).faultsIn(text);
     return faults.length > 0 ? { result: "invalid", faults } : { result: "valid" };
   } catch (error) {
-    if (error instanceof SyntaxError)
-      return { result: "invalid", faults: [{ path: "", message: `It is not JSON: ${error.message}` }] };
+    if (error instanceof SyntaxError) return unreadable(`It is not JSON: ${error.message}`);
     // The library cannot write a pointer to a name that has half of a surrogate pair.
-    if (error instanceof URIError)
-      return {
-        result: "invalid",
-        faults: [{ path: "", message: "A property's name is not valid Unicode." }],
-      };
+    if (error instanceof URIError) return unreadable("A property's name is not valid Unicode.");
     // A RangeError is the stack's own limit, which a deeply nested answer meets.
     if (error instanceof OverBudget || error instanceof RangeError)
       return { result: "unchecked", reason: "too_costly" };
     throw error;
   }
+}
+
+function unreadable(message: string): Finding {
+  return { result: "invalid", faults: [{ path: "", message }] };
 }
 
 function meterOf(budget: Budget): ProxyHandler<JsonObject> {

@@ -1,8 +1,9 @@
 import type { Budget } from "./budget.ts";
 
 // The engine's own matcher backtracks and cannot be interrupted, so a caller's pattern never runs there.
-// This one carries the set of places that a match can have reached, and pays for each step. The engine
-// still reads the syntax, and says whether one character is in one class.
+// RE2 has no lookarounds, which patterns in schemas may have. This matcher carries the set of places
+// that a match can have reached, and pays for each step. The engine still reads the syntax, and says
+// whether one character is in one class.
 
 type Places = Set<number>;
 

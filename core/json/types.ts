@@ -18,6 +18,11 @@ export function objectOrEmpty(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
+/** `path` has a dot for a field inside another. */
+export function valueAt(holder: JsonObject, path: string): unknown {
+  return path.split(".").reduce((outer: unknown, name) => objectOrEmpty(outer)[name], holder);
+}
+
 export function nonEmptyString(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }

@@ -17,9 +17,8 @@ const WEAK = new Set([
 
 /** A last word which says that the value is about a secret, and is not one. */
 const ABOUT = new Set(
-  "name names ref file path dir url uri endpoint type count length limit size ttl timeout expiry expires at in ms seconds policy enabled required usage".split(
-    " ",
-  ),
+  `name names ref file path dir url uri endpoint type count length limit size ttl timeout expiry expires
+  at in ms seconds policy enabled required usage`.split(/\s+/),
 );
 
 /** A last word which only says which one it is, as in OPENAI_KEY_PROD or client-key-data. */

@@ -1,6 +1,6 @@
 import { namedSpans, pairedSpans } from "./named.ts";
 import { normalize } from "./normalize.ts";
-import { replaceSpans, type Span } from "./spans.ts";
+import { replaceSpans, type Span, skip } from "./spans.ts";
 import { tokenSpans, urlCredentialSpans } from "./tokens.ts";
 
 // docs/redaction.md says what each form takes, and what none of them does.
@@ -13,6 +13,8 @@ const IDENTIFIER_UNITS = 256;
 const RAW_WINDOWS = 4;
 /** More than any rule needs to see of a secret in order to know it. */
 const UNSAFE_TAIL_UNITS = 1100;
+/** What a deletion joined to the end of a token may be the rest of it. */
+const REST_OF_TOKEN = /[\w-]{0,256}/y;
 
 const utf8 = new TextEncoder();
 
@@ -75,11 +77,9 @@ function find(raw: string, rules: Rules): { normalized: string; spans: Span[] } 
     rawAt = offset;
     moved.set(offset, normalizedAt);
   }
-  for (const [start, end] of rawSpans) {
-    // What the deletion joined to its end may be the rest of the same token.
-    const rest =
-      /^[\w-]{0,256}/.exec(normalized.slice(moved.get(end), (moved.get(end) ?? 0) + 256))?.[0].length ?? 0;
-    spans.push([moved.get(start) ?? 0, (moved.get(end) ?? 0) + rest]);
+  for (const span of rawSpans) {
+    const [start = 0, end = 0] = span.map((offset) => moved.get(offset));
+    spans.push([start, skip(REST_OF_TOKEN, normalized, end)]);
   }
   return { normalized, spans };
 }

@@ -1,5 +1,5 @@
 import type { ModelRequest } from "../calls/request.ts";
-import { type JsonObject, objectOrEmpty, objectsIn } from "../json/types.ts";
+import { type JsonObject, objectOrEmpty, objectsIn, valueAt } from "../json/types.ts";
 import type { PresetConfig } from "./saved.ts";
 
 // Saved defaults are written into the request in its own dialect, so that it still passes through.
@@ -26,7 +26,7 @@ const NAMES = [
 ] as const satisfies (keyof Defaults)[];
 
 function isSet(body: JsonObject, path: string): boolean {
-  const value = path.split(".").reduce((holder: unknown, name) => objectOrEmpty(holder)[name], body);
+  const value = valueAt(body, path);
   return value !== undefined && value !== null;
 }
 

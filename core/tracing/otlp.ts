@@ -37,7 +37,7 @@ export function readTraceparent(header: string | undefined): Parent | null {
 function anyValue(value: NonNullable<Attributes[string]>): JsonObject {
   if (Array.isArray(value)) return { arrayValue: { values: value.map(anyValue) } };
   // Protobuf's strings are UTF-8, so half a surrogate pair could lose a whole request.
-  if (typeof value === "string") return { stringValue: value.replace(/\p{Cs}/gu, "\ufffd") };
+  if (typeof value === "string") return { stringValue: value.toWellFormed() };
   if (typeof value === "bigint") return { intValue: String(value) };
   return typeof value === "boolean" ? { boolValue: value } : { doubleValue: value };
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectOrEmpty, objectsIn } from "../../json/types.ts";
+import { type JsonObject, objectOrEmpty, objectsIn, valueAt } from "../../json/types.ts";
 import { inlineTools, isServerTool } from "./tools.ts";
 
 /** The optional parameters that an offer can declare, each with the body fields that carry it. */
@@ -27,7 +27,7 @@ const PLAIN: Record<string, unknown[]> = {
 /** The fields of a body that set a parameter, with a dot for one inside another. */
 export function fieldsInUse(body: JsonObject, parameter: string): string[] {
   return (FIELDS[parameter] ?? []).filter((field) => {
-    const value = field.split(".").reduce((holder: unknown, name) => objectOrEmpty(holder)[name], body);
+    const value = valueAt(body, field);
     const isUnset = value === undefined || value === null || (Array.isArray(value) && value.length === 0);
     return !isUnset && !PLAIN[field]?.includes(value);
   });
