@@ -123,7 +123,8 @@ export function decideApproval(
 ): Decision<ShownApproval> {
   return asActor(book, actor, "read_team", now, (decider) => {
     const was = book.approvals.get(answer.id);
-    const [agent, shown] = [was && book.agents.get(was.line), was && show(book, was, actor, decider, now)];
+    const agent = was && book.agents.get(was.line);
+    const shown = was && show(book, was, actor, decider, now);
     if (!was || !agent || !shown) return NO_SUCH_APPROVAL;
     const reason = whyNotDecide(book, agent, actor, decider, now);
     if (reason) return beyondGrant(reason);

@@ -60,8 +60,12 @@ export function openSession(book: Book, given: NewSession, actor: Actor, now: nu
   const key: KeySettings = {
     ...DEFAULT_SETTINGS,
     ...fields,
-    ...{ parent: parent.hash, line: lineOf(parent), teamId: parent.teamId, role: parent.role && "agent" },
-    ...{ createdAt: now, expiresAt: Math.min(now + lifetimeMs, parent.expiresAt ?? Infinity) },
+    parent: parent.hash,
+    line: lineOf(parent),
+    teamId: parent.teamId,
+    role: parent.role && "agent",
+    createdAt: now,
+    expiresAt: Math.min(now + lifetimeMs, parent.expiresAt ?? Infinity),
   };
   const state = { settings: key, heldPico: 0n, spend: NO_SPEND, recent: [] };
   return decided(state, ...surplus.map(forgetting), { type: "session_opened", key });

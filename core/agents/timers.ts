@@ -27,7 +27,8 @@ function agentTimer(book: Book, agent: Agent): Timer[] {
     const change: Change = { type: "agent_resumed", agent: { ...agent, stop: null }, actor: RULEBOOK };
     return stop.until === null ? [] : [{ at: stop.until, change }];
   }
-  const [tally, key] = [book.tallies.get(line), book.keys.get(keyHash)?.settings];
+  const tally = book.tallies.get(line);
+  const key = book.keys.get(keyHash)?.settings;
   if (quietAfterHours === null || !tally || tally.isQuiet || !key || key.disabled) return [];
   const { activeAt } = tally;
   const at = activeAt + quietAfterHours * HOUR_MS;

@@ -64,7 +64,11 @@ function viewer(book: Book, now: number): (agent: Agent, key: KeyState) => Agent
   return (agent, key) => {
     const { name, label } = book.keys.get(agent.keyHash)?.settings ?? key.settings;
     const view = {
-      ...{ ...agent, name, label, stop: stopOf(agent, now), heldPico: heldBy(key) },
+      ...agent,
+      name,
+      label,
+      stop: stopOf(agent, now),
+      heldPico: heldBy(key),
       // One that has gone can approve nothing, and could not be saved again.
       approvers:
         agent.approvers?.flatMap((id) => (book.members.has(id) ? id : (newest.get(id) ?? []))) ?? null,
@@ -86,7 +90,8 @@ function standingOf(book: Book, key: KeyState, now: number) {
     rules: { rulebook },
     tally,
   } = ruled;
-  const [perRequestPico, rolling] = [requestCap(rulebook, tally, now), rollingCaps(rulebook, tally, now)];
+  const perRequestPico = requestCap(rulebook, tally, now);
+  const rolling = rollingCaps(rulebook, tally, now);
   const windows = CAP_WINDOWS.map((window) => ({
     window,
     spentPico: spentInWindow(tally, window, now),

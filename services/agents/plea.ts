@@ -1,5 +1,5 @@
 import type { Particulars } from "../../core/agents/calls.ts";
-import type { Plea } from "../../core/agents/enforce.ts";
+import type { Plea } from "../../core/agents/case.ts";
 import { type CallIntent, toolNames } from "../../core/agents/intent.ts";
 import type { ModelRequest } from "../../core/calls/request.ts";
 import { ceilingAt } from "../../core/routing/eligibility.ts";
