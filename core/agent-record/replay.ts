@@ -43,8 +43,14 @@ interface State extends Replay {
 /** Runs what an agent did past a draft, as ADMIT and the guard would have. `tally` is as it stood at the start. */
 export function replay(draft: Rulebook, tally: Tally, steps: Step[]): Replay {
   const state: State = {
-    ...{ results: [], stops: [], spentPico: 0n, withheldPico: 0n },
-    ...{ tally, isStopped: false, heldPico: 0n, holds: new Map() },
+    results: [],
+    stops: [],
+    spentPico: 0n,
+    withheldPico: 0n,
+    tally,
+    isStopped: false,
+    heldPico: 0n,
+    holds: new Map(),
   };
   for (const step of steps) take(state, draft, step);
   const { results, stops, spentPico, withheldPico } = state;

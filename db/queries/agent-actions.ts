@@ -3,6 +3,7 @@ import { MAX_REPORTABLE_ACTIONS } from "../../core/agents/limits.ts";
 import type { Tally } from "../../core/agents/tally.ts";
 import { WINDOWS, type Window } from "../../core/agents/windows.ts";
 import { groupBy } from "../../core/group.ts";
+import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { agentEvents } from "../schema/agent-record.ts";
 import { agents } from "../schema/agents.ts";
@@ -18,10 +19,13 @@ function allowedIn(db: Database, { lengthMs, grainMs }: Window, now: number) {
   const { chain, at, actor, action, subject, details } = agentEvents;
   const reportedPico = sql`(select other.details ->> 'amount_pico' from ${agentEvents} as other
     where other.chain = agent_events.chain and other.subject = agent_events.subject and other.action like 'action.%'
-      and other.action = 'action.reported' and other.at <= ${new Date(now).toISOString()} limit 1)`;
+      and other.action = 'action.reported' and other.at <= ${isoTime(now)} limit 1)`;
   return db
     .select({
-      ...{ chain, at, actor, subject },
+      chain,
+      at,
+      actor,
+      subject,
       isReported: sql`${reportedPico} is not null`.as("is_reported"),
       amountPico: sql`coalesce(${reportedPico}, ${details} ->> 'amount_pico')::numeric`.as("amount_pico"),
     })
@@ -31,7 +35,7 @@ function allowedIn(db: Database, { lengthMs, grainMs }: Window, now: number) {
         isInChainSince(chainOfColumn(agents.line), now - lengthMs - grainMs),
         IS_NOTABLE,
         eq(action, "action.allowed"),
-        sql`${at} <= ${new Date(now).toISOString()}`,
+        sql`${at} <= ${isoTime(now)}`,
       ),
     )
     .orderBy(agentEvents.seq)

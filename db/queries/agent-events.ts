@@ -4,6 +4,7 @@ import type { Entry } from "../../core/account/journal.ts";
 import { type AgentAction, agentEventOf, chainOf } from "../../core/agent-record/events.ts";
 import { AGENT_CHAIN_PREFIX } from "../../core/audit/events.ts";
 import { groupBy } from "../../core/group.ts";
+import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { agentEvents, profiles } from "../schema/agent-record.ts";
 import { generations } from "../schema/calls.ts";
@@ -18,7 +19,7 @@ export const chainOfColumn = (line: SQLWrapper) => sql`(${AGENT_CHAIN_PREFIX}::t
 
 /** The events of a chain from a time on. Time never goes back in a chain, so it needs no index of its own. */
 export function isInChainSince(chain: SQLWrapper | string, since: number): SQL {
-  const first = sql`(select agent_events_seq_at(${chain}, ${new Date(since).toISOString()}))`;
+  const first = sql`(select agent_events_seq_at(${chain}, ${isoTime(since)}))`;
   return sql`${agentEvents.chain} = ${chain} and ${agentEvents.seq} >= ${first}`;
 }
 

@@ -31,7 +31,12 @@ function selectCalls(db: Database, accountId: string, line: string, since: numbe
   const { costPico, byokId, providerCostPico } = generations;
   return db
     .select({
-      ...{ id, model, lane, outputTokens: completionTokens, endedAt: createdAt, durationMs },
+      id,
+      model,
+      lane,
+      outputTokens: completionTokens,
+      endedAt: createdAt,
+      durationMs,
       costPico: sql`case when ${receipt} is not null then
         ${costPico} + case when ${byokId} is null then 0 else ${providerCostPico} end end`.mapWith(BigInt),
       journalSeq: sql`(select charge.seq from ${ledger} as charge

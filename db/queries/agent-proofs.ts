@@ -55,8 +55,10 @@ export async function readMilestones(db: Database, accountId: string, line: stri
     last("agent.stopped", "agent.resumed"),
   ]);
   return {
-    ...{ calls: work?.calls ?? 0, activeDays: work?.days ?? 0 },
-    ...{ ruledAt: ruled?.at ?? null, deniedAt: denial?.at ?? null },
+    calls: work?.calls ?? 0,
+    activeDays: work?.days ?? 0,
+    ruledAt: ruled?.at ?? null,
+    deniedAt: denial?.at ?? null,
     // A timed stop ends a little before the alarm that records its end.
     stoppedAt: stop?.action === "agent.stopped" ? now : (stop?.at ?? null),
   };
@@ -90,13 +92,11 @@ export async function readLeaves(
   const [{ found = 0, incomplete = 0, cost_pico, leaves, age, wanted: text } = {}] = rows;
   const size = Math.min(found, MAX_TRACKED_RECEIPTS);
   return {
-    ...{
-      size,
-      isTruncated: found > size,
-      incomplete,
-      costPico: BigInt(cost_pico ?? 0),
-      leaves: leaves ?? "",
-    },
+    size,
+    isTruncated: found > size,
+    incomplete,
+    costPico: BigInt(cost_pico ?? 0),
+    leaves: leaves ?? "",
     wanted: age && text ? { index: size - age, receipt: text } : null,
   };
 }

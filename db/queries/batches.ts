@@ -24,6 +24,7 @@ import {
   RUNNING,
   UNUSED,
 } from "../../core/batches/batch.ts";
+import { isoTime } from "../../core/time.ts";
 import { type Database, isUniqueViolation } from "../client.ts";
 import { batches } from "../schema/batches.ts";
 import { type DataKeyRow, deleteDataKey, insertDataKey, setDataKeyExpiry } from "./data-keys.ts";
@@ -117,7 +118,7 @@ export async function recordPurge(db: Database, id: string, now: number): Promis
     db.update(batches).set({ status: "expired", endedAt: now }).where(withStatus(RUNNING)),
     db
       .update(batches)
-      .set({ isPurged: true, keptUntil: sql`least(${batches.keptUntil}, ${new Date(now).toISOString()})` })
+      .set({ isPurged: true, keptUntil: sql`least(${batches.keptUntil}, ${isoTime(now)})` })
       .where(eq(batches.id, id)),
   ]);
 }

@@ -18,11 +18,11 @@ import { noticeOfRun } from "../../core/notices/schedules.ts";
 import { KEPT_RUNS, MAX_SCHEDULES_PER_ACCOUNT, type Schedule } from "../../core/schedules/schedule.ts";
 import { rowsOf } from "../bulk.ts";
 import type { Database } from "../client.ts";
-import { accounts } from "../schema/accounts.ts";
 import { dataKeys } from "../schema/data-keys.ts";
 import { scheduleRuns, schedules } from "../schema/schedules.ts";
 import { appendAudit } from "./audit.ts";
 import { type DataKeyRow, deleteDataKey } from "./data-keys.ts";
+import { lockAccount } from "./notice-preferences.ts";
 import { raiseNotices } from "./notices.ts";
 
 export type ScheduleRow = typeof schedules.$inferSelect;
@@ -51,7 +51,7 @@ export async function insertSchedule(db: Database, row: ScheduleRow, key: DataKe
   const wasInserted = isLocked(eq(schedules.id, row.id));
   const [, inserted] = await db.batch([
     // A statement of its own, so that the count is taken after the wait.
-    db.select({ id: accounts.id }).from(accounts).where(eq(accounts.id, row.accountId)).for("no key update"),
+    lockAccount(db, row.accountId),
     db
       .insert(schedules)
       .select(sql`${rowsOf(schedules, [row])} where ${hasRoom}`)

@@ -34,7 +34,10 @@ function presentDecisions(rows: DecisionRow[]): z.input<typeof Decision>[] {
     const ruling = rulingIn(event);
     if (!ruling) return [];
     return {
-      ...{ id: ruling.id, key_hash: ruling.keyHash, decided_at: isoTime(event.at), ...presentRuling(ruling) },
+      id: ruling.id,
+      key_hash: ruling.keyHash,
+      decided_at: isoTime(event.at),
+      ...presentRuling(ruling),
       outcome: report && {
         ...presentOutcome(outcomeIn(report.details), ruling),
         reported_at: isoTime(Date.parse(report.at)),

@@ -66,13 +66,22 @@ function presentItem({ event, call, outcome, decisionIds }: ActivityRow): z.inpu
   const { seq, at, action, actor, subject, details } = event;
   const ruling = rulingIn(event);
   return {
-    ...{ seq, at: isoTime(at), action, actor, subject },
+    seq,
+    at: isoTime(at),
+    action,
+    actor,
+    subject,
     ruling: ruling && presentRuling(ruling),
     details: ruling ? null : details,
     call: call && {
-      ...{ model: call.model, provider: call.provider, cost_usd: formatUsd(call.costPico) },
-      ...{ complete: call.complete, ended_at: isoTime(call.createdAt), receipt: call.receipt },
-      ...{ decision_tag: call.decisionTag, decision_ids: decisionIds },
+      model: call.model,
+      provider: call.provider,
+      cost_usd: formatUsd(call.costPico),
+      complete: call.complete,
+      ended_at: isoTime(call.createdAt),
+      receipt: call.receipt,
+      decision_tag: call.decisionTag,
+      decision_ids: decisionIds,
     },
     outcome: outcome && presentOutcome(outcomeIn(outcome), ruling),
   };

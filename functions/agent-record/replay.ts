@@ -73,13 +73,13 @@ function present(draft: Rulebook, replayed: PeriodReplay): z.input<typeof Report
   const codes = results.flatMap(({ decision, reasons }) => (decision === "allow" ? [] : reasons));
   const isUnfinished = ({ request }: Replayed) => request.intent.kind === "call" && !request.hasEnd;
   return {
-    ...{
-      sha256: rulesOf(draft).sha256,
-      from: isoTime(from),
-      to: isoTime(to),
-      truncated: replayed.isTruncated,
-    },
-    ...{ requests: results.length, was: counts(wasOf), would: counts(({ decision }) => decision) },
+    sha256: rulesOf(draft).sha256,
+    from: isoTime(from),
+    to: isoTime(to),
+    truncated: replayed.isTruncated,
+    requests: results.length,
+    was: counts(wasOf),
+    would: counts(({ decision }) => decision),
     changed: changed.length,
     reasons: [...groupBy(codes, (code) => code)]
       .map(([code, { length }]) => ({ code, count: length }))

@@ -6,7 +6,9 @@ import { replay } from "./replay.ts";
 import { trackRecordRoutes } from "./track-records.ts";
 
 export const agentRecordRoutes = [
-  ...[events, activity, replay],
+  events,
+  activity,
+  replay,
   ...decisionRoutes,
   ...certificateRoutes,
   ...trackRecordRoutes,

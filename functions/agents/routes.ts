@@ -9,8 +9,15 @@ import { kill, resume, resumeAll, stopAll } from "./stops.ts";
 
 /** Those whose paths a key's hash would match come first. */
 export const agentRoutes = [
-  ...[listTemplates, stopAll, resumeAll, ...approvalRoutes],
-  ...[...oneAgentRoutes, ...policyRoutes, dryRun, kill, resume],
+  listTemplates,
+  stopAll,
+  resumeAll,
+  ...approvalRoutes,
+  ...oneAgentRoutes,
+  ...policyRoutes,
+  dryRun,
+  kill,
+  resume,
   ...playbookRoutes,
   ...sessionRoutes,
   ...guardRoutes,

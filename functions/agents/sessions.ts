@@ -52,7 +52,10 @@ function present(session: KeyState): z.input<typeof Session> {
   const now = Date.now();
   const live = limitPico !== null && spend.totalPico >= limitPico ? "spent" : "open";
   return {
-    ...{ id, label, name, parent },
+    id,
+    label,
+    name,
+    parent,
     status: disabled ? "closed" : endOf(settings) <= now ? "expired" : live,
     budget_usd: usdOrNull(limitPico),
     spent_usd: usdNumber(spend.totalPico),

@@ -7,6 +7,7 @@ import { isoTime } from "../../core/time.ts";
 import type { OwnKeyRow } from "../../db/queries/byok.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import type { Context } from "../../services/context.ts";
+import { givenOnly } from "../shapes.ts";
 
 const FLAGS = {
   disabled: z.boolean(),
@@ -28,7 +29,7 @@ export const OwnKeyFields = z
     ...FLAGS,
     allowed_models: z.array(ModelId).min(1).max(200).nullable().describe("Model ids, or `author/*`."),
     allowed_api_key_hashes: z.array(z.string().max(100)).min(1).max(100).nullable(),
-    allowed_user_ids: z.null("must be null, because an account has no members. Use allowed_api_key_hashes"),
+    allowed_user_ids: z.null("must be null, because a call is known by its key. Use allowed_api_key_hashes"),
   })
   .partial();
 
@@ -39,7 +40,7 @@ export const OWN_KEY_SETTINGS: Grant = {
 };
 
 export function toOptions(fields: z.output<typeof OwnKeyFields>): Partial<OwnKeyOptions> {
-  const options: Partial<OwnKeyOptions> = {
+  return givenOnly({
     name: fields.name,
     disabled: fields.disabled,
     isFallback: fields.is_fallback,
@@ -48,8 +49,7 @@ export function toOptions(fields: z.output<typeof OwnKeyFields>): Partial<OwnKey
     declaredZdr: fields.declared_zdr,
     allowedModels: fields.allowed_models,
     allowedKeyHashes: fields.allowed_api_key_hashes,
-  };
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  });
 }
 
 export const OwnKeyId = z.object({ id: z.string().max(100) });

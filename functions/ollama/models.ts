@@ -5,6 +5,7 @@ import type { Operation } from "../../core/calls/request.ts";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { mayTake } from "../../core/catalogue/provider.ts";
 import { ollamaErrors } from "../../core/dialects/ollama/client.ts";
+import { isoTime, SECOND_MS } from "../../core/time.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { presentModel } from "../catalogue/shapes.ts";
 import { route } from "../route.ts";
@@ -114,7 +115,7 @@ function presentTag(offers: Offer[]): z.input<typeof Tag> {
   return {
     name: id,
     model: id,
-    modified_at: new Date(created * 1000).toISOString(),
+    modified_at: isoTime(created * SECOND_MS),
     size: 0,
     digest: hex.encode(sha256(utf8.encode(id))),
     details: {

@@ -1,6 +1,7 @@
 import { changeSchedule } from "../../services/schedules/manage.ts";
 import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import { route } from "../route.ts";
+import { givenOnly } from "../shapes.ts";
 import {
   NO_LANE,
   OneSchedule,
@@ -29,7 +30,6 @@ export const editSchedule = route({
       maxTokens: max_tokens,
       timeZone: time_zone,
     };
-    const given = Object.fromEntries(Object.entries(edit).filter(([, value]) => value !== undefined));
-    return presentWithPrompt(await changeSchedule(ctx, caller, params.id, given));
+    return presentWithPrompt(await changeSchedule(ctx, caller, params.id, givenOnly(edit)));
   },
 });

@@ -40,8 +40,13 @@ export async function issueTrackRecord(
   const from = to - Math.min(days * DAY_MS, ctx.config.GENERATION_RETENTION ?? Infinity);
   const found = await readLeaves(ctx.db, { ...agent, from, to });
   const { claims, signed } = await signAsNobody(ctx, TRACK_RECORD_TYPE, {
-    ...{ from: isoTime(from), to: isoTime(to), receipts: found.size, truncated: found.isTruncated },
-    ...{ incomplete: found.incomplete, cost_pico: String(found.costPico), root: treeOf(found).root },
+    from: isoTime(from),
+    to: isoTime(to),
+    receipts: found.size,
+    truncated: found.isTruncated,
+    incomplete: found.incomplete,
+    cost_pico: String(found.costPico),
+    root: treeOf(found).root,
   });
   const row = {
     id: `trk_${timeOrderedHex(to)}`,

@@ -4,10 +4,7 @@ import type { Payer } from "../calls/payer.ts";
 /** Holds calls between ADMIT and their providers until all are admitted. If one is refused, none starts. */
 export class StartLine {
   #missing: number;
-  #decide: (mayStart: boolean) => void = () => {};
-  readonly #decided = new Promise<boolean>((resolve) => {
-    this.#decide = resolve;
-  });
+  readonly #mayStart = Promise.withResolvers<boolean>();
   /** The error of the call that was refused first. */
   refusal: { error: unknown } | null = null;
 
@@ -21,8 +18,8 @@ export class StartLine {
       admit: async (application) => {
         const admission = await payer.admit(application);
         if (admission.kind !== "held" && admission.kind !== "held_lesser") return admission;
-        if (--this.#missing === 0) this.#decide(true);
-        if (await this.#decided) return admission;
+        if (--this.#missing === 0) this.#mayStart.resolve(true);
+        if (await this.#mayStart.promise) return admission;
         await payer.release(application.id, null);
         return fail("conflict", "It was not started, because another leg was refused.");
       },
@@ -33,6 +30,6 @@ export class StartLine {
   noteFailure(error: unknown): void {
     if (this.#missing === 0) return;
     this.refusal ??= { error };
-    this.#decide(false);
+    this.#mayStart.resolve(false);
   }
 }

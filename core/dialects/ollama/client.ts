@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ERROR_STATUS, withBilling } from "../../errors.ts";
 import type { JsonObject } from "../../json/types.ts";
+import { isoTime } from "../../time.ts";
 import type { Bill, ClientCodec, ErrorStyle, ReplyLabel, StreamWriter } from "../codec.ts";
 import { costFields } from "../cost.ts";
 import type { ReplyEvent } from "../neutral/reply.ts";
@@ -78,7 +79,7 @@ function line(json: JsonObject): string {
 }
 
 export function naming({ model, createdAt }: Pick<ReplyLabel, "model" | "createdAt">): JsonObject {
-  return { model, created_at: new Date(createdAt).toISOString() };
+  return { model, created_at: isoTime(createdAt) };
 }
 
 function promptMetrics({ usage, costPico, durationMs = 0 }: Bill): JsonObject {
