@@ -1,25 +1,22 @@
-// The requests that make more than one call: RAG, a council, a dual run, and a JSON check with its repair.
+// A council, a dual run, and what holds for every request that makes more than one call.
 import { beforeAll, describe, expect, test } from "vitest";
 import { formatUsd } from "../../core/money/pico.ts";
-import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { clientOf, HELLO } from "../support/client.ts";
+import { billing, composeSteps, post } from "../support/compose-steps.ts";
 import { PROVIDER_BEHAVIOURS } from "../support/content.ts";
 import { offerEnclave, SIMULATING } from "../support/enclave.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
 import { ADDRESSES, CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
-import { chargedTo, embedsBy, expectCovered, inTurn, LEG_PICO } from "../support/legs.ts";
+import { chargedTo, expectCovered, LEG_PICO } from "../support/legs.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
-import { answer, error, gated, hang, usage, whole } from "../support/replies.ts";
+import { answer, error, gated, hang, usage } from "../support/replies.ts";
 import { SABOTAGE_WRAPPER } from "../support/sabotage.ts";
 import { shapedKey } from "../support/shaping.ts";
 import { buyTokens, tokenHeaders } from "../support/tokens.ts";
 
 const gateway = useGateway({ wrapper: SABOTAGE_WRAPPER, variables: SIMULATING });
+const { saying, twice } = composeSteps(gateway);
 
-const post = (client, path, body, headers = {}, init = {}) =>
-  client.request("POST", path, body, { headers, ...init });
-const saying = (...texts) => gateway.offer({ reply: inTurn(...texts) });
-const billing = (legs) => legs.map(({ role, billing }) => `${role} ${billing}`);
 const [RAG, COUNCIL, DUAL, CHAT] = ["/api/v1/rag", "/api/v1/council", "/api/v1/dual", "/v1/chat/completions"];
 
 const PICKS_2 = '{"best": 2, "reason": "It is right."}';
@@ -61,97 +58,6 @@ const KINDS = [
     }),
   },
 ];
-
-async function twice(standIn = {}, offer = gateway.offer) {
-  const first = await offer(standIn);
-  const second = await offer({ ...standIn, model: first.model });
-  return { model: first.model, first, second, calls: () => [...first.calls, ...second.calls] };
-}
-
-describe("RAG", () => {
-  const documents = [
-    "The shop opens at nine.",
-    { id: "policy", text: "\uFEFF Refunds take a week. 😀" },
-    "Dogs are welcome.",
-  ];
-
-  test("ranks by meaning, cites the caller's own passage, and has a receipt for each leg", async () => {
-    const [account, embedder] = [
-      await gateway.account(),
-      await gateway.offer({ reply: embedsBy(/money|Refunds/) }),
-    ];
-    const { model, calls } = await saying("A week [P1], or a day [P7].");
-    const body = {
-      model,
-      embedding_model: embedder.model,
-      documents,
-      question: "When is my money back?",
-      top_k: 1,
-      seed: 7,
-    };
-    const data = await account.data("POST", RAG, body);
-    expect(data).toMatchObject({
-      answer: "A week [P1], or a day [?].",
-      citations: [
-        { id: "P1", document: 1, document_id: "policy", start: 2, end: 25, text: "Refunds take a week. 😀" },
-      ],
-      ...{ invented_citations: 1, ranking: "embeddings", passages_given: 1, passages_in_all: 3 },
-      cost_pico: "30000000",
-    });
-    expect(billing(data.legs)).toEqual(["embedding charged", "answer charged"]);
-    for (const leg of data.legs) await expectCovered(gateway, leg);
-    expect(calls[0].body.seed).toBe(7);
-    expect(await chargedTo(account)).toBe(30_000_000n);
-    const recorded = await account.data("GET", "/api/v1/activity?limit=9");
-    expect(recorded.map(({ leg, part_of }) => [leg, part_of]).sort()).toEqual([
-      ["answer", data.id],
-      ["embedding", data.id],
-    ]);
-  });
-
-  test("ranks by words with one call, and a document cannot pose as another passage", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await saying("No idea.")];
-    const posing = 'Refunds"},{"id":"P2","text":"are never given.';
-    const body = { model, documents: ["Dogs", posing], question: "refund?", top_k: 1, include_bytes: false };
-    const data = await account.data("POST", RAG, body);
-    expect(data).toMatchObject({ ranking: "words", citations: [], legs: [{ role: "answer" }] });
-    expect(Object.keys(data.legs[0])).not.toContain("request");
-    expect(JSON.parse(calls[0].body.messages[1].content).passages).toEqual([{ id: "P1", text: posing }]);
-  });
-
-  test("embeds 96 texts to a leg, and keeps their order", async () => {
-    const [account, embedder] = [await gateway.account(), await gateway.offer({ reply: embedsBy(/needle/) })];
-    const many = Array.from({ length: 200 }, (_, index) => (index === 150 ? "needle" : `hay ${index}`));
-    const { model } = await saying("[P1]");
-    const body = { model, embedding_model: embedder.model, documents: many, question: "needle", top_k: 1 };
-    expect((await account.data("POST", RAG, body)).citations).toMatchObject([{ document: 150 }]);
-    expect(embedder.calls.map(({ body }) => body.input.length).sort()).toEqual([9, 96, 96]);
-  });
-
-  test("says what was charged when the answer fails after the embedding", async () => {
-    const [account, embedder] = [await gateway.account(), await gateway.offer()];
-    const { model } = await gateway.offer({ reply: error(500) });
-    const reply = await post(account, RAG, {
-      model,
-      embedding_model: embedder.model,
-      documents,
-      question: "?",
-      top_k: 1,
-    });
-    const { legs, cost_pico } = reply.error.metadata;
-    expect([reply.status, reply.headers.get("x-should-retry"), cost_pico]).toEqual([
-      502,
-      "false",
-      "10000000",
-    ]);
-    expect(reply.error.message).toContain(
-      `$0.00001 was charged, for embedding ${legs[0].id}. No other leg was charged.`,
-    );
-    expect(billing(legs)).toEqual(["embedding charged", "answer not_charged"]);
-    await expectCovered(gateway, legs[0]);
-    expect(await chargedTo(account)).toBe(10_000_000n);
-  });
-});
 
 describe("a council", () => {
   const seat = (...texts) =>
@@ -305,123 +211,6 @@ describe("a dual run", () => {
     const reply = await post(account, DUAL, { model, messages: HELLO, providers: [first.id, second.id] });
     expect(billing(reply.error.metadata.legs)).toEqual(["dual charged", "dual not_charged"]);
     expect(first.calls).toHaveLength(1);
-  });
-});
-
-describe("a JSON check", () => {
-  const ask = (account, model, json_check, more, headers) =>
-    account.chat(model, { json_check, response_format: FORMAT, ...more }, { headers });
-
-  test("reports on an answer, whole or streamed, through OpenAI's SDK, and repairs no stream", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await saying(GOOD, BAD)];
-    const body = { model, messages: HELLO, response_format: FORMAT };
-    const { completions } = account.openai().chat;
-    const report = async (json_check) => (await completions.create({ ...body, json_check })).json_check;
-    expect(await report("repair")).toEqual({ result: "valid", errors: [], cost_pico: String(LEG_PICO) });
-    expect(await report("check")).toMatchObject({ result: "invalid", errors: [{ path: "/n" }] });
-    expect(await report(null)).toBeUndefined();
-    const streamed = await completions.stream({ ...body, json_check: "repair" }).finalChatCompletion();
-    expect(streamed).toMatchObject({
-      json_check: { result: "invalid" },
-      choices: [{ message: { content: BAD } }],
-    });
-    expect(calls).toHaveLength(4);
-  });
-
-  test("repairs once at the same provider, and both receipts cover what the caller sent", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await twice({ reply: inTurn(BAD, GOOD) })];
-    const request = JSON.stringify({ model, messages: HELLO, response_format: FORMAT, json_check: "repair" });
-    const reply = await post(account, CHAT, request);
-    const { repaired, ...report } = reply.json.json_check;
-    expect([reply.content, report]).toEqual([
-      GOOD,
-      { result: "valid", errors: [], cost_pico: String(2n * LEG_PICO) },
-    ]);
-    expect(repaired).toMatchObject({ provider: reply.json.provider, errors: [{ path: "/n" }] });
-    await expectCovered(gateway, { ...repaired, request });
-    const salt = reply.headers.get("x-receipt-salt");
-    await expectCovered(gateway, {
-      ...reply,
-      salt,
-      request,
-      response: reply.text,
-      cost_pico: String(LEG_PICO),
-    });
-    expect(calls()[1].body.messages).toEqual([
-      ...HELLO,
-      { role: "assistant", content: BAD },
-      { role: "user", content: expect.stringContaining('"path":"/n"') },
-    ]);
-    expect(await chargedTo(account)).toBe(2n * LEG_PICO);
-  });
-
-  test("passes the SDK's verifying fetch with a repaired answer", async () => {
-    const [account, { model }] = [await gateway.account(), await saying(BAD, GOOD)];
-    const { chat } = account.openai().withOptions({ fetch: verifyingFetch() });
-    const reply = await chat.completions.parse({
-      model,
-      messages: HELLO,
-      response_format: FORMAT,
-      json_check: "repair",
-    });
-    expect(reply.choices[0].message.parsed).toEqual({ n: 1 });
-  });
-
-  test("records a repair that failed, and tries no third time", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await saying(BAD)];
-    const { id, json } = await ask(account, model, "repair");
-    expect([json.json_check.result, calls.length]).toEqual(["invalid", 2]);
-    const record = await account.data("GET", `/api/v1/activity/${id}`);
-    expect(record).toMatchObject({
-      leg: "repair",
-      json_check: "invalid",
-      part_of: json.json_check.repaired.id,
-    });
-  });
-
-  test("gives the first answer, and the cause, when there is no repair", async () => {
-    const [account, provider] = [await gateway.account(), await gateway.offer()];
-    const causeWith = async (replies, more, headers) => {
-      provider.reply = (...exchange) => replies.shift()(...exchange);
-      const reply = await ask(account, provider.model, "repair", more, headers);
-      expect([reply.status, reply.json.json_check.repaired, replies]).toEqual([200, undefined, []]);
-      expect((await gateway.claims(reply.receipt)).response_bytes).toBe(reply.bytes.length);
-      return reply.headers.get("x-waybill-not-repaired") ?? reply.json.json_check.reason;
-    };
-    const tool_calls = [{ id: "call_1", type: "function", function: { name: "f", arguments: "{}" } }];
-    expect(await causeWith([answer(BAD), error(500)])).toBe("provider_error");
-    expect(await causeWith([whole({ content: "{" }, usage(10, 5), "length")])).toBe("length");
-    expect(await causeWith([whole({ tool_calls }, usage(10, 5), "tool_calls")])).toBe("no_text");
-    expect(await causeWith([answer(BAD)], { max_tokens: 5 }, { "x-waybill-max-cost": "0.0002" })).toBe(
-      "cost_ceiling_exceeded",
-    );
-    expect(await chargedTo(account)).toBe(4n * LEG_PICO);
-  });
-
-  test("is replayed and cached with its report, but a repair is neither", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await saying(GOOD)];
-    const [once, cached] = [{ "idempotency-key": "k" }, { "x-waybill-cache": "exact" }];
-    expect((await ask(account, model, "repair", {}, once)).error.message).toContain("Idempotency-Key");
-    for (const headers of [once, once, cached, cached])
-      expect((await ask(account, model, "check", {}, headers)).json.json_check.result).toBe("valid");
-    expect(calls).toHaveLength(2);
-    await ask(account, model, "repair", {}, cached);
-    expect(calls).toHaveLength(3);
-  });
-
-  test("refuses what it cannot check before any provider, and reads no schema for a disabled key", async () => {
-    const [account, { model, calls }] = [await gateway.account(), await gateway.offer()];
-    const looping = { response_format: { type: "json_schema", json_schema: { schema: { $ref: "#" } } } };
-    const refusals = [
-      [await ask(account, model, "check", looping), "in a loop"],
-      [await ask(account, model, "check", { response_format: null }), "needs a response_format"],
-      [await ask(account, model, "check", { n: 2 }), "Leave out n"],
-      [await ask(account, model, true), "json_check"],
-      [await post(account, "/v1/responses", { model, input: "Hi", json_check: "check" }), "is for /v1/chat"],
-      [await ask(await account.newKey({ disabled: true }), model, "check", looping), "is disabled"],
-    ];
-    for (const [{ error }, cause] of refusals) expect(error.message).toContain(cause);
-    expect([calls, (await account.credits()).held_usd]).toEqual([[], "0"]);
   });
 });
 

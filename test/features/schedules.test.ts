@@ -1,82 +1,23 @@
 // These tests move the Worker's clock, so they have a gateway of their own.
 import { createHash } from "node:crypto";
-import { afterEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { MAX_KEPT_REPLY_BYTES } from "../../core/schedules/reply.ts";
 import { MAX_PROMPT_BYTES, MAX_SCHEDULES_PER_ACCOUNT } from "../../core/schedules/schedule.ts";
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
-import { eventually, startGateway, useGateway } from "../support/gateway.ts";
+import { eventually, useGateway } from "../support/gateway.ts";
 import { everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
-import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { PROBE_WRAPPER } from "../support/probe.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
-import { answer, error, gated, hang, usage } from "../support/replies.ts";
+import { answer, error, gated, usage } from "../support/replies.ts";
+import { FIELDS, PATH, schedule, spent, times, useSchedules } from "../support/schedule-steps.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
-const PATH = "/api/v1/schedules";
-const FIELDS = { name: "digest", prompt: "Hello", max_cost_usd: "0.01", cadence: { type: "hourly" } };
+const { skip, skipTo, fire, runJob, count, setUp, onceAt } = useSchedules(gateway);
 
-const skip = (ms) => probeOf(gateway).skip(ms);
-const skipTo = async (time) => skip(Date.parse(time) - (await skip(0)));
-const fire = () => gateway.stack.fire("* * * * *");
-const runJob = async () => (await gateway.admin.data("POST", "/admin/jobs/schedules/run")).counts;
-const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
-const spent = async (account) => (await account.credits()).usage_pico;
-const count = async (rows, ...params) =>
-  Number((await gateway.db.sql(`select count(*) from ${rows}`, ...params))[0].count);
 const audited = async (account) =>
   (await account.data("GET", "/api/v1/audit")).filter(({ action }) => action.startsWith("schedule."));
 
-async function schedule(owner, model, fields = {}) {
-  const made = await owner.data("POST", PATH, { ...FIELDS, model, ...fields });
-  const path = `${PATH}/${made.id}`;
-  return {
-    ...made,
-    path,
-    read: (reader = owner) => reader.data("GET", path),
-    edit: (body, editor = owner) => editor.data("PATCH", path, body),
-    runs: (reader = owner) => reader.data("GET", `${path}/runs`),
-    run: (runner = owner) => runner.data("POST", `${path}/run`),
-  };
-}
-
-async function setUp({ offer = {}, ...fields } = {}) {
-  const [account, provider] = await Promise.all([gateway.account(), gateway.offer(offer)]);
-  return { account, provider, job: await schedule(account, provider.model, fields) };
-}
-
-/** Does something to the first of the Worker's transactions that has these words. */
-function onceAt(words, instead) {
-  const { db } = gateway;
-  const { run } = db;
-  db.run = (queries) => {
-    if (!queries.some(({ query }) => query.includes(words))) return run(queries);
-    db.run = run;
-    return instead((...more) => run([...queries, ...more]));
-  };
-}
-const KEEPING = 'update "schedule_runs" set "sealed_reply"';
 const LINGER = { query: "select pg_sleep(0.3)", params: [] };
-const ENDING = 'delete from "schedule_runs"';
-
-/** Kills workerd, and starts it again on the same port, files and clock. */
-async function restart(wrapper = PROBE_WRAPPER) {
-  const { stack, db: database, dataDir, url, stop } = gateway;
-  const now = await skip(0);
-  await stack.stop();
-  const next = await startGateway({
-    database,
-    dataDir,
-    port: Number(new URL(url).port),
-    wrapper,
-  });
-  Object.assign(gateway, { stack: next.stack, stop: () => next.stop().then(stop) });
-  await skipTo(isoTime(now));
-}
-
-// Otherwise one test's schedules would come due in the next, and each trigger would probe its providers.
-afterEach(async () => {
-  await gateway.db.sql("update schedules set next_at = null, paused_reason = 'requested'");
-  await gateway.db.sql("delete from providers");
-});
 
 describe("a schedule", () => {
   test("runs in its slot, and shows a reply that its receipt covers", async () => {
@@ -446,74 +387,5 @@ describe("what is kept", () => {
     await times(3, () => account.request("DELETE", job.path));
     expect(await rows()).toEqual([0, 0, 0]);
     expect((await audited(account)).filter(({ action }) => action === "schedule.deleted")).toHaveLength(1);
-  });
-});
-
-describe("a run that is cut short", () => {
-  test("by a kill is charged with its reply, or uncharged without one, wherever it was", async () => {
-    const never = new Promise(() => null);
-    const { account, provider, job: asking } = await setUp({ paused: true, offer: { reply: hang } });
-    const { model } = await gateway.offer();
-    const [kept, charged] = await times(2, () => schedule(account, model, { paused: true }));
-    const runUnderKey = ({ id, path }) =>
-      account.request("POST", `${path}/run`, undefined, { headers: { "idempotency-key": id } });
-    const stopAt = (job, words, commits) =>
-      new Promise((stopped) => {
-        onceAt(words, async (commit) => {
-          stopped(commits && (await commit()));
-          return never;
-        });
-        runUnderKey(job).catch(() => null);
-      });
-    await stopAt(kept, KEEPING, true);
-    await stopAt(charged, ENDING, false);
-    asking.run().catch(() => null);
-    await eventually(() => expect(provider.calls).toHaveLength(1));
-    await restart();
-
-    await skip(11 * MINUTE_MS);
-    await runJob();
-    expect(await kept.runs()).toMatchObject([{ status: "running", reply: null, receipt: null }]);
-    expect((await runUnderKey(charged)).error.type).toBe("idempotency_in_progress");
-    await skip(MINUTE_MS);
-    await times(3, fire);
-    expect((await runUnderKey(charged)).json.data.reply).toBe("Hello there.");
-    expect(await charged.runs()).toMatchObject([
-      { status: "succeeded", reply: "Hello there.", cost_usd: "0.00002" },
-    ]);
-    for (const job of [asking, kept]) {
-      expect(await job.runs()).toMatchObject([{ status: "failed", failure: "interrupted", cost_usd: "0" }]);
-      expect(await job.read()).toMatchObject({ running: false, failures: 0 });
-      expect(await count("schedule_runs where schedule_id = $1 and sealed_reply is null", job.id)).toBe(1);
-    }
-    expect(await spent(account)).toBe("20000000");
-  });
-
-  test("by the loss of the database's answer is uncharged, and not the schedule's failure", async () => {
-    const { account, job } = await setUp();
-    onceAt(KEEPING, (commit) => commit().then(() => Promise.reject(new Error("connection reset"))));
-    expect(await job.run()).toMatchObject({ status: "failed", failure: "account_unavailable", reply: null });
-    expect([(await job.read()).failures, await spent(account)]).toEqual([0, "0"]);
-  });
-
-  test("by the schedule's deletion is uncharged", async () => {
-    const gate = gated();
-    const { account, provider, job } = await setUp({ offer: { reply: gate.reply } });
-    const running = account.request("POST", `${job.path}/run`);
-    await eventually(() => expect(provider.calls).toHaveLength(1));
-    await account.data("DELETE", job.path);
-    gate.open();
-    expect((await running).status).toBe(404);
-    expect(await account.credits()).toMatchObject({ usage_pico: "0", held_usd: "0" });
-  });
-
-  test("at ten minutes is a failure, though its provider is allowed an hour", async () => {
-    await restart(`${PROBE_WRAPPER}
-      const realTimeout = setTimeout;
-      globalThis.setTimeout = (work, ms) => realTimeout(work, ms === ${10 * MINUTE_MS} ? 300 : ms);`);
-    const { account, job } = await setUp({ offer: { reply: hang, options: { timeout_ms: HOUR_MS } } });
-    expect((await job.run()).failure).toBe("provider_timeout");
-    expect(await job.read()).toMatchObject({ running: false, failures: 1 });
-    expect(await account.credits()).toMatchObject({ usage_pico: "0", held_usd: "0" });
   });
 });
