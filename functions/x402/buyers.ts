@@ -2,7 +2,7 @@ import { sellsCalls } from "../../core/chain/variables.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import { networkOf } from "../../core/net/network.ts";
 import { PAYMENT_HEADERS, RECOVERY_HEADER } from "../../core/x402/headers.ts";
-import { withinRate } from "../../services/limiter/rates.ts";
+import { countRate } from "../../services/limiter/rates.ts";
 import type { HeaderGrant } from "../route.ts";
 import type { Visit } from "../serve.ts";
 
@@ -20,7 +20,7 @@ export const PAYMENT_GRANTS: HeaderGrant[] = [
     names: Object.values(PAYMENT_HEADERS),
     class: "setting",
     use: "For a call with no key: an x402 payment, whose authorization is checked and sent to the chain.",
-    kept: "The wallet, the amount and the call's id, in payments. For five minutes, a keyed digest of the quoted request, in a Limiter. For 24 hours, the reply, sealed in a Guard.",
+    kept: "The wallet, the amount and the call's id, in payments. In a Limiter, keyed digests: of the quoted request for five minutes, and of the wallet for one. For 24 hours, the reply, sealed in a Guard.",
   },
   {
     names: [RECOVERY_HEADER],
@@ -38,5 +38,6 @@ export async function admitBuyer({ ctx, arrival, address }: Visit, headers: Head
   if (!sellsCalls(ctx.config) || arrival === "ohttp" || arrival === "relay") return false;
   if (!["authorization", "x-api-key"].every((name) => NO_KEY.test(headers.get(name) ?? ""))) return false;
   const rate = { rpm: ctx.config.X402_RPM, who: "This address" };
-  return withinRate(ctx, { ...rate, of: ["x402", networkOf(address())] }, async () => true);
+  await countRate(ctx, { ...rate, of: ["x402", networkOf(address())] });
+  return true;
 }

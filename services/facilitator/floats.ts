@@ -10,9 +10,9 @@ import type { Context } from "../context.ts";
 import { refuseSanctioned } from "../payouts/screening.ts";
 import { openFloat } from "../wallets/accounts.ts";
 import { claimOf, type Outcome } from "../x402/settle.ts";
-import { isSigned } from "../x402/verify.ts";
+import { admitPayer, isSigned } from "../x402/verify.ts";
 import { floatOf } from "./gas.ts";
-import { admitPayer, carry, EXPIRED, isSameClaim, openRelay, resume, USED, unsettled } from "./relay.ts";
+import { carry, EXPIRED, isSameClaim, openRelay, rateOf, resume, USED, unsettled } from "./relay.ts";
 
 /** Anyone may fund a seller's float. A repeat gives the same settlement, which may be pending. */
 export async function topUp(ctx: Context, seller: Hex, authorization: Authorization): Promise<PaymentRow> {
@@ -63,7 +63,8 @@ async function settleTopUp(
     return unsettled("invalid_exact_evm_payload_signature");
   const earlier = await findPayment(ctx.db, claim.id);
   if (earlier) return isSameClaim(earlier, claim) ? resume(ctx, chain, earlier, payment) : unsettled(USED);
-  const refusal = fault ?? (await admitPayer(ctx, chain, payment.authorization));
+  const rate = rateOf(ctx, "payer", claim.payer);
+  const refusal = fault ?? (await admitPayer(ctx, chain, payment.authorization, rate));
   if (refusal) return unsettled(refusal);
   await openFloat(ctx, seller);
   if (!(await claimPayment(ctx.db, claim))) return unsettled(USED);

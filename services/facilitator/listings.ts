@@ -12,7 +12,7 @@ import {
 } from "../../db/queries/facilitator.ts";
 import { openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
-import { withinRate } from "../limiter/rates.ts";
+import { countRate } from "../limiter/rates.ts";
 import { refuseSanctioned } from "../payouts/screening.ts";
 
 const LISTINGS_A_SELLER = 200;
@@ -39,7 +39,7 @@ export async function list(ctx: Context, gateway: string, listing: Listing, sign
   // A listing is public with its signature, so a copy must not count against its seller.
   if (await isStored(ctx, row)) return row.id;
   const rate = { rpm: WRITES_A_MINUTE, who: "This seller" };
-  await withinRate(ctx, { ...rate, of: ["facilitator listing", payTo] }, async () => null);
+  await countRate(ctx, { ...rate, of: ["facilitator listing", payTo] });
   const outcome = await saveListing(ctx.db, row, LISTINGS_A_SELLER);
   if (outcome === "full")
     fail(

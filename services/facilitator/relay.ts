@@ -1,15 +1,14 @@
 import type { Hex } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
 import type { Fault } from "../../core/x402/faults.ts";
-import type { Authorization, Payment } from "../../core/x402/protocol.ts";
+import type { Payment } from "../../core/x402/protocol.ts";
 import type { PaymentRow } from "../../db/queries/payments.ts";
 import { findTransaction } from "../../db/queries/transactions.ts";
 import { type Chain, openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
-import { withinRate } from "../limiter/rates.ts";
+import type { Rate } from "../limiter/rates.ts";
 import { byOurRelay } from "../x402/carriers.ts";
 import { awaitSettlement, giveUp, type Outcome } from "../x402/settle.ts";
-import { faultOnChain } from "../x402/verify.ts";
 import { type Gas, gasFor, hasReserve, reserveGas } from "./gas.ts";
 
 export const USED = "invalid_exact_evm_nonce_already_used";
@@ -28,14 +27,8 @@ export async function openRelay(ctx: Context): Promise<Chain & { relay: Hex }> {
   return { ...chain, relay: chain.node.addressOf(key) };
 }
 
-export function countWallet(ctx: Context, role: "payer" | "seller", wallet: Hex): Promise<null> {
-  const rate = { rpm: ctx.config.FACILITATOR_RPM, who: `This ${role}` };
-  return withinRate(ctx, { ...rate, of: [`facilitator ${role}`, wallet] }, async () => null);
-}
-
-/** A signature is public once it is used, so only an authorization that could still pay counts against its payer. */
-export async function admitPayer(ctx: Context, chain: Chain, signed: Authorization): Promise<Fault | null> {
-  return (await faultOnChain(ctx, chain, signed)) ?? countWallet(ctx, "payer", signed.from);
+export function rateOf({ config }: Context, role: "payer" | "seller", wallet: Hex): Rate {
+  return { of: [`facilitator ${role}`, wallet], rpm: config.FACILITATOR_RPM, who: `This ${role}` };
 }
 
 /** A payer can sign two authorizations with one nonce, and can send one to two routes. */

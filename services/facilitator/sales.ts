@@ -11,12 +11,13 @@ import {
 } from "../../db/queries/payments.ts";
 import type { Chain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
+import { countRate } from "../limiter/rates.ts";
 import { describeError, log } from "../log.ts";
 import { claimOf, type Outcome } from "../x402/settle.ts";
 import { STRAGGLING_MS } from "../x402/stragglers.ts";
-import { isSigned } from "../x402/verify.ts";
+import { admitPayer, isSigned } from "../x402/verify.ts";
 import { type Gas, gasFor } from "./gas.ts";
-import { admitPayer, carry, countWallet, EXPIRED, isSameClaim, resume, USED, unsettled } from "./relay.ts";
+import { carry, EXPIRED, isSameClaim, rateOf, resume, USED, unsettled } from "./relay.ts";
 
 export type Report =
   Exclude<Outcome, { kind: "settled" }> | { kind: "settled"; hash: Hex; id: string; receipt: string };
@@ -24,7 +25,7 @@ export type Report =
 const UNSIGNED = "invalid_exact_evm_payload_signature";
 
 async function admit(ctx: Context, chain: Chain, signed: Authorization): Promise<Gas> {
-  const fault = await admitPayer(ctx, chain, signed);
+  const fault = await admitPayer(ctx, chain, signed, rateOf(ctx, "payer", signed.from));
   return fault ? { kind: "refused", fault } : gasFor(ctx, chain, signed);
 }
 
@@ -55,7 +56,7 @@ export async function settleSale(ctx: Context, chain: Chain, sale: Sale): Promis
   const gas = await admit(ctx, chain, payment.authorization);
   if (gas.kind === "refused") return unsettled(gas.fault);
   // Not in verifying, where it would cost a stranger nothing to use up a seller's limit.
-  await countWallet(ctx, "seller", claim.payTo);
+  await countRate(ctx, rateOf(ctx, "seller", claim.payTo));
   if (!(await claimPayment(ctx.db, claim))) return unsettled(USED);
   return report(ctx, claim, carry(ctx, chain, claim, payment, gas));
 }

@@ -8,7 +8,6 @@ import { newCallId } from "../calls/keeper.ts";
 import { type Chain, openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { runClaimed } from "../idempotency/first-call.ts";
-import { withinRate } from "../limiter/rates.ts";
 import { problemOf } from "../problems.ts";
 import { homeOf } from "../wallets/accounts.ts";
 import { byFacilitator, byOurRelay } from "./carriers.ts";
@@ -17,7 +16,7 @@ import { type CallPayment, Collection } from "./payer.ts";
 import { isQuoted, quoteId, type Unpaid } from "./quotes.ts";
 import { keepAnswerOf, recoverAnswer } from "./recovery.ts";
 import { claimOf } from "./settle.ts";
-import { faultOnChain, isSigned } from "./verify.ts";
+import { admitPayer, isSigned } from "./verify.ts";
 
 /** Serves a call that has no key: with a quote, for its payment, or again for whoever paid. */
 export function sellCall(ctx: Context, unpaid: Unpaid, headers: Record<string, string>): Promise<Response> {
@@ -47,9 +46,7 @@ async function faultOf(ctx: Context, chain: Chain, unpaid: Unpaid, payment: Paym
   if ((payment.quote ?? quote) !== quote || !(await isQuoted(ctx, quote))) return "quote_not_found";
   if (!(await isSigned(chain, authorization))) return "invalid_exact_evm_payload_signature";
   const rate = { rpm: ctx.config.X402_RPM, who: "This wallet" };
-  return withinRate(ctx, { ...rate, of: ["x402 payer", authorization.from] }, () =>
-    faultOnChain(ctx, chain, authorization),
-  );
+  return admitPayer(ctx, chain, authorization, { ...rate, of: ["x402 payer", authorization.from] });
 }
 
 async function serve(

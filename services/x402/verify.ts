@@ -4,6 +4,7 @@ import type { Authorization } from "../../core/x402/protocol.ts";
 import { findPayment } from "../../db/queries/payments.ts";
 import type { Chain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
+import { countRate, type Rate } from "../limiter/rates.ts";
 
 export function idOf({ scope }: Chain, { from, nonce }: Pick<Authorization, "from" | "nonce">): string {
   return paymentId(scope, from, nonce);
@@ -13,12 +14,23 @@ export function isSigned({ node, erc20, domain }: Chain, authorization: Authoriz
   return node.isSignedBy(authorization.from, erc20.typedData(authorization, domain), authorization.signature);
 }
 
-/** Why the token would not make this transfer now, or we would not ask it to. Its signature has been checked. */
-export async function faultOnChain(
+/**
+ * For an authorization whose signature has been checked. A signature is public once it is used, so only
+ * one that could still pay counts against its payer's rate.
+ */
+export async function admitPayer(
   ctx: Context,
   chain: Chain,
   authorization: Authorization,
+  rate: Rate,
 ): Promise<Fault | null> {
+  const fault = await faultOnChain(ctx, chain, authorization);
+  if (!fault) await countRate(ctx, rate);
+  return fault;
+}
+
+/** Why the token would not make this transfer now, or we would not ask it to. */
+async function faultOnChain(ctx: Context, chain: Chain, authorization: Authorization): Promise<Fault | null> {
   const { node, erc20 } = chain;
   const [isUsed, balancePico, gas] = await Promise.all([
     erc20.isUsed(authorization),
