@@ -1,6 +1,4 @@
-import { decodeJwt } from "jose";
-import type { JsonObject } from "../core/json/types.ts";
-import { claimsIn } from "../core/proofs/receipt.ts";
+import { claimsIn, unverified } from "../core/proofs/receipt.ts";
 import { receiptInStream } from "../core/proofs/stream-end.ts";
 import type { ReceiptClaims } from "../core/receipts/claims.ts";
 import { isStream } from "./model-routes.ts";
@@ -20,7 +18,7 @@ export function checkingClaims(reply: Response, check: (claims: ReceiptClaims) =
     },
     async flush() {
       const receipt = decoder ? receiptInStream(text) : reply.headers.get("x-receipt");
-      if (receipt) await check(claimsIn(decodeJwt<JsonObject>(receipt)));
+      if (receipt) await check(claimsIn(unverified(receipt).payload));
     },
   });
   return new Response(reply.body.pipeThrough(checking), reply);

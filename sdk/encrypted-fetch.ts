@@ -12,6 +12,7 @@ import { encryptField, newKeyPair } from "./encrypted-fields.ts";
 import { decryptedReply } from "./encrypted-reply.ts";
 import { type EnclaveTrust, findRecipient, type Recipient, type VerifiedEnclave } from "./encrypted-trust.ts";
 import { GatewayError } from "./gateway-client.ts";
+import { refusal } from "./refusal.ts";
 
 export interface EncryptingOptions extends EnclaveTrust {
   /** Told of each enclave that has passed, before anything is encrypted to it. */
@@ -51,7 +52,7 @@ export function encryptingFetch(options: EncryptingOptions): typeof fetch {
     const request = new Request(input, init);
     // Not every platform has `request.body`, and to go by it would there send the chat in the clear.
     const text = await request.text();
-    return text ? chat(request, text).catch(refusal) : send(input, init);
+    return text ? chat(request, text).catch(asReply) : send(input, init);
   };
 }
 
@@ -107,11 +108,9 @@ function plaintextOf(content: unknown): string {
 }
 
 /** As a reply, since OpenAI's SDK retries what `fetch` throws, and reports it as a "Connection error". */
-function refusal(error: unknown): Response {
-  const reply = (status: number, type: string | null, message: string) =>
-    Response.json({ error: { type, message } }, { status });
-  if (error instanceof GatewayError) return reply(error.status, error.type, error.message);
-  if (error instanceof ProofError) return reply(400, "lane_refused", `${error.message} Nothing was sent.`);
-  if (error instanceof WaybillError) return reply(400, error.problem.type, error.problem.message);
+function asReply(error: unknown): Response {
+  if (error instanceof GatewayError) return refusal(error.status, error.type, error.message);
+  if (error instanceof ProofError) return refusal(400, "lane_refused", `${error.message} Nothing was sent.`);
+  if (error instanceof WaybillError) return refusal(400, error.problem.type, error.problem.message);
   throw error;
 }

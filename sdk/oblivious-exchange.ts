@@ -1,4 +1,4 @@
-import { parseObject } from "../core/json/types.ts";
+import { objectOrEmpty, parseObject } from "../core/json/types.ts";
 import { ByteReader, MalformedMessage } from "../core/ohttp/bytes.ts";
 import { newSender, openReply, type Sender, SUITE } from "../core/ohttp/encapsulation.ts";
 import { type KeyConfig, readKeyList } from "../core/ohttp/key-config.ts";
@@ -102,10 +102,7 @@ async function ask({ url, send }: Relay, type: string, init: RequestInit): Promi
   });
   if (reply.status === 200 && mediaType(reply.headers.get("content-type")) === type) return reply;
   const body = parseObject(await reply.text());
-  const { message = body?.detail, type: problem = body?.type } = Object(body?.error) as Record<
-    string,
-    unknown
-  >;
+  const { message = body?.detail, type: problem = body?.type } = objectOrEmpty(body?.error);
   const reason = typeof message === "string" ? message : `It did not send ${type}; check its URL.`;
   throw Object.assign(new ObliviousError(`The relay answered ${reply.status}. ${reason}`), {
     status: reply.status,

@@ -1,9 +1,10 @@
-import { decodeProtectedHeader, type JSONWebKeySet } from "jose";
-import { parseObject } from "../core/json/types.ts";
-import { ReceiptError, verifyReceipt } from "../core/proofs/receipt.ts";
+import type { JSONWebKeySet } from "jose";
+import { objectsIn, parseObject } from "../core/json/types.ts";
+import { join } from "../core/ohttp/bytes.ts";
+import { ReceiptError, unverified, verifyReceipt } from "../core/proofs/receipt.ts";
 import { receiptInStream } from "../core/proofs/stream-end.ts";
 import type { ReceiptClaims } from "../core/receipts/claims.ts";
-import { MODEL_ROUTE } from "./model-routes.ts";
+import { isStream, MODEL_ROUTE } from "./model-routes.ts";
 
 /** The first line of an event stream's end, in any dialect. */
 const ENDING =
@@ -31,9 +32,9 @@ export function verifyingFetch({
 }: VerifyingOptions = {}): typeof fetch {
   const published = new Map<string, JSONWebKeySet>();
   async function keysFor(origin: string, receipt: string): Promise<JSONWebKeySet> {
-    const known = published.get(origin);
-    if (known?.keys.some(({ kid }) => kid === decodeProtectedHeader(receipt).kid)) return known;
-    const fetched = (await (await send(`${origin}/.well-known/jwks.json`)).json()) as JSONWebKeySet;
+    const [known, { kid }] = [published.get(origin), unverified(receipt)];
+    if (known?.keys.some((key) => key.kid === kid)) return known;
+    const fetched = await keysIn(await send(`${origin}/.well-known/jwks.json`));
     published.set(origin, fetched);
     return fetched;
   }
@@ -47,9 +48,10 @@ export function verifyingFetch({
     const reply = await send(input, sent.method === "POST" ? { ...init, body: request } : init);
     if (!reply.ok || !reply.body || isLoad(pathname, request)) return reply;
 
-    const isStream = /event-stream|ndjson/.test(reply.headers.get("content-type") ?? "");
     const check = async (response: Uint8Array) => {
-      const receipt = isStream ? receiptInStream(utf8.decode(response)) : reply.headers.get("x-receipt");
+      const receipt = isStream(reply)
+        ? receiptInStream(utf8.decode(response))
+        : reply.headers.get("x-receipt");
       if (!receipt) throw new ReceiptError("The reply has no receipt.");
       const salt = reply.headers.get("x-receipt-salt") ?? "";
       const claims = await verifyReceipt(receipt, {
@@ -63,8 +65,21 @@ export function verifyingFetch({
         throw new ReceiptError("The receipt does not have this request's decision tag.");
       onReceipt?.({ receipt, claims, salt });
     };
-    return new Response(reply.body.pipeThrough(heldUntil(check, isStream)), reply);
+    return new Response(reply.body.pipeThrough(heldUntil(check, isStream(reply))), reply);
   };
+}
+
+async function keysIn(reply: Response): Promise<JSONWebKeySet> {
+  const keys = objectsIn(parseObject(await reply.text())?.keys);
+  if (keys.length > 0) return { keys };
+  throw new ReceiptError(
+    `The receipt could not be checked: the gateway gave no keys, with status ${reply.status}.`,
+  );
+}
+
+function hasEnding(lines: Uint8Array): boolean {
+  const text = utf8.decode(lines);
+  return text.split(/[\r\n]/).some(isEnding);
 }
 
 /** An SDK may stop reading at such a line, and would then never meet the check. */
@@ -87,40 +102,24 @@ function isLoad(pathname: string, request: Uint8Array): boolean {
 /** Lets a stream's lines through as they come, and holds its end, or all of a whole reply, until `check` has passed. */
 function heldUntil(
   check: (body: Uint8Array) => Promise<void>,
-  isStream: boolean,
+  mayFlow: boolean,
 ): TransformStream<Uint8Array, Uint8Array> {
   const passed: Uint8Array[] = [];
   let held: Uint8Array[] = [];
-  let isFlowing = isStream;
+  let isFlowing = mayFlow;
   return new TransformStream({
     transform(chunk, out) {
       const end = chunk.lastIndexOf(LINE_FEED) + 1;
-      const lines = isFlowing && end > 0 ? joined([...held, chunk.subarray(0, end)]) : null;
-      isFlowing &&=
-        !lines ||
-        !utf8
-          .decode(lines)
-          .split(/[\r\n]/)
-          .some(isEnding);
+      const lines = isFlowing && end > 0 ? join([...held, chunk.subarray(0, end)]) : null;
+      if (lines && hasEnding(lines)) isFlowing = false;
       if (!lines || !isFlowing) return void held.push(chunk);
       passed.push(lines);
       held = [chunk.subarray(end)];
       out.enqueue(lines.slice());
     },
     async flush(out) {
-      await check(joined([...passed, ...held]));
-      out.enqueue(joined(held));
+      await check(join([...passed, ...held]));
+      out.enqueue(join(held));
     },
   });
-}
-
-/** A long stream has more parts than a function can take arguments. */
-function joined(parts: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((size, { length }) => size + length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
 }

@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { hex } from "@scure/base";
-import { compactVerify, type JSONWebKeySet } from "jose";
+import { compactVerify, decodeJwt, decodeProtectedHeader, type JSONWebKeySet } from "jose";
 import { type JsonObject, parseObject } from "../json/types.ts";
 import { RECEIPT_TYPE, ReceiptClaims } from "../receipts/claims.ts";
 import { ProofError, refute } from "./report.ts";
@@ -45,6 +45,15 @@ export function openerOf({ keys }: JSONWebKeySet): Opener {
     if (protectedHeader.typ !== typ) throw new ReceiptError(`${what} is signed as something else.`);
     return { payload: parseObject(new TextDecoder().decode(payload)) ?? {}, x };
   };
+}
+
+/** What a receipt says before its signature has been checked. */
+export function unverified(receipt: string): { kid?: string; payload: JsonObject } {
+  try {
+    return { kid: decodeProtectedHeader(receipt).kid, payload: decodeJwt<JsonObject>(receipt) };
+  } catch (cause) {
+    throw new ReceiptError("The receipt is not a compact JWS.", { cause });
+  }
 }
 
 export function claimsIn(payload: JsonObject): ReceiptClaims {
