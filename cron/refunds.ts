@@ -1,5 +1,5 @@
 import { unissuedRefunds } from "../db/queries/refunds.ts";
-import { postDue } from "../services/accounts/client.ts";
+import { tryPosting } from "../services/accounts/client.ts";
 import { deliverSoon } from "../services/notices/dispatch.ts";
 import { issueRefund } from "../services/refunds/issue.ts";
 import { orderRefundPayout, owedToWallets } from "../services/refunds/send.ts";
@@ -21,8 +21,8 @@ export const refunds: Job = {
     const issued = await visitEach("refunds", due, REFUNDS_A_STEP, (refund) =>
       issueRefund(ctx, refund).then(() => "issued"),
     );
-    // The postings job covers an account that cannot be reached now.
-    for (const id of new Set(due.map(({ accountId }) => accountId))) await postDue(ctx, id).catch(() => null);
+    const accountIds = due.map(({ accountId }) => accountId);
+    await tryPosting(ctx, accountIds);
     if (due.length > 0) deliverSoon(ctx, null);
     return addSteps(found, issued);
   },

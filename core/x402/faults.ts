@@ -27,6 +27,11 @@ export const FAULTS = {
 } as const;
 export type Fault = keyof typeof FAULTS;
 
+export const USED = "invalid_exact_evm_nonce_already_used";
+export const UNSIGNED = "invalid_exact_evm_payload_signature";
+/** It does not stop a repeat: the transfer may have been made in time. */
+export const EXPIRED = "invalid_exact_evm_payload_authorization_valid_before";
+
 /** Time for the transfer to reach a block. */
 const MARGIN_S = 6n;
 
@@ -47,6 +52,6 @@ export function faultIn(payment: Payment, asked: Asked, now: number): Fault | nu
   if (amountPico === 0n || amountPico !== (asked.amountPico ?? amountPico))
     return "invalid_exact_evm_payload_authorization_value_mismatch";
   if (validAfter > nowS) return "invalid_exact_evm_payload_authorization_valid_after";
-  if (validBefore < nowS + MARGIN_S) return "invalid_exact_evm_payload_authorization_valid_before";
+  if (validBefore < nowS + MARGIN_S) return EXPIRED;
   return null;
 }

@@ -85,6 +85,7 @@ export async function findRecorded(db: Database, ids: string[]): Promise<Recorde
 export function saveReading(db: Database, cursor: Cursor, changed: Recorded[]): Promise<boolean> {
   const { turn } = chainCursors;
   const nextTurn = sql`case when ${turn} = ${cursor.turn} then ${turn} + 1 end`;
+  const moved = changed.map(({ transfer }) => transfer);
   const credits = changed.flatMap(({ posting }) => posting ?? []);
   return unlessOvertaken(
     db.batch([
@@ -94,12 +95,7 @@ export function saveReading(db: Database, cursor: Cursor, changed: Recorded[]): 
         .where(eq(chainCursors.scope, cursor.scope)),
       db
         .insert(transfers)
-        .select(
-          rowsOf(
-            transfers,
-            changed.map(({ transfer }) => transfer),
-          ),
-        )
+        .select(rowsOf(transfers, moved))
         .onConflictDoUpdate({ target: transfers.id, set: newValues(transfers) }),
       db
         .insert(postings)

@@ -6,8 +6,9 @@ import { readFloat } from "../../db/queries/facilitator.ts";
 import type { Context } from "../../services/context.ts";
 import { topUp } from "../../services/facilitator/floats.ts";
 import { floatOf } from "../../services/facilitator/gas.ts";
+import { toTheEnd } from "../../services/to-the-end.ts";
 import { route } from "../route.ts";
-import { ADDRESS, GATED, toTheEnd } from "./gate.ts";
+import { ADDRESS, GATED } from "./gate.ts";
 import { presentSettlement, Settlement } from "./settlements.ts";
 
 const Seller = z.object({ pay_to: Address });
@@ -60,7 +61,7 @@ export const topUpFloat = route({
   body: Signed,
   reply: z.object({ data: Float.extend({ settlement: Settlement }) }),
   async handle({ ctx, params, body }) {
-    const settlement = presentSettlement(await toTheEnd(ctx, topUp(ctx, params.pay_to, body)));
+    const settlement = presentSettlement(await toTheEnd(ctx, "x402", topUp(ctx, params.pay_to, body)));
     return { data: { ...(await presentFloat(ctx, params.pay_to)), settlement } };
   },
 });

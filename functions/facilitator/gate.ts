@@ -26,9 +26,3 @@ export const GATED = {
   maxBodyBytes: 64 * 1024,
   reads: { address: ADDRESS },
 } as const;
-
-/** The platform stops a request whose caller has left, and its payment may be on its way. */
-export function toTheEnd<Value>(ctx: Context, work: Promise<Value>): Promise<Value> {
-  ctx.background("x402", Promise.allSettled([work]));
-  return work;
-}

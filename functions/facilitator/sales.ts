@@ -6,8 +6,9 @@ import { FAULTS } from "../../core/x402/faults.ts";
 import { networkOf } from "../../core/x402/protocol.ts";
 import { openRelay } from "../../services/facilitator/relay.ts";
 import { settleSale, verifySale } from "../../services/facilitator/sales.ts";
+import { toTheEnd } from "../../services/to-the-end.ts";
 import { route } from "../route.ts";
-import { ADDRESS, GATED, toTheEnd } from "./gate.ts";
+import { ADDRESS, GATED } from "./gate.ts";
 
 const RECEIPT_EXTENSION = "waybill-receipt";
 const COUNTED = "For a minute, in a Limiter: a keyed digest of each wallet that is counted.";
@@ -88,7 +89,7 @@ export const settle = route({
   }),
   errors: settleErrors,
   async handle({ ctx, body: sale }) {
-    const report = await toTheEnd(ctx, settleSale(ctx, await openRelay(ctx), sale));
+    const report = await toTheEnd(ctx, "x402", settleSale(ctx, await openRelay(ctx), sale));
     const payer = checksummed(sale.payment.authorization.from);
     const known = { payer, transaction: report.hash ?? "", network: sale.asked.network };
     if (report.kind === "unsettled")

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { networkOf } from "../../core/net/network.ts";
 import { ExchangeRequest, Signed, TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { EXCHANGES_A_MINUTE } from "../../core/tokens/limits.ts";
-import { countRate, type Rate } from "../../services/limiter/rates.ts";
+import { countRate } from "../../services/limiter/rates.ts";
+import { toTheEnd } from "../../services/to-the-end.ts";
 import { exchange } from "../../services/tokens/exchange.ts";
 import { route } from "../route.ts";
 
@@ -28,16 +29,10 @@ export const exchangeTokens = route({
   async handle({ ctx, body, address, arrival }) {
     // Other callers have no address, and a limit that they shared would let one lock up the tokens of all.
     if (arrival === "direct") {
-      const rate: Rate = {
-        of: ["exchange", networkOf(address())],
-        rpm: EXCHANGES_A_MINUTE,
-        who: "This address",
-      };
-      await countRate(ctx, rate);
+      const rate = { rpm: EXCHANGES_A_MINUTE, who: "This address" };
+      await countRate(ctx, { ...rate, of: ["exchange", networkOf(address())] });
     }
-    const exchanging = exchange(ctx, body);
-    // The platform stops a request whose caller has left, and that must not leave the tokens in use.
-    ctx.background("exchange", Promise.allSettled([exchanging]));
-    return { data: await exchanging };
+    // A caller who leaves must not leave the tokens in use.
+    return { data: await toTheEnd(ctx, "exchange", exchange(ctx, body)) };
   },
 });

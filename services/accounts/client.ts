@@ -38,6 +38,11 @@ export async function postDue(ctx: Context, accountId: string): Promise<void> {
   await askAccount(ctx, accountId, (account) => account.post());
 }
 
+/** For work that does not wait on the outcome. The postings job covers an account that cannot be reached now. */
+export async function tryPosting(ctx: Context, accountIds: string[]): Promise<void> {
+  for (const id of new Set(accountIds)) await postDue(ctx, id).catch(() => null);
+}
+
 export async function untilAnswered<Value>(
   ctx: Context,
   accountId: string,

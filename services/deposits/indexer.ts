@@ -13,7 +13,7 @@ import {
   saveReading,
   type TransferRow,
 } from "../../db/queries/transfers.ts";
-import { postDue } from "../accounts/client.ts";
+import { tryPosting } from "../accounts/client.ts";
 import { type Chain, openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { log } from "../log.ts";
@@ -38,13 +38,7 @@ export async function indexTransfers(ctx: Context, chain: Chain): Promise<Indexe
   const { last, final, isAtHead, found, lost } = reading;
   const headPico = isAtHead ? await chain.erc20.balanceOf(chain.treasury, last.number) : null;
 
-  const earlier = [
-    ...reading.standing,
-    ...(await findRecorded(
-      ctx.db,
-      found.map(({ id }) => id),
-    )),
-  ];
+  const earlier = [...reading.standing, ...(await findRecorded(ctx.db, idsOf(found)))];
   const before = new Map(earlier.map((recorded) => [recorded.transfer.id, recorded]));
   const after = withTargets(ctx.config, await updated(ctx, chain, reading, before));
   const changed = after.filter((recorded) => differs(recorded, before.get(recorded.transfer.id)));
@@ -61,8 +55,7 @@ export async function indexTransfers(ctx: Context, chain: Chain): Promise<Indexe
   const due = changed.flatMap(({ posting }) =>
     posting && posting.targetPico !== posting.postedPico ? posting.accountId : [],
   );
-  // The postings job covers an account that cannot be reached now.
-  for (const accountId of new Set(due)) await postDue(ctx, accountId).catch(() => null);
+  await tryPosting(ctx, due);
   return {
     counts: { found: found.length, orphaned: orphaned.length },
     hasMore: !isAtHead && final.number !== cursor.block,
@@ -74,6 +67,10 @@ export async function indexSoon(ctx: Context): Promise<void> {
   const chain = await openChain(ctx);
   const now = Date.now();
   if (await claimReading(ctx.db, chain.scope, now - ON_REQUEST_MS, now)) await indexTransfers(ctx, chain);
+}
+
+function idsOf(transfers: Transfer[]): string[] {
+  return transfers.map(({ id }) => id);
 }
 
 export function rowOf({ from, to, ...transfer }: Transfer, { scope, treasury }: Venue): TransferRow {
@@ -98,10 +95,7 @@ async function updated(
     const status = lost.has(transfer.id) ? "orphaned" : isUnchecked ? transfer.status : statusOf(transfer);
     after.set(transfer.id, { transfer: { ...transfer, status }, posting });
   }
-  const payments = await findPayments(
-    ctx.db,
-    found.map(({ id }) => id),
-  );
+  const payments = await findPayments(ctx.db, idsOf(found));
   const claims = new Map(payments.map((claim) => [claim.id, claim]));
   for (const transfer of found.map((one) => rowOf(one, chain))) {
     const [claim, known] = [claims.get(transfer.id), before.get(transfer.id)?.posting];

@@ -1,6 +1,5 @@
 import type { Transfer } from "../../core/chain/transfers.ts";
-import type { Cursor, Recorded } from "../../db/queries/transfers.ts";
-import { readStanding } from "../../db/queries/transfers.ts";
+import { type Cursor, type Recorded, readStanding } from "../../db/queries/transfers.ts";
 import type { Chain } from "../chain/chain.ts";
 import type { Block } from "../chain/node.ts";
 import type { Sighting } from "../chain/token.ts";

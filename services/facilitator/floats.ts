@@ -2,17 +2,18 @@ import { checksummed, type Hex } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
 import { namesFloat } from "../../core/facilitator/gas.ts";
 import { formatUsd } from "../../core/money/pico.ts";
-import { FAULTS, type Fault, faultIn } from "../../core/x402/faults.ts";
+import { EXPIRED, FAULTS, type Fault, faultIn, UNSIGNED, USED } from "../../core/x402/faults.ts";
 import { type Authorization, networkOf, type Payment } from "../../core/x402/protocol.ts";
+import { unlessTaken } from "../../db/client.ts";
+import { findAccount, openingOf } from "../../db/queries/accounts.ts";
 import { claimPayment, findPayment, type PaymentRow } from "../../db/queries/payments.ts";
 import type { Chain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { refuseSanctioned } from "../payouts/screening.ts";
-import { openFloat } from "../wallets/accounts.ts";
-import { claimOf, type Outcome } from "../x402/settle.ts";
+import { claimOf, type Outcome, unsettled } from "../x402/settle.ts";
 import { admitPayer, isSigned } from "../x402/verify.ts";
 import { floatOf } from "./gas.ts";
-import { carry, EXPIRED, isSameClaim, openRelay, rateOf, resume, USED, unsettled } from "./relay.ts";
+import { carry, isSameClaim, openRelay, rateOf, resume } from "./relay.ts";
 
 /** Anyone may fund a seller's float. A repeat gives the same settlement, which may be pending. */
 export async function topUp(ctx: Context, seller: Hex, authorization: Authorization): Promise<PaymentRow> {
@@ -26,7 +27,7 @@ export async function topUp(ctx: Context, seller: Hex, authorization: Authorizat
   };
   const accountId = await floatOf(ctx, seller);
   const claim = claimOf(chain, payment, { purpose: "float", accountId, callId: null });
-  const outcome = await settleTopUp(ctx, chain, claim, payment, seller);
+  const outcome = await settleTopUp(ctx, chain, claim, payment, () => openFloat(ctx, accountId, seller));
   if (outcome.kind === "unsettled" && outcome.fault !== "settlement_pending") refuse(outcome.fault);
   return (await findPayment(ctx.db, claim.id)) ?? claim;
 }
@@ -50,23 +51,28 @@ async function checkTopUp(ctx: Context, seller: Hex, { nonce, amountPico }: Auth
   await refuseSanctioned(ctx, seller);
 }
 
+async function openFloat({ db }: Context, id: string, seller: Hex): Promise<void> {
+  if (await findAccount(db, id)) return;
+  await unlessTaken(db.batch(openingOf(db, id, `Gas float of ${checksummed(seller)}`, seller, Date.now())));
+}
+
+/** `open` makes the float's account, which only a payment that has passed may do. */
 async function settleTopUp(
   ctx: Context,
   chain: Chain,
   claim: PaymentRow,
   payment: Payment,
-  seller: Hex,
+  open: () => Promise<void>,
 ): Promise<Outcome> {
   const fault = faultIn(payment, { chainId: chain.chainId, payTo: chain.treasury }, Date.now());
   if (fault && fault !== EXPIRED) return unsettled(fault);
-  if (!(await isSigned(chain, payment.authorization)))
-    return unsettled("invalid_exact_evm_payload_signature");
+  if (!(await isSigned(chain, payment.authorization))) return unsettled(UNSIGNED);
   const earlier = await findPayment(ctx.db, claim.id);
   if (earlier) return isSameClaim(earlier, claim) ? resume(ctx, chain, earlier, payment) : unsettled(USED);
   const rate = rateOf(ctx, "payer", claim.payer);
   const refusal = fault ?? (await admitPayer(ctx, chain, payment.authorization, rate));
   if (refusal) return unsettled(refusal);
-  await openFloat(ctx, seller);
+  await open();
   if (!(await claimPayment(ctx.db, claim))) return unsettled(USED);
   return carry(ctx, chain, claim, payment, { kind: "covered" });
 }

@@ -7,7 +7,7 @@ import { findAccount } from "../../db/queries/accounts.ts";
 import { lowerDebit } from "../../db/queries/facilitator.ts";
 import type { PaymentRow } from "../../db/queries/payments.ts";
 import { addPosting, findPosting } from "../../db/queries/postings.ts";
-import { postDue } from "../accounts/client.ts";
+import { postDue, tryPosting } from "../accounts/client.ts";
 import type { Chain } from "../chain/chain.ts";
 import { chainUnavailable } from "../chain/rpc.ts";
 import type { Context } from "../context.ts";
@@ -20,6 +20,7 @@ const UNCOVERED: Gas = { kind: "refused", fault: "amount_below_minimum" };
 
 const postingOf = ({ id }: PaymentRow) => `gas-${id}`;
 
+/** A seller's gas float is an account with no keys. This gives its id, whether or not it is open. */
 export function floatOf(ctx: Context, seller: Hex): Promise<string> {
   return accountIdFor(ctx, "gas float", seller);
 }
@@ -58,6 +59,5 @@ export async function chargeGas(ctx: Context, claim: PaymentRow, spentWei: bigin
   const posting = claim.purpose === "relay" ? await findPosting(ctx.db, postingOf(claim)) : null;
   if (!posting) return;
   await lowerDebit(ctx.db, posting.id, gasCharge(spentWei, ctx.config.CHAIN_COIN_USD ?? 0n));
-  // The postings job covers an account that cannot be reached now.
-  await postDue(ctx, posting.accountId).catch(() => null);
+  await tryPosting(ctx, [posting.accountId]);
 }

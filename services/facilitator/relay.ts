@@ -1,6 +1,5 @@
 import type { Hex } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
-import type { Fault } from "../../core/x402/faults.ts";
 import type { Payment } from "../../core/x402/protocol.ts";
 import type { PaymentRow } from "../../db/queries/payments.ts";
 import { findTransaction } from "../../db/queries/transactions.ts";
@@ -8,17 +7,8 @@ import { type Chain, openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import type { Rate } from "../limiter/rates.ts";
 import { byOurRelay } from "../x402/carriers.ts";
-import { awaitSettlement, giveUp, type Outcome } from "../x402/settle.ts";
+import { awaitSettlement, giveUp, type Outcome, unsettled } from "../x402/settle.ts";
 import { type Gas, gasFor, hasReserve, reserveGas } from "./gas.ts";
-
-export const USED = "invalid_exact_evm_nonce_already_used";
-
-/** It does not stop a repeat: the transfer may have been made in time. */
-export const EXPIRED = "invalid_exact_evm_payload_authorization_valid_before";
-
-export function unsettled(fault: Fault, hash: Hex | null = null) {
-  return { kind: "unsettled", fault, hash } as const;
-}
 
 export async function openRelay(ctx: Context): Promise<Chain & { relay: Hex }> {
   const key =

@@ -1,6 +1,6 @@
 import type { Hex } from "../../core/chain/values.ts";
 import { faultInSale, type Sale } from "../../core/facilitator/requests.ts";
-import type { Fault } from "../../core/x402/faults.ts";
+import { EXPIRED, type Fault, UNSIGNED, USED } from "../../core/x402/faults.ts";
 import type { Authorization } from "../../core/x402/protocol.ts";
 import {
   claimPayment,
@@ -13,16 +13,14 @@ import type { Chain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { countRate } from "../limiter/rates.ts";
 import { describeError, log } from "../log.ts";
-import { claimOf, type Outcome } from "../x402/settle.ts";
+import { claimOf, type Outcome, unsettled } from "../x402/settle.ts";
 import { STRAGGLING_MS } from "../x402/stragglers.ts";
 import { admitPayer, isSigned } from "../x402/verify.ts";
 import { type Gas, gasFor } from "./gas.ts";
-import { carry, EXPIRED, isSameClaim, rateOf, resume, USED, unsettled } from "./relay.ts";
+import { carry, isSameClaim, rateOf, resume } from "./relay.ts";
 
 export type Report =
   Exclude<Outcome, { kind: "settled" }> | { kind: "settled"; hash: Hex; id: string; receipt: string };
-
-const UNSIGNED = "invalid_exact_evm_payload_signature";
 
 async function admit(ctx: Context, chain: Chain, signed: Authorization): Promise<Gas> {
   const fault = await admitPayer(ctx, chain, signed, rateOf(ctx, "payer", signed.from));

@@ -6,7 +6,7 @@ import { askLimiter, limiterId } from "./client.ts";
 /** The most of a limit that one trip takes. What an isolate takes and does not use is lost to the caller. */
 const MAX_SHARE = 0.01;
 
-/** A limit on a caller that has no API key. */
+/** A limit that is not an API key's own, which its account counts. */
 export interface Rate {
   /** What is limited and who, such as a route and `networkOf` an address. Only a digest leaves the request. */
   of: [scope: string, caller: string];

@@ -22,7 +22,7 @@ export const OHTTP_STORES: Store[] = [
     kind: "memory",
     name: "rate counts",
     holds:
-      "The count of the requests of each caller without an API key, in a Limiter and in the isolates that served it.",
+      "The count of each caller's requests under a limit that is not its API key's, in a Limiter and in the isolates that served it.",
     grain: "summed",
     retention: [
       {
@@ -36,7 +36,7 @@ export const OHTTP_STORES: Store[] = [
         type: "string",
         ...field(
           "hash",
-          "A keyed digest of the day and of a relay's id, a Telegram user's id, an IPv4 address or an IPv6 /64.",
+          "A keyed digest of the day and of who is limited: an IPv4 address, an IPv6 /64, a wallet, or an id, such as a relay's, an account's or a Telegram user's.",
         ),
       },
       count: { type: "number", ...field("count", "Its requests in this minute.") },

@@ -42,11 +42,8 @@ export async function orderRefundPayout(
   const payout = id
     ? addPayout(db, { id, scope, purpose: "refund", accountId, wallet, amountPico, createdAt: Date.now() })
     : [];
-  const taken = takeForPayout(
-    db,
-    refunds.map((refund) => refund.id),
-    id,
-  );
+  const refundIds = refunds.map((refund) => refund.id);
+  const taken = takeForPayout(db, refundIds, id);
   if (!(await unlessOvertaken(db.batch([taken, ...payout])))) return "overtaken";
   return id ? "ordered" : "spent";
 }

@@ -1,7 +1,5 @@
-import { checksummed, type Hex } from "../../core/chain/values.ts";
+import type { Hex } from "../../core/chain/values.ts";
 import { ACCOUNT_ID_BYTES, ACCOUNT_ID_PREFIX } from "../../core/keys/format.ts";
-import { unlessTaken } from "../../db/client.ts";
-import { findAccount, openingOf } from "../../db/queries/accounts.ts";
 import { findWallet, insertWalletAccount, type WalletRow } from "../../db/queries/wallets.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
@@ -27,13 +25,4 @@ export async function homeOf(ctx: Context, wallet: Hex): Promise<WalletRow> {
   const home = (await insertWalletAccount(ctx.db, row)) ? row : await findWallet(ctx.db, wallet);
   if (!home) throw new RangeError("a wallet was linked and unlinked at once");
   return home;
-}
-
-/** A seller's gas float is an account with no keys. */
-export async function openFloat(ctx: Context, seller: Hex): Promise<string> {
-  const id = await accountIdFor(ctx, "gas float", seller);
-  const name = `Gas float of ${checksummed(seller)}`;
-  if (!(await findAccount(ctx.db, id)))
-    await unlessTaken(ctx.db.batch(openingOf(ctx.db, id, name, seller, Date.now())));
-  return id;
 }

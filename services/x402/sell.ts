@@ -1,6 +1,6 @@
 import { checksummed, type Hex } from "../../core/chain/values.ts";
 import { WaybillError } from "../../core/errors.ts";
-import { type Fault, faultIn } from "../../core/x402/faults.ts";
+import { type Fault, faultIn, UNSIGNED, USED } from "../../core/x402/faults.ts";
 import { readPayment, readRecovery, SETTLEMENT_HEADERS, writeHeader } from "../../core/x402/headers.ts";
 import { networkOf, type Payment } from "../../core/x402/protocol.ts";
 import { claimPayment } from "../../db/queries/payments.ts";
@@ -9,6 +9,7 @@ import { type Chain, openChain } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { runClaimed } from "../idempotency/first-call.ts";
 import { problemOf } from "../problems.ts";
+import { toTheEnd } from "../to-the-end.ts";
 import { homeOf } from "../wallets/accounts.ts";
 import { byFacilitator, byOurRelay } from "./carriers.ts";
 import { demandPayment, termsOf } from "./demand.ts";
@@ -20,10 +21,7 @@ import { admitPayer, isSigned } from "./verify.ts";
 
 /** Serves a call that has no key: with a quote, for its payment, or again for whoever paid. */
 export function sellCall(ctx: Context, unpaid: Unpaid, headers: Record<string, string>): Promise<Response> {
-  const reply = sell(ctx, unpaid, headers);
-  // The platform stops a request whose caller has left, and its payment may be on its way.
-  ctx.background("x402", Promise.allSettled([reply]));
-  return reply;
+  return toTheEnd(ctx, "x402", sell(ctx, unpaid, headers));
 }
 
 async function sell(ctx: Context, unpaid: Unpaid, headers: Record<string, string>): Promise<Response> {
@@ -44,7 +42,7 @@ async function faultOf(ctx: Context, chain: Chain, unpaid: Unpaid, payment: Paym
   if (fault) return fault;
   const quote = await quoteId(ctx, unpaid, authorization.amountPico);
   if ((payment.quote ?? quote) !== quote || !(await isQuoted(ctx, quote))) return "quote_not_found";
-  if (!(await isSigned(chain, authorization))) return "invalid_exact_evm_payload_signature";
+  if (!(await isSigned(chain, authorization))) return UNSIGNED;
   const rate = { rpm: ctx.config.X402_RPM, who: "This wallet" };
   return admitPayer(ctx, chain, authorization, { ...rate, of: ["x402 payer", authorization.from] });
 }
@@ -58,7 +56,7 @@ async function serve(
   const { accountId } = await homeOf(ctx, payment.authorization.from);
   const call = { accountId, callId: newCallId() };
   const claim: CallPayment = { ...claimOf(chain, payment, { purpose: "call", ...call }), ...call };
-  if (!(await claimPayment(ctx.db, claim))) return "invalid_exact_evm_nonce_already_used";
+  if (!(await claimPayment(ctx.db, claim))) return USED;
 
   const collection = new Collection(ctx, chain, claim, () =>
     ctx.config.X402_FACILITATOR_URL

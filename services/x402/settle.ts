@@ -24,6 +24,10 @@ const [FIRST_POLL_MS, LAST_POLL_MS] = [50, 2 * SECOND_MS];
 
 export type Outcome = { kind: "settled"; hash: Hex } | { kind: "unsettled"; fault: Fault; hash: Hex | null };
 
+export function unsettled(fault: Fault, hash: Hex | null = null) {
+  return { kind: "unsettled", fault, hash } as const;
+}
+
 type Purpose = Pick<PaymentRow, "purpose" | "accountId" | "callId">;
 
 export function claimOf(chain: Chain, { authorization }: Payment, purpose: Purpose): PaymentRow {
@@ -54,10 +58,10 @@ export async function awaitSettlement(
   claim: PaymentRow,
   carriage: Carriage,
 ): Promise<Outcome> {
-  if (carriage.kind === "unknown") return { kind: "unsettled", fault: "settlement_pending", hash: null };
+  if (carriage.kind === "unknown") return unsettled("settlement_pending");
   if (carriage.kind === "not_sent") {
     await giveUp(ctx, claim);
-    return { kind: "unsettled", fault: carriage.fault, hash: null };
+    return unsettled(carriage.fault);
   }
   const { hash } = carriage;
   const deadline = Date.now() + WAIT_MS;
@@ -67,7 +71,7 @@ export async function awaitSettlement(
     await scheduler.wait(waitMs);
   }
   await noteTransaction(ctx.db, claim.id, hash);
-  return { kind: "unsettled", fault: "settlement_pending", hash };
+  return unsettled("settlement_pending", hash);
 }
 
 /** Gas is put right before a claim ends, here and in `conclude`, since the payments job visits only open ones. */
@@ -91,7 +95,7 @@ export async function conclude(
     );
   if (!transfer) {
     await markFailed(ctx.db, claim.id);
-    return { kind: "unsettled", fault: "invalid_transaction_state", hash: receipt.transactionHash };
+    return unsettled("invalid_transaction_state", receipt.transactionHash);
   }
   await record(ctx, chain, claim, transfer);
   return { kind: "settled", hash: transfer.txHash };

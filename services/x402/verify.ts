@@ -1,5 +1,5 @@
 import { paymentId } from "../../core/chain/transfers.ts";
-import type { Fault } from "../../core/x402/faults.ts";
+import { type Fault, USED } from "../../core/x402/faults.ts";
 import type { Authorization } from "../../core/x402/protocol.ts";
 import { findPayment } from "../../db/queries/payments.ts";
 import type { Chain } from "../chain/chain.ts";
@@ -39,8 +39,7 @@ async function faultOnChain(ctx: Context, chain: Chain, authorization: Authoriza
     node.gasFor(chain.treasury, erc20.relay(authorization)),
   ]);
   // After the chain, since a racing copy that was mined between those answers had been claimed before.
-  if (isUsed || (await findPayment(ctx.db, idOf(chain, authorization))))
-    return "invalid_exact_evm_nonce_already_used";
+  if (isUsed || (await findPayment(ctx.db, idOf(chain, authorization)))) return USED;
   if (balancePico < authorization.amountPico) return "insufficient_funds";
   return gas === null ? "invalid_transaction_state" : null;
 }
