@@ -1,4 +1,4 @@
-import type { Pico } from "../money/pico.ts";
+import { type Pico, sumPico } from "../money/pico.ts";
 
 /** The lines that add up to what the treasury should hold. Each has its own sign. */
 export const TREASURY_LINES = {
@@ -23,5 +23,5 @@ export interface Treasury {
 }
 
 export function shouldHold({ lines }: Treasury): Pico {
-  return Object.values(lines).reduce((sum, pico) => sum + pico, 0n);
+  return sumPico(Object.values(lines));
 }

@@ -9,6 +9,9 @@ export const UsdText = z
   .refine((text) => parseUsd(text) !== null, AMOUNT_RULE)
   .refine((text) => !text.startsWith("-"), "must not be negative");
 
+/** Whole pico-dollars, as a signed claim or a reply states them. */
+export const PicoText = z.string().regex(/^\d+$/);
+
 /**
  * An amount as a decimal string or a JSON number. A number is rounded down to the pico-dollar,
  * because a client's 0.1 + 0.2 has digits that nobody meant.

@@ -37,6 +37,10 @@ export function usdNumber(pico: Pico): number {
   return Number(formatUsd(pico));
 }
 
+export function sumPico(values: readonly Pico[]): Pico {
+  return values.reduce((sum, value) => sum + value, 0n);
+}
+
 export function maxPico(first: Pico, ...rest: Pico[]): Pico {
   let most = first;
   for (const pico of rest) if (pico > most) most = pico;

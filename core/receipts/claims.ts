@@ -2,6 +2,7 @@ import * as z from "zod";
 import { upstreamPico } from "../byok/own-key.ts";
 import type { Generation } from "../calls/generation.ts";
 import { FINISH_REASONS } from "../calls/meter.ts";
+import { PicoText } from "../money/amounts.ts";
 import { unixSeconds } from "../time.ts";
 import { Sha256 } from "../tlog/entries.ts";
 
@@ -13,7 +14,6 @@ export const SALT_BYTES = 16;
 const MAX_UNIX_SECONDS = 8.64e12;
 
 const Count = z.int().nonnegative();
-const PicoText = z.string().regex(/^\d+$/);
 
 /** A leaf of a price list, by the list's root. */
 const PriceRef = z.object({ list: Sha256, index: Count });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PicoText } from "../money/amounts.ts";
 import { REFUND_RULES } from "./rules.ts";
 
 export const REFUND_TYPE = "waybill-refund+jwt";
@@ -6,8 +7,6 @@ export const REFUND_ID = /^ref-[0-9a-f]{32}$/;
 
 /** A call can have only one. */
 export const refundIdOf = (callId: string) => callId.replace("gen-", "ref-");
-
-const PicoText = z.string().regex(/^\d+$/);
 
 /** The payload of a refund's receipt; docs/refunds.md specifies it. It does not name the payer. */
 export const RefundClaims = z.object({

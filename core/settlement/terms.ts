@@ -1,5 +1,6 @@
+import { periodStart } from "../account/spend.ts";
 import type { Hex } from "../chain/values.ts";
-import { DAY_MS, HOUR_MS } from "../time.ts";
+import { HOUR_MS } from "../time.ts";
 
 /** A provider is owed its price for a call, and a model's creator a share of the charge. */
 export const PAYEE_KINDS = ["provider", "royalty"] as const;
@@ -21,11 +22,9 @@ export interface Terms {
 /** `name` is a provider's id or a model's. */
 export const payeeId = (kind: PayeeKind, name: string) => `${kind}:${name}`;
 
-const FIRST_MONDAY = 4 * DAY_MS;
+const AS_BUDGETS = { day: "daily", week: "weekly", month: "monthly" } as const;
 
 /** In UTC. A week begins on Monday. */
 export function startOf(period: BillingPeriod, now: number): number {
-  if (period === "month") return new Date(startOf("day", now)).setUTCDate(1);
-  if (period === "week") return now - ((now - FIRST_MONDAY) % (7 * DAY_MS));
-  return now - (now % (period === "day" ? DAY_MS : HOUR_MS));
+  return period === "hour" ? now - (now % HOUR_MS) : periodStart(AS_BUDGETS[period], now);
 }

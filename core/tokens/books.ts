@@ -1,5 +1,4 @@
-import { formatUsd, type Pico } from "../money/pico.ts";
-import { sumPico } from "./denominations.ts";
+import { formatUsd, type Pico, sumPico } from "../money/pico.ts";
 import { datesOf } from "./epochs.ts";
 
 /** The value that an epoch's keys have signed, and how much of it has come back. */

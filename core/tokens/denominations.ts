@@ -11,10 +11,6 @@ export const DENOMINATIONS: readonly Pico[] = Array.from(
   (_, step) => SMALLEST_PICO << BigInt(step),
 );
 
-export function sumPico(values: readonly Pico[]): Pico {
-  return values.reduce((sum, value) => sum + value, 0n);
-}
-
 /** The fewest tokens for an amount, largest first. What is below the smallest is left out. */
 export function splitAmount(amountPico: Pico): Pico[] {
   const largest = Array<Pico>(Number(amountPico / LARGEST_PICO)).fill(LARGEST_PICO);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PicoText } from "../money/amounts.ts";
 import { Epoch } from "./directory.ts";
 import { MAX_TOKENS_A_BODY } from "./limits.ts";
 
@@ -13,7 +14,6 @@ export const TOKEN_PATHS = {
 
 const list = (of: string) => z.array(z.string().max(500)).min(1).max(MAX_TOKENS_A_BODY).describe(of);
 const Tokens = list("Tokens of RFC 9577, in base64url.");
-const Amount = z.string().regex(/^\d+$/);
 
 export const PurchaseRequest = z.strictObject({
   epoch: Epoch,
@@ -27,8 +27,8 @@ export const Signed = z.object({
 export type Signed = z.infer<typeof Signed>;
 
 export const Purchased = Signed.extend({
-  value_pico: Amount,
-  charged_pico: Amount.describe("Less than the value if some of the requests were paid for before."),
+  value_pico: PicoText,
+  charged_pico: PicoText.describe("Less than the value if some of the requests were paid for before."),
 });
 export type Purchased = z.infer<typeof Purchased>;
 

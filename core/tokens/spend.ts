@@ -1,5 +1,4 @@
-import type { Pico } from "../money/pico.ts";
-import { sumPico } from "./denominations.ts";
+import { type Pico, sumPico } from "../money/pico.ts";
 
 /** Tokens are spent in these internal accounts. Their ids fit no route and no API key. */
 export const POOL_PREFIX = "pool_";

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PicoText } from "../money/amounts.ts";
 
 export const SETTLEMENT_TYPE = "waybill-settlement+jwt";
 
@@ -10,7 +11,7 @@ export const SettlementClaims = z.object({
   network: z.string(),
   asset: z.string(),
   pay_to: z.string(),
-  amount_pico: z.string().regex(/^\d+$/),
+  amount_pico: PicoText,
   transaction: z.string(),
   block: z.int().nonnegative(),
 });

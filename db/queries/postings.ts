@@ -1,7 +1,7 @@
 import { and, eq, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
 import type { Entry } from "../../core/account/journal.ts";
 import { INFLOWS, type Posting, type Provenance } from "../../core/account/postings.ts";
-import type { Pico } from "../../core/money/pico.ts";
+import { type Pico, sumPico } from "../../core/money/pico.ts";
 import type { Database } from "../client.ts";
 import { ledger } from "../schema/accounts.ts";
 import { postings } from "../schema/postings.ts";
@@ -48,7 +48,7 @@ export async function readProvenance(db: Database, accountId: string): Promise<P
     .where(and(eq(postings.accountId, accountId), inArray(kind, [...INFLOWS, "withdrawal"])))
     .groupBy(wallet);
   return {
-    pendingPico: rows.reduce((total, { pendingPico }) => total + pendingPico, 0n),
+    pendingPico: sumPico(rows.map((row) => row.pendingPico)),
     fundedPico: new Map(rows.map((row) => [row.wallet, row.fundedPico])),
   };
 }

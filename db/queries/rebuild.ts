@@ -2,6 +2,7 @@ import { and, eq, gte, inArray, isNull, type SQL, type SQLWrapper, sql } from "d
 import { type Book, emptyBook } from "../../core/account/book.ts";
 import { NO_SPEND, type Period, periodStart, type Spend } from "../../core/account/spend.ts";
 import { type KeySettings, lineOf } from "../../core/keys/settings.ts";
+import { sumPico } from "../../core/money/pico.ts";
 import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { accounts, ledger } from "../schema/accounts.ts";
@@ -49,7 +50,7 @@ export async function rebuildBook(db: Database, accountId: string, now: number):
     seq: account.journalSeq,
     clock: now,
     balancePico: account.balancePico,
-    spentPico: [...ofLine.values()].reduce((sum, { totalPico }) => sum + totalPico, 0n),
+    spentPico: sumPico(lineSums.map((row) => row.totalPico)),
     settingsVersion: account.settingsVersion,
     members: new Map(members.map((row) => [row.id, withoutMarks(row)])),
     invites: new Map(invites.map((row) => [row.id, withoutMarks(row)])),

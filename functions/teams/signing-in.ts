@@ -3,7 +3,7 @@ import type { Grant } from "../../core/inventory/declarations.ts";
 import { networkOf } from "../../core/net/network.ts";
 import type { Context } from "../../services/context.ts";
 import { countRate } from "../../services/limiter/rates.ts";
-import type { SignedIn } from "../../services/teams/passkeys.ts";
+import type { SignedIn } from "../../services/teams/browsers.ts";
 import type { HeaderGrant } from "../route.ts";
 import { presentSignIn, SignIn } from "./shapes.ts";
 

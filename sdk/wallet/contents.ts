@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseObject } from "../../core/json/types.ts";
-import { DENOMINATIONS, sumPico } from "../../core/tokens/denominations.ts";
+import { sumPico } from "../../core/money/pico.ts";
+import { DENOMINATIONS } from "../../core/tokens/denominations.ts";
 import { Epoch } from "../../core/tokens/directory.ts";
 import { REDEEMING_EPOCHS } from "../../core/tokens/epochs.ts";
 

@@ -1,6 +1,6 @@
-import { formatUsd, type Pico } from "../../core/money/pico.ts";
+import { formatUsd, type Pico, sumPico } from "../../core/money/pico.ts";
 import { HOUR_MS } from "../../core/time.ts";
-import { changeValuesFor, splitAmount, sumPico } from "../../core/tokens/denominations.ts";
+import { changeValuesFor, splitAmount } from "../../core/tokens/denominations.ts";
 import { epochAt } from "../../core/tokens/epochs.ts";
 import { MAX_TOKENS_A_BODY, MAX_TOKENS_A_CALL } from "../../core/tokens/limits.ts";
 import { takingTurns } from "../turns.ts";

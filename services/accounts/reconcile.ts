@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import { problemOf } from "../problems.ts";
 import { readTokenBooks } from "../tokens/books.ts";
 import { shipJournal } from "./client.ts";
-import { sweepAccounts } from "./sweep.ts";
+import { type Sweep, sweepAccounts } from "./sweep.ts";
 
 export interface Mismatch {
   /** Or the word "tokens" or "treasury", for those books. */
@@ -30,18 +30,13 @@ export async function reconcile(ctx: Context): Promise<{ accounts: number; misma
   let accounts = 0;
   let cursor: string | null = null;
   do {
-    const { outcomes, nextCursor } = await sweepAccounts(ctx, cursor, (id) => reconcileAccount(ctx, id));
-    for (const { accountId, outcome } of outcomes) {
+    const sweep: Sweep<Mismatch[]> = await sweepAccounts(ctx, cursor, (id) => reconcileAccount(ctx, id));
+    for (const { accountId, outcome } of sweep.outcomes) {
       if (outcome.status === "fulfilled") mismatches.push(...outcome.value);
-      else
-        mismatches.push({
-          account_id: accountId,
-          kind: "not_checked",
-          detail: problemOf(outcome.reason).message,
-        });
+      else mismatches.push(notChecked(accountId, outcome.reason));
     }
-    accounts += outcomes.filter(({ accountId }) => !POOLS.includes(accountId)).length;
-    cursor = nextCursor as string | null;
+    accounts += sweep.outcomes.filter(({ accountId }) => !POOLS.includes(accountId)).length;
+    cursor = sweep.nextCursor;
   } while (cursor !== null);
   return {
     accounts,
@@ -49,12 +44,16 @@ export async function reconcile(ctx: Context): Promise<{ accounts: number; misma
   };
 }
 
+function notChecked(account_id: string, error: unknown): Mismatch {
+  return { account_id, kind: "not_checked", detail: problemOf(error).message };
+}
+
 async function reconcileTokens(ctx: Context): Promise<Mismatch[]> {
   try {
     const { faults } = await readTokenBooks(ctx);
     return faults.map((detail) => ({ account_id: "tokens", kind: "tokens_do_not_add_up", detail }));
   } catch (error) {
-    return [{ account_id: "tokens", kind: "not_checked", detail: problemOf(error).message }];
+    return [notChecked("tokens", error)];
   }
 }
 

@@ -1,6 +1,6 @@
 import { wholeUnitsDown } from "../../core/chain/values.ts";
 import { groupBy } from "../../core/group.ts";
-import { minPico } from "../../core/money/pico.ts";
+import { minPico, sumPico } from "../../core/money/pico.ts";
 import { DAY_MS } from "../../core/time.ts";
 import { unlessOvertaken } from "../../db/client.ts";
 import { addPayout } from "../../db/queries/payouts.ts";
@@ -34,7 +34,7 @@ export async function orderRefundPayout(
 ): Promise<"ordered" | "waiting" | "spent" | "overtaken"> {
   const { db } = ctx;
   await postDue(ctx, accountId);
-  const duePico = wholeUnitsDown(refunds.reduce((sum, { amountPico }) => sum + amountPico, 0n));
+  const duePico = wholeUnitsDown(sumPico(refunds.map((refund) => refund.amountPico)));
   const amountPico = minPico(duePico, (await withdrawableByWallet(ctx, accountId)).get(wallet) ?? 0n);
   // Newer payments that are not final count against what can leave, so they may be all that is in the way.
   if (amountPico < duePico && (await mayYetGrow(ctx, accountId, refunds))) return "waiting";

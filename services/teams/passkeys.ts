@@ -2,38 +2,20 @@ import { Buffer } from "node:buffer";
 import { isIP } from "node:net";
 import type { AuthenticationResponseJSON, RegistrationResponseJSON } from "@simplewebauthn/server";
 import { fail, WaybillError } from "../../core/errors.ts";
-import { browserOf } from "../../core/teams/browser.ts";
-import { type SignIn, UNKNOWN_PASSKEY } from "../../core/teams/sign-ins.ts";
-import { MINUTE_MS } from "../../core/time.ts";
+import { UNKNOWN_PASSKEY } from "../../core/teams/sign-ins.ts";
 import { decideAt } from "../accounts/client.ts";
-import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
-import { mintKey } from "../keys/api-keys.ts";
 import { claimOnce } from "../limiter/client.ts";
+import { newBrowser, type SignedIn, type Site } from "./browsers.ts";
 import { handleOf, readHandle } from "./ids.ts";
 import { openInvite } from "./invites.ts";
-import { readTicket, ticketOf } from "./tickets.ts";
+import { CHALLENGE_MS, challengeOf, expiryOf } from "./tickets.ts";
 
-const CHALLENGE_MS = 5 * MINUTE_MS;
-const TIME_DIGITS = 12;
 /** EdDSA, ES256 and RS256. */
 const ALGORITHMS = [-8, -7, -257];
 
 /** Its certificate parsers would otherwise run at every start of the Worker. */
 const webauthn = () => import("@simplewebauthn/server");
-
-/** The page that is asking. A passkey is bound to its host name. */
-export interface Site {
-  origin: string;
-  userAgent?: string;
-}
-
-export interface SignedIn {
-  accountId: string;
-  /** The secret, which exists only in this reply. */
-  key: string;
-  signIn: SignIn;
-}
 
 function hostOf({ origin }: Site): string {
   const { hostname, port } = new URL(origin);
@@ -42,10 +24,8 @@ function hostOf({ origin }: Site): string {
   return fail("invalid_request", message);
 }
 
-/** Nothing is stored until a challenge is answered. */
 async function newChallenge(ctx: Context) {
-  const expiry = (Date.now() + CHALLENGE_MS).toString(16).padStart(TIME_DIGITS, "0");
-  return Uint8Array.from(Buffer.from(await ticketOf(ctx, "challenge", expiry + randomHex(16)), "hex"));
+  return Uint8Array.fromHex(await challengeOf(ctx, "challenge", Date.now() + CHALLENGE_MS));
 }
 
 /** Runs a check of the library's, and then uses up the challenge that was signed. */
@@ -57,8 +37,7 @@ async function answered<Result extends { verified: boolean }>(
   let expiresAt = 0;
   const result = await verify(async (challenge) => {
     signed = Buffer.from(challenge, "base64url");
-    const text = await readTicket(ctx, "challenge", signed.toString("hex"));
-    expiresAt = text ? Number.parseInt(text.slice(0, TIME_DIGITS), 16) : 0;
+    expiresAt = await expiryOf(ctx, "challenge", signed.toString("hex"));
     if (expiresAt > Date.now()) return true;
     return fail("invalid_passkey", "The challenge is not ours, or is over five minutes old. Start again.");
   }).catch((error) => {
@@ -80,7 +59,7 @@ export async function joinOptions(ctx: Context, site: Site, code: string) {
   const options = await (await webauthn()).generateRegistrationOptions({
     rpName: "Waybill",
     rpID: hostOf(site),
-    userID: Uint8Array.from(Buffer.from(await handleOf(ctx, accountId, invite.id), "hex")),
+    userID: Uint8Array.fromHex(await handleOf(ctx, accountId, invite.id)),
     userName: `${invite.name} (${team.name})`,
     userDisplayName: invite.name,
     challenge: await newChallenge(ctx),
@@ -115,10 +94,9 @@ export async function joinTeam(
     publicKey: Buffer.from(publicKey).toString("base64url"),
     signCount: counter,
   };
-  const { key, ...minted } = await mintKey(ctx, accountId);
-  const browser = { ...minted, browser: browserOf(site.userAgent) };
+  const { key, browser } = await newBrowser(ctx, accountId, site);
   const signIn = await decideAt(ctx, accountId, "join", invite.codeHash, passkey, browser);
-  return { accountId, key, signIn };
+  return { key, signIn };
 }
 
 /** None is asked for. To check one with certificates, the library would fetch the URLs that they name. */
@@ -165,8 +143,7 @@ export async function signInMember(
   const { authenticationInfo } = await answered(ctx, (expectedChallenge) =>
     verifyAuthenticationResponse({ response, expectedChallenge, ...expected }),
   );
-  const { key, ...minted } = await mintKey(ctx, accountId);
-  const browser = { ...minted, browser: browserOf(site.userAgent) };
+  const { key, browser } = await newBrowser(ctx, accountId, site);
   const signIn = await decideAt(ctx, accountId, "signIn", memberId, authenticationInfo.newCounter, browser);
-  return { accountId, key, signIn };
+  return { key, signIn };
 }

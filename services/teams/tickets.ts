@@ -1,4 +1,6 @@
 import { isSameSecret } from "../../core/secrets.ts";
+import { MINUTE_MS } from "../../core/time.ts";
+import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 
@@ -8,6 +10,9 @@ import { keyring } from "../keyring/keyring.ts";
 type Purpose = "invite" | "handle" | "challenge" | `wallet ${string}`;
 
 const MAC_DIGITS = 16;
+const TIME_DIGITS = 12;
+
+export const CHALLENGE_MS = 5 * MINUTE_MS;
 
 /** Both the text and the ticket are hex. */
 export async function ticketOf(ctx: Context, purpose: Purpose, text: string): Promise<string> {
@@ -18,4 +23,15 @@ export async function ticketOf(ctx: Context, purpose: Purpose, text: string): Pr
 export async function readTicket(ctx: Context, purpose: Purpose, ticket: string): Promise<string | null> {
   const text = ticket.slice(0, -MAC_DIGITS);
   return isSameSecret(ticket, await ticketOf(ctx, purpose, text)) ? text : null;
+}
+
+/** It carries its own expiry, so nothing is stored until it is answered. */
+export function challengeOf(ctx: Context, purpose: Purpose, expiresAt: number): Promise<string> {
+  return ticketOf(ctx, purpose, expiresAt.toString(16).padStart(TIME_DIGITS, "0") + randomHex(16));
+}
+
+/** Zero for a challenge that is not ours. */
+export async function expiryOf(ctx: Context, purpose: Purpose, challenge: string): Promise<number> {
+  const text = await readTicket(ctx, purpose, challenge);
+  return text ? Number.parseInt(text.slice(0, TIME_DIGITS), 16) : 0;
 }

@@ -1,16 +1,12 @@
 import { checksummed, type Hex, lower } from "../../core/chain/values.ts";
 import { fail } from "../../core/errors.ts";
-import { isoTime, MINUTE_MS } from "../../core/time.ts";
-import { randomHex } from "../bytes.ts";
+import { isoTime } from "../../core/time.ts";
 import { openChain, requireVenue } from "../chain/chain.ts";
 import type { Context } from "../context.ts";
 import { claimOnce } from "../limiter/client.ts";
-import { readTicket, ticketOf } from "../teams/tickets.ts";
+import { CHALLENGE_MS, challengeOf, expiryOf } from "../teams/tickets.ts";
 
-// Sign-In with Ethereum (EIP-4361). Nothing is stored until a challenge is answered.
-
-const CHALLENGE_MS = 5 * MINUTE_MS;
-const TIME_DIGITS = 12;
+// Sign-In with Ethereum (EIP-4361).
 
 const utf8 = new TextEncoder();
 
@@ -36,8 +32,7 @@ export async function newChallenge(ctx: Context, wallet: Hex, { origin, statemen
   const { chainId } = requireVenue(ctx);
   const now = Date.now();
   const expiresAt = now + CHALLENGE_MS;
-  const text = expiresAt.toString(16).padStart(TIME_DIGITS, "0") + randomHex(16);
-  const nonce = await ticketOf(ctx, `wallet ${statement}`, text);
+  const nonce = await challengeOf(ctx, `wallet ${statement}`, expiresAt);
   // viem's writer throws for a host without a dot, which the standard and viem's own reader allow.
   const message = `${new URL(origin).host} wants you to sign in with your Ethereum account:
 ${checksummed(wallet)}
@@ -74,8 +69,7 @@ export async function provenWallet(
   // A library may word a sign-in as it likes. A link must say what it does.
   if (errand.statement !== SIGN_IN && statement !== errand.statement)
     refuse("The message's statement is not the challenge's.");
-  const text = await readTicket(ctx, `wallet ${errand.statement}`, nonce);
-  const expiresAt = text ? Number.parseInt(text.slice(0, TIME_DIGITS), 16) : 0;
+  const expiresAt = await expiryOf(ctx, `wallet ${errand.statement}`, nonce);
   if (expiresAt <= Date.now() || !validateSiweMessage({ message: fields, time: new Date(Date.now()) }))
     refuse("The challenge is not ours, is for something else, or is over five minutes old.");
   const wallet = lower(address);

@@ -9,6 +9,7 @@ import { decodeRecord, encodeRecord } from "../../core/account/records.ts";
 import { abandon, release } from "../../core/account/settle.ts";
 import { DEFAULT_SETTINGS } from "../../core/keys/settings.ts";
 import { NO_USAGE } from "../../core/money/cost.ts";
+import { sumPico } from "../../core/money/pico.ts";
 import { balanceBooks } from "../../core/tokens/books.ts";
 import { decodeRequest, decodeToken, fromText, modulusOf, toText } from "../../core/tokens/codec.ts";
 import {
@@ -18,7 +19,6 @@ import {
   pickChange,
   SMALLEST_PICO,
   splitAmount,
-  sumPico,
 } from "../../core/tokens/denominations.ts";
 import { directoryKeys, epochSha256, keysOfEpoch } from "../../core/tokens/directory.ts";
 import { datesOf, epochAt } from "../../core/tokens/epochs.ts";

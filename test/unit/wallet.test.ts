@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sumPico } from "../../core/money/pico.ts";
 import { encodeTokenKey } from "../../core/tokens/codec.ts";
-import { DENOMINATIONS, SMALLEST_PICO, sumPico } from "../../core/tokens/denominations.ts";
+import { DENOMINATIONS, SMALLEST_PICO } from "../../core/tokens/denominations.ts";
 import { blind } from "../../sdk/wallet/blinding.ts";
 import { tokensToCover, tokensToTidy, valuesToBuy } from "../../sdk/wallet/choose.ts";
 import { readContents, worthOf } from "../../sdk/wallet/contents.ts";
