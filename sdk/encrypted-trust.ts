@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { ATTESTATION_VALID_MS } from "../core/attestation/attested.ts";
-import { bundleOf, Evidence, sha256Hex } from "../core/attestation/evidence.ts";
+import { bundleOf, Evidence } from "../core/attestation/evidence.ts";
 import { AllowList, type Measurements } from "../core/attestation/measurements.ts";
 import { EnclaveOffer } from "../core/attestation/record.ts";
 import { verifyEvidence } from "../core/attestation/verify.ts";
 import { parseObject } from "../core/json/types.ts";
 import { ProofError, refute } from "../core/proofs/report.ts";
 import { indexIn, type Preferences } from "../core/routing/preferences.ts";
+import { sha256Hex } from "../core/sha256.ts";
 import { SECOND_MS } from "../core/time.ts";
 import { GatewayClient } from "./gateway-client.ts";
 import { KeyLog } from "./key-log.ts";

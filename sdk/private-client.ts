@@ -1,8 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import { objectOrEmpty, parseObject } from "../core/json/types.ts";
 import { LANES, type Lane } from "../core/lanes/lanes.ts";
 import { refute } from "../core/proofs/report.ts";
+import { sha256Hex } from "../core/sha256.ts";
 import { HOUR_MS, SECOND_MS } from "../core/time.ts";
 import { GatewayClient } from "./gateway-client.ts";
 import { KeyLog, type LogOptions } from "./key-log.ts";
@@ -71,7 +70,7 @@ export async function privateClient(options: PrivateOptions): Promise<PrivateCli
 }
 
 async function checkKey(log: KeyLog, config: Uint8Array, through: typeof fetch): Promise<void> {
-  const entry = await log.entry(new GatewayClient(through), "ohttp_key", bytesToHex(sha256(config)));
+  const entry = await log.entry(new GatewayClient(through), "ohttp_key", sha256Hex(config));
   const [from, until] = [Number(entry.not_before) * SECOND_MS, Number(entry.not_after) * SECOND_MS];
   // Another day's key is in the log too, and would set its user apart.
   if (!(from - KEY_SLACK_MS <= Date.now() && Date.now() < until + KEY_SLACK_MS))

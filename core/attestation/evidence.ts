@@ -1,9 +1,8 @@
 // Attested Confidential Inference, aci/1: spec/aci.md in github.com/Dstack-TEE/private-ai-gateway.
 
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
+import { sha256Hex } from "../sha256.ts";
 import { Sha256 } from "../tlog/entries.ts";
 import type { Measurements } from "./measurements.ts";
 
@@ -80,8 +79,6 @@ export interface Quoted {
   /** 64 bytes, in hex. */
   reportData: string;
 }
-
-export const sha256Hex = (text: string) => bytesToHex(sha256(utf8ToBytes(text)));
 
 export const bareHex = (hex: string) => hex.toLowerCase().replace(/^0x/, "");
 

@@ -1,7 +1,7 @@
 import type { Catalogue, Offer, Provider } from "../catalogue/catalogue.ts";
 import { canonicalJson } from "../json/canonical.ts";
+import { sha256Hex } from "../sha256.ts";
 import type { Config } from "../variables.ts";
-import { sha256Hex } from "./evidence.ts";
 
 /** The last word on one enclave. */
 export interface Finding {

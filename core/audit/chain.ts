@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
+import { sha256Hex } from "../sha256.ts";
 
 // docs/audit.md specifies this format. The SQL function `chain_extend` makes the same hashes.
 
@@ -65,11 +66,7 @@ export function hashedText(chain: string, previous: Link, entry: AuditEntry): st
 }
 
 /** The first thing wrong with a whole chain, in words, or null if it is sound. */
-export function firstBreak(
-  ends: ChainEnds,
-  entries: AuditEntry[],
-  sha256: (text: string) => string,
-): string | null {
+export function firstBreak(ends: ChainEnds, entries: AuditEntry[]): string | null {
   const places = new Set(entries.map(({ seq }) => seq));
   let previous = ends.checkpoint;
   for (const entry of entries) {
@@ -77,7 +74,7 @@ export function firstBreak(
     if (entry.seq < expected) return `entry ${entry.seq} is repeated, or out of order`;
     if (entry.seq > expected)
       return `entry ${expected} is ${places.has(expected) ? "out of order" : "missing"}`;
-    if (sha256(hashedText(ends.chain, previous, entry)) !== entry.hash)
+    if (sha256Hex(hashedText(ends.chain, previous, entry)) !== entry.hash)
       return `entry ${entry.seq} does not match its hash, so it was edited or moved`;
     previous = entry;
   }

@@ -1,5 +1,3 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { createLocalJWKSet, type JSONWebKeySet, jwtVerify } from "jose";
 import { refute } from "../proofs/report.ts";
 import { AUDIT_SEAL_TYPE, type AuditEntry, type AuditPage, ChainEnds, firstBreak } from "./chain.ts";
@@ -26,9 +24,7 @@ export function checkChain(pages: AuditPage[], known: Expectations = {}) {
 
   const entries = pages.flatMap(({ data }) => data);
   const ends = { ...first, head: last.head };
-  const fault =
-    firstBreak(ends, entries, (text) => bytesToHex(sha256(utf8ToBytes(text)))) ??
-    unexplainedLoss(ends, entries, known);
+  const fault = firstBreak(ends, entries) ?? unexplainedLoss(ends, entries, known);
   if (fault) refute(`the audit chain is BROKEN: ${fault}.`);
   return { chain: ends.chain, checkpoint: ends.checkpoint, head: ends.head, count: entries.length };
 }

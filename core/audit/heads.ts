@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import * as z from "zod";
+import { sha256Hex } from "../sha256.ts";
 import { HOUR_MS } from "../time.ts";
 import type { NewEntry } from "../tlog/entries.ts";
 import type { AuditEntry, ChainEnds, Link } from "./chain.ts";
@@ -28,8 +27,7 @@ export interface LoggedHead {
   isOf(hash: string): boolean;
 }
 
-const utf8 = new TextEncoder();
-const digest = (lines: string[]) => hex.encode(sha256(utf8.encode(lines.join("\n"))));
+const digest = (lines: string[]) => sha256Hex(lines.join("\n"));
 const maskOf = (salt: string, chain: string) => digest(["waybill-audit-tag-v1", salt, chain]);
 const commitment = (salt: string, chain: string, hash: string) =>
   digest(["waybill-audit-head-v1", salt, chain, hash]);

@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Pico } from "../money/pico.ts";
+import { sha256Hex } from "../sha256.ts";
 import type { Hex } from "./values.ts";
 
 /** The token's events in one transaction, in their order. */
@@ -24,7 +23,7 @@ export interface Transfer extends Inclusion {
 }
 
 function digestOf(...parts: (string | number)[]): string {
-  return bytesToHex(sha256(utf8ToBytes(parts.join(" ")))).slice(0, 32);
+  return sha256Hex(parts.join(" ")).slice(0, 32);
 }
 
 export const TRANSFER_ID = /^(pay|trf)-[0-9a-f]{32}$/;

@@ -1,9 +1,8 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { Address, unitsOf } from "../chain/values.ts";
 import { parseExactObject } from "../json/parse.ts";
 import { whyNotPublic } from "../net/public-url.ts";
+import { sha256Hex } from "../sha256.ts";
 import { storedText, utf8Length } from "../text.ts";
 import { Units } from "../x402/protocol.ts";
 
@@ -74,5 +73,5 @@ export function typedListing(listing: Listing, chainId: number, gateway: string)
 }
 
 export function listingId(scope: string, { payTo, resource }: Listing): string {
-  return `lst-${bytesToHex(sha256(utf8ToBytes([scope, payTo, resource].join(" ")))).slice(0, 32)}`;
+  return `lst-${sha256Hex([scope, payTo, resource].join(" ")).slice(0, 32)}`;
 }

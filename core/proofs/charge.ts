@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseObject } from "../json/types.ts";
 import { costOf, type Usage } from "../money/cost.ts";
-import { formatUsd } from "../money/pico.ts";
+import { formatUsd, type Pico } from "../money/pico.ts";
 import { mapRates, Pricing, plusBps, rateCard } from "../money/prices.ts";
 import type { ReceiptClaims } from "../receipts/claims.ts";
 import { refute } from "./report.ts";
@@ -23,20 +23,13 @@ export function checkCharge(claims: ReceiptClaims, leaf: string): void {
   const [usage, card, discount] = [usageOf(claims), rateCard(listed.pricing), claims.discount_bps ?? 0];
   const statedPico = BigInt(claims.cost_pico) + BigInt(claims.uncovered_pico ?? 0);
 
-  let duePico = costOf(
-    usage,
-    mapRates(card, (price) => plusBps(price, -discount)),
-  );
-  let roundingPico = 0n;
-  if (claims.byok) {
-    // Only the margin is charged. Its unit prices are not listed, so a discount's rounding of each is allowed for.
-    duePico = plusBps(costOf(usage, card) - BigInt(claims.upstream_pico ?? 0), -discount);
-    if (discount > 0)
-      roundingPico = costOf(
-        usage,
-        mapRates(card, () => 1n),
-      );
-  }
+  const discounted = (pico: Pico) => plusBps(pico, -discount);
+  // On an own key only the margin is charged. Its unit prices are not listed, so a discount's rounding of each is allowed for.
+  const duePico = claims.byok
+    ? discounted(costOf(usage, card) - BigInt(claims.upstream_pico ?? 0))
+    : costOf(usage, mapRates(card, discounted));
+  const picoEach = mapRates(card, () => 1n);
+  const roundingPico = claims.byok && discount > 0 ? costOf(usage, picoEach) : 0n;
   if (statedPico < duePico || statedPico > duePico + roundingPico)
     refute(
       `Receipt ${claims.id} is priced at $${formatUsd(statedPico)}, but its counts at the logged prices come to $${formatUsd(duePico)}.`,

@@ -38,15 +38,9 @@ export async function checkReceipt(
   );
   checkBodies(claims, papers);
   reportBodies(papers, report);
-  if (examiner) {
-    // The evidence says all that a proof could, but a false proof must not pass beside it.
-    const logKey = trust.logKey ?? papers.evidence?.log_key;
-    checkProof(leafHash(receipt), papers, { logKey }, new Report());
-    examiner.conclude();
-  } else {
-    checkProof(leafHash(receipt), papers, trust, report);
+  checkPlace(receipt, papers, examiner, trust, report);
+  if (!examiner)
     report.notProved("The charge, for want of the logged prices; nor which model a provider really ran.");
-  }
   return claims;
 }
 
@@ -134,7 +128,23 @@ function reportBodies({ request, response }: Bodies, report: Report): void {
   }
 }
 
-export function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report): void {
+/** Says whether the log has a receipt: by the evidence if there is any, and otherwise by the public proof. */
+export function checkPlace(
+  receipt: string,
+  papers: Papers,
+  examiner: Examiner | undefined,
+  trust: Trust,
+  report: Report,
+): void {
+  if (examiner) {
+    // The evidence says all that a proof could, but a false proof must not pass beside it.
+    const logKey = trust.logKey ?? papers.evidence?.log_key;
+    checkProof(leafHash(receipt), papers, { logKey }, new Report());
+    examiner.conclude();
+  } else checkProof(leafHash(receipt), papers, trust, report);
+}
+
+function checkProof(leaf: Hash, { proof }: Papers, trust: Trust, report: Report): void {
   if (!proof) {
     // To pass over a witness or a checkpoint in silence would look like having checked it.
     if (trust.checkpoint || trust.witnesses?.length)

@@ -3,13 +3,12 @@ import type { JsonObject } from "../json/types.ts";
 import { formatUsd } from "../money/pico.ts";
 import { REFUND_CAUSES } from "../refunds/causes.ts";
 import { REFUND_TYPE, RefundClaims } from "../refunds/claims.ts";
-import { leafHash } from "../tlog/merkle.ts";
 import { SETTLEMENT_TYPE, SettlementClaims } from "../x402/settlement.ts";
-import { checkProof, checkReceipt, keysIn, type Papers } from "./check-receipt.ts";
+import { checkPlace, checkReceipt, keysIn, type Papers } from "./check-receipt.ts";
 import { Examiner } from "./examiner.ts";
 import type { Trust } from "./formats.ts";
 import { openerOf } from "./receipt.ts";
-import { Report, refute } from "./report.ts";
+import { type Report, refute } from "./report.ts";
 
 // The receipts that are for money alone, and cover no request or reply.
 
@@ -60,9 +59,6 @@ export async function checkAnyReceipt(
     DESCRIBERS[typ]?.(payload) ?? refute("The receipt is of a version that this library does not know.");
   examiner?.place(jws, String(payload.id));
   report.proved(`The signed receipt says: ${says}.`);
-  if (examiner) {
-    checkProof(leafHash(jws), papers, { logKey: trust.logKey ?? papers.evidence?.log_key }, new Report());
-    examiner.conclude();
-  } else checkProof(leafHash(jws), papers, trust, report);
+  checkPlace(jws, papers, examiner, trust, report);
   report.notProved("That the money moved. The chain, or the account's ledger, shows that.");
 }

@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from "../json/types.ts";
 import { firstFault } from "../json/validate.ts";
 import { decodeCbor, isSign1, readSign1 } from "../receipts/cose.ts";
 import { checkPack, checkStatement } from "../statements/check.ts";
+import { PACK_FORMAT, STATEMENT_FORMAT } from "../statements/formats.ts";
 import { checkCopy } from "../statements/saved.ts";
 import { checkShareable } from "./check-receipt.ts";
 import { Evidence, ReceiptProof, type Trust } from "./formats.ts";
@@ -99,8 +100,8 @@ async function identify(file: SavedFile): Promise<Partial<Saved>> {
 
 function identifyJson(data: JsonObject, file: SavedFile): Partial<Saved> | null {
   const { name } = file;
-  if (data.format === "waybill-statement") return { statement: data };
-  if (data.format === "waybill-proof-pack") return { parts: [file] };
+  if (data.format === STATEMENT_FORMAT) return { statement: data };
+  if (data.format === PACK_FORMAT) return { parts: [file] };
   if (typeof data.cose === "string") {
     const cose = fromBase64(data.cose, name);
     checkClaims(data.claims, () => decodeCbor(readSign1(cose).payload), name);

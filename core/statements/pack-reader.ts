@@ -1,8 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import { Examiner } from "../proofs/examiner.ts";
 import type { Trust } from "../proofs/formats.ts";
 import { type Report, refute } from "../proofs/report.ts";
+import { sha256Hex } from "../sha256.ts";
 import { parseNote } from "../tlog/note.ts";
 import { type ListedCall, MANIFEST_TYPE, type Manifest, type Pack, partsOf, SavedPart } from "./formats.ts";
 import { checkCopy, differenceOf, readSaved } from "./saved.ts";
@@ -12,10 +11,6 @@ const MAX_NAMED = 5;
 
 /** A charge whose receipt has been checked. `position` counts from 0 over the whole pack. */
 export type ReadCall = ListedCall & { model: string; position: number };
-
-export function receiptHash(receipt: string): string {
-  return hex.encode(sha256(new TextEncoder().encode(receipt)));
-}
 
 /** Checks a pack one part at a time. Of the parts that it has read, it keeps only sums and ids. */
 export class PackReader {
@@ -121,7 +116,7 @@ export class PackReader {
       const call =
         listed.get(id) ?? refute(`Receipt ${id} is in part ${part}, whose manifest does not list it.`);
       if (!awaited.delete(id)) refute(`Receipt ${id} is in part ${part} twice.`);
-      if (receiptHash(receipt) !== call.receipt_sha256)
+      if (sha256Hex(receipt) !== call.receipt_sha256)
         refute(`Receipt ${id} is not the one that the manifest lists for that call.`);
       if (BigInt(cost_pico) !== BigInt(call.amount_pico))
         refute(

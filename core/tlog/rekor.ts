@@ -1,10 +1,10 @@
 import { p256 } from "@noble/curves/nist.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
 import { base64, hex } from "@scure/base";
 import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 import { refute } from "../proofs/report.ts";
+import { sha256Hex } from "../sha256.ts";
 import { parseCheckpoint } from "./checkpoint.ts";
 import { Sha256 } from "./entries.ts";
 import { isIncluded, leafHash } from "./merkle.ts";
@@ -74,7 +74,7 @@ export function openRekorReply(reply: unknown, signed: Signed, rekorKey: Uint8Ar
     });
 
   // Rekor keeps the text's hash in place of the text.
-  const body = rekord(signed, { hash: { algorithm: "sha256", value: hex.encode(sha256(signed.text)) } });
+  const body = rekord(signed, { hash: { algorithm: "sha256", value: sha256Hex(signed.text) } });
   const leaf = leafHash(body);
   if (entry.body !== base64.encode(utf8.encode(body)) || !uuid.endsWith(hex.encode(leaf)))
     refute("Rekor's entry is not of this checkpoint.");

@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import * as z from "zod";
+import { sha256Hex } from "../sha256.ts";
 import { unixSeconds } from "../time.ts";
 import { TOKEN_TYPE } from "./codec.ts";
 import { DENOMINATIONS } from "./denominations.ts";
@@ -52,5 +51,5 @@ export function keysOfEpoch(directory: Directory, epoch: number): string[] | nul
 /** The `sha256` of an epoch's entry in the log. docs/tokens.md specifies the text. */
 export function epochSha256(epoch: number, tokenKeys: string[]): string {
   const lines = tokenKeys.map((tokenKey, index) => `${DENOMINATIONS[index]} ${tokenKey}\n`);
-  return hex.encode(sha256(new TextEncoder().encode(`waybill token keys v1\n${epoch}\n${lines.join("")}`)));
+  return sha256Hex(`waybill token keys v1\n${epoch}\n${lines.join("")}`);
 }

@@ -1,4 +1,4 @@
-/** docs/tokens.md lists these for users. */
+// docs/tokens.md lists these for users.
 
 /** With the change requests, a call's headers stay under 24 KB and its reply's under 16 KB. */
 export const MAX_TOKENS_A_CALL = 16;

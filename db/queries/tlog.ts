@@ -4,7 +4,7 @@ import type { BatchItem } from "drizzle-orm/batch";
 import type { NewEntry } from "../../core/tlog/entries.ts";
 import type { Tile, TileId } from "../../core/tlog/tiles.ts";
 import { newValues, rowsOf } from "../bulk.ts";
-import { type Database, isUniqueViolation } from "../client.ts";
+import { type Database, unlessTaken } from "../client.ts";
 import { merkleTiles, tlogCheckpoints, tlogEntries, tlogIdentity } from "../schema/tlog.ts";
 
 export type EntryRow = typeof tlogEntries.$inferSelect;
@@ -65,23 +65,14 @@ export function saveTiles(db: Database, tree: string, tiles: Tile[]): Statement 
 }
 
 /** One transaction. False, with nothing written, if another has taken the first entry's place. */
-export async function commitEntries(
+export function commitEntries(
   db: Database,
   entries: EntryRow[],
   checkpoint: CheckpointRow,
   also: Statement[],
 ): Promise<boolean> {
-  try {
-    await db.batch([
-      db.insert(tlogEntries).select(rowsOf(tlogEntries, entries)),
-      db.insert(tlogCheckpoints).values(checkpoint),
-      ...also,
-    ]);
-    return true;
-  } catch (error) {
-    if (isUniqueViolation(error)) return false;
-    throw error;
-  }
+  const append = db.insert(tlogEntries).select(rowsOf(tlogEntries, entries));
+  return unlessTaken(db.batch([append, db.insert(tlogCheckpoints).values(checkpoint), ...also]));
 }
 
 export function readEntries(db: Database, start: number, end: number): Promise<EntryRow[]> {

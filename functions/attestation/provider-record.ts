@@ -7,7 +7,7 @@ import { checksBefore } from "../../db/queries/attestation.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { ProviderParam } from "../catalogue/shapes.ts";
 import { route } from "../route.ts";
-import { Paging, pageFrom, pageOf } from "../shapes.ts";
+import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
 import { Check, presentCheck } from "./shapes.ts";
 
 function noSuchEnclave(): never {
@@ -56,17 +56,12 @@ export const listChecks = route({
   summary: "List the checks of a provider's enclaves, newest first",
   access: "public",
   params: ProviderParam,
-  query: Paging.extend({
-    cursor: z
-      .string()
-      .regex(/^[0-9a-f]{0,32}$/, "must be a next_cursor from an earlier page")
-      .default(""),
-  }),
+  query: pagingBy(/^[0-9a-f]{1,32}$/),
   reply: pageOf(Check),
   async handle({ ctx, params: { id }, query: { cursor, limit } }) {
     // A stranger's text must not reach Postgres, which may log it.
     if (!(await catalogue.get(ctx)).providers.some((provider) => provider.id === id)) noSuchEnclave();
-    const page = pageFrom(await checksBefore(ctx.db, id, cursor, limit + 1), limit);
-    return { ...page, data: page.data.map(presentCheck) };
+    const checks = await checksBefore(ctx.db, id, cursor, limit + 1);
+    return pageFrom(checks.map(presentCheck), limit);
   },
 });

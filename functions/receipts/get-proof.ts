@@ -7,7 +7,7 @@ import { REFUND_ID } from "../../core/refunds/claims.ts";
 import { findEntries } from "../../db/queries/tlog.ts";
 import { anchorPaths } from "../../services/anchors/paths.ts";
 import { readHead } from "../../services/tlog/checkpoint.ts";
-import { proveConsistency, proveEntry } from "../../services/tlog/proofs.ts";
+import { consistencySince, proveEntry } from "../../services/tlog/proofs.ts";
 import { route } from "../route.ts";
 import { GenerationId } from "../shapes.ts";
 import { EvidenceQuery } from "../tlog/shapes.ts";
@@ -29,8 +29,7 @@ export const getProof = route({
     if (!path || !row)
       fail("not_anchored", "No receipt with that id is anchored. Receipts are anchored each hour.");
     const head = await readHead(ctx, size);
-    const consistency =
-      since === undefined ? undefined : { from: since, hashes: await proveConsistency(ctx, since, head) };
+    const consistency = await consistencySince(ctx, since, head);
     return { data: { ...path, log: { ...(await proveEntry(ctx, row, head.size)), consistency } } };
   },
 });

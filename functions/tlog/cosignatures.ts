@@ -1,15 +1,13 @@
-import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { parseJsonBody } from "../../core/json/parse.ts";
-import { validate } from "../../core/json/validate.ts";
 import { ProofError } from "../../core/proofs/report.ts";
 import { readHead, signHead } from "../../services/tlog/checkpoint.ts";
 import { acceptCosignatures, cosignedSize } from "../../services/tlog/cosignatures.ts";
 import { route } from "../route.ts";
 import { TEXT, textReply } from "./shapes.ts";
 
+/** Anyone can call the route, so it holds far less of a body than others do. */
 const MAX_BODY_BYTES = 16 * 1024;
 
 const Cosigned = z.strictObject({
@@ -22,32 +20,16 @@ const COSIGNATURES: Grant = {
   kept: "The cosignatures that verify, which are public.",
 };
 
-/** Anyone can call the route, so it holds far less of a body than others do. */
-async function readSmall(body: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > MAX_BODY_BYTES)
-      fail(
-        "body_too_large",
-        `The body is over the limit of ${MAX_BODY_BYTES / 1024} KB. Send one checkpoint.`,
-      );
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 export const addCosignatures = route({
   method: "post",
   path: "/tlog/cosignatures",
   summary: "Add a witness's cosignature to a checkpoint",
   access: "public",
-  reads: { body: COSIGNATURES, streamedAs: "application/json" },
+  reads: { body: COSIGNATURES },
+  maxBodyBytes: MAX_BODY_BYTES,
   body: Cosigned,
   reply: z.object({ data: z.object({ size: z.int(), witnesses: z.array(z.string()) }) }),
-  async handle({ ctx, body }) {
-    const { checkpoint } = validate(Cosigned, parseJsonBody(await readSmall(body)));
+  async handle({ ctx, body: { checkpoint } }) {
     try {
       return { data: await acceptCosignatures(ctx, checkpoint) };
     } catch (error) {

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { fail, WaybillError, withBilling } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
@@ -7,6 +6,7 @@ import { validate } from "../../core/json/validate.ts";
 import { decodeRequest, fromText, REQUEST_BYTES, toText } from "../../core/tokens/codec.ts";
 import { epochAt } from "../../core/tokens/epochs.ts";
 import { Purchased, PurchaseRequest, TOKEN_PATHS } from "../../core/tokens/formats.ts";
+import { gatherWithin } from "../../services/bytes.ts";
 import type { Context } from "../../services/context.ts";
 import type { KeyHolder } from "../../services/keys/api-keys.ts";
 import { keysOf } from "../../services/tokens/keys.ts";
@@ -49,11 +49,8 @@ export const requestToken = route({
   replyType: RESPONSE_TYPE,
   async handle({ ctx, caller, body, headers: sent }) {
     const buyer = buyerOf(caller);
-    let bytes = Buffer.alloc(0);
-    for await (const chunk of body) {
-      bytes = Buffer.concat([bytes, chunk]);
-      if (bytes.length > REQUEST_BYTES) break;
-    }
+    // One that is too long is refused below, as an empty one is.
+    const bytes = (await gatherWithin(body, REQUEST_BYTES)) ?? new Uint8Array();
     try {
       const order = { epoch: await epochOf(ctx, bytes), requests: [toText(bytes)] };
       const { signatures } = await buy(ctx, buyer, order, projectOf(sent));

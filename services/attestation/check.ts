@@ -1,12 +1,6 @@
 import * as z from "zod";
 import type { Enclave } from "../../core/attestation/enclave.ts";
-import {
-  bundleOf,
-  EVIDENCE_VERSION,
-  type Evidence,
-  Report,
-  sha256Hex,
-} from "../../core/attestation/evidence.ts";
+import { bundleOf, EVIDENCE_VERSION, type Evidence, Report } from "../../core/attestation/evidence.ts";
 import { allowsSimulated, termsOf } from "../../core/attestation/standing.ts";
 import { verifyEvidence } from "../../core/attestation/verify.ts";
 import type { Provider } from "../../core/catalogue/catalogue.ts";
@@ -14,6 +8,7 @@ import { providerHeaders } from "../../core/dialects/providers.ts";
 import { canonicalJson } from "../../core/json/canonical.ts";
 import { parseObject } from "../../core/json/types.ts";
 import { firstFault } from "../../core/json/validate.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { SECOND_MS, unixSeconds } from "../../core/time.ts";
 import { addCheck, type NewCheck } from "../../db/queries/attestation.ts";
 import { findEntries } from "../../db/queries/tlog.ts";

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import type { KeyPair } from "hpke";
 import { SUITE } from "../../core/ohttp/encapsulation.ts";
 import { type KeyConfig, keyConfig } from "../../core/ohttp/key-config.ts";
 import { daysAhead, GRACE_MS, keyIdOf } from "../../core/ohttp/lifetimes.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { DAY_MS, unixSeconds } from "../../core/time.ts";
 import type { NewEntry } from "../../core/tlog/entries.ts";
 import { insertOhttpKey, type OhttpKeyRow, readOhttpKeys } from "../../db/queries/ohttp.ts";
@@ -96,7 +96,7 @@ function entryOf(row: OhttpKeyRow): NewEntry {
   const { bytes } = configOf(row);
   return {
     kind: "ohttp_key",
-    sha256: createHash("sha256").update(bytes).digest("hex"),
+    sha256: sha256Hex(bytes),
     config: bytes.toHex(),
     not_before: unixSeconds(row.endsAt - DAY_MS),
     not_after: unixSeconds(row.endsAt),

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { OPERATOR } from "../../core/account/journal.ts";
 import { fail } from "../../core/errors.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { deleteRelayKey, insertRelayKey, type RelayKeyRow, readRelayKeys } from "../../db/queries/ohttp.ts";
 import { randomHex, timeOrderedHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
@@ -13,23 +13,19 @@ const relays = new Refreshed("relay_keys_refresh", async ({ db }) => {
   return new Map((await readRelayKeys(db)).map((row) => [row.keyHash, row]));
 });
 
-function hashOf(key: string): string {
-  return createHash("sha256").update(key).digest("hex");
-}
-
 /** Null if nothing was presented. Anything else but a live key is refused, lest a relay lose its standing unawares. */
 export async function identifyRelay(ctx: Context, authorization?: string): Promise<RelayKeyRow | null> {
   if (authorization === undefined) return null;
   const key = /^Bearer +(.+)$/i.exec(authorization)?.[1] ?? "";
   const message =
     "The gateway does not know this relay key; its operator makes one with POST /admin/relays. An API key belongs inside the encapsulated request.";
-  return (await relays.recent(ctx)).get(hashOf(key)) ?? fail("invalid_relay_key", message);
+  return (await relays.recent(ctx)).get(sha256Hex(key)) ?? fail("invalid_relay_key", message);
 }
 
 export async function createRelayKey(ctx: Context, { name, rpm }: Pick<RelayKeyRow, "name" | "rpm">) {
   const key = KEY_PREFIX + randomHex(32);
   const at = Date.now();
-  const row = { id: `relay-${timeOrderedHex(at)}`, name, rpm, keyHash: hashOf(key), createdAt: at };
+  const row = { id: `relay-${timeOrderedHex(at)}`, name, rpm, keyHash: sha256Hex(key), createdAt: at };
   const event = { at, actor: OPERATOR, action: "relay.created", subject: row.id, details: { rpm } } as const;
   await insertRelayKey(ctx.db, row, event);
   await relays.reload(ctx);

@@ -10,17 +10,20 @@ import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { readHead, signHead } from "../tlog/checkpoint.ts";
 import { logIdentity } from "../tlog/identity.ts";
-import { proveConsistency, proveEntries } from "../tlog/proofs.ts";
+import { consistencySince, proveEntries } from "../tlog/proofs.ts";
 
-export interface Wanted {
-  /** Receipts that this gateway signed. */
-  receipts: string[];
-  /** Any other JWS that goes with them, whose key must be proved too. */
-  alsoSigned?: string[];
+export interface LogSizes {
   /** The size of the checkpoint to prove everything up to. Default: the newest. */
   size?: number;
   /** The size of an earlier checkpoint that the reader has. */
   since?: number;
+}
+
+interface Wanted extends LogSizes {
+  /** Receipts that this gateway signed. */
+  receipts: string[];
+  /** Any other JWS that goes with them, whose key must be proved too. */
+  alsoSigned?: string[];
 }
 
 export async function gatherEvidence(
@@ -29,14 +32,9 @@ export async function gatherEvidence(
 ): Promise<Evidence> {
   const claims = receipts.map((receipt) => decodeJwt<ReceiptClaims>(receipt));
   const kids = new Set([...receipts, ...alsoSigned].map((jws) => decodeProtectedHeader(jws).kid ?? ""));
-  const paths = await anchorPaths(
-    ctx,
-    claims.map(({ id }) => id),
-  );
-  const prices = await provePrices(
-    ctx,
-    claims.flatMap(({ price }) => price ?? []),
-  );
+  const [ids, priceRefs] = [claims.map(({ id }) => id), claims.flatMap(({ price }) => price ?? [])];
+  const paths = await anchorPaths(ctx, ids);
+  const prices = await provePrices(ctx, priceRefs);
   const roots = new Set([...paths.values(), ...prices].map(({ root }) => root));
   const rows = await findEntries(ctx.db, [...roots, ...[...kids].map(kidHash)]);
   const head = await readHead(ctx, size);
@@ -47,8 +45,7 @@ export async function gatherEvidence(
     },
     log_key: formatKey((await logIdentity.get(ctx)).key),
     checkpoint: await signHead(ctx, head),
-    consistency:
-      since === undefined ? undefined : { from: since, hashes: await proveConsistency(ctx, since, head) },
+    consistency: await consistencySince(ctx, since, head),
     entries: await proveEntries(ctx, rows, head),
     anchors: Object.fromEntries([...paths].filter(([, { root }]) => within.has(root))),
     prices,

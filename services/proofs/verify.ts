@@ -3,7 +3,7 @@ import { openerOf, verifyReceipt } from "../../core/proofs/receipt.ts";
 import { verdictOf } from "../../core/proofs/report.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
-import { gatherEvidence } from "./evidence.ts";
+import { gatherEvidence, type LogSizes } from "./evidence.ts";
 
 export interface ToVerify {
   receipt: string;
@@ -12,16 +12,14 @@ export interface ToVerify {
   response?: string;
 }
 
-type Wanted = Omit<Parameters<typeof gatherEvidence>[1], "receipts">;
-
 /** Checks a receipt against this gateway's own keys and log. */
-export async function verifyHere(ctx: Context, { receipt, ...bodies }: ToVerify, wanted: Wanted = {}) {
+export async function verifyHere(ctx: Context, { receipt, ...bodies }: ToVerify, sizes: LogSizes = {}) {
   const keys = { keys: (await keyring.get(ctx)).publicKeys };
   // Nothing in a receipt reaches the database unless we signed it.
   const claims = await verifyReceipt(receipt, { keys }).catch(() => null);
   const typ = moneyTypeOf(receipt);
   const isOurs = claims ?? (typ && (await openerOf(keys)(receipt, typ, "").catch(() => null)));
-  const evidence = isOurs ? await gatherEvidence(ctx, { receipts: [receipt], ...wanted }) : undefined;
+  const evidence = isOurs ? await gatherEvidence(ctx, { receipts: [receipt], ...sizes }) : undefined;
   const trust = { keys, logKey: evidence?.log_key };
   const { ok: valid, steps } = await verdictOf((report) =>
     checkAnyReceipt(receipt, { ...bodies, evidence }, trust, report),

@@ -6,8 +6,8 @@ import type { Place, Selection } from "../../db/queries/statements.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { Sealer } from "../keyring/sealer.ts";
+import type { LogSizes } from "../proofs/evidence.ts";
 import { onlyKeyOf, type Reader } from "./snapshot.ts";
-import type { LogSizes } from "./statement.ts";
 
 /** All that it takes to make a pack's next part. */
 export interface Progress extends LogSizes {

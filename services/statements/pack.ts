@@ -1,3 +1,4 @@
+import { sha256Hex } from "../../core/sha256.ts";
 import {
   MANIFEST_TYPE,
   type Manifest,
@@ -6,7 +7,6 @@ import {
   partsOf,
   type SavedPart,
 } from "../../core/statements/formats.ts";
-import { receiptHash } from "../../core/statements/pack-reader.ts";
 import type { Period } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
 import { checkpointSize } from "../../core/tlog/checkpoint.ts";
@@ -15,10 +15,9 @@ import { randomHex } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
-import { gatherEvidence } from "../proofs/evidence.ts";
+import { gatherEvidence, type LogSizes } from "../proofs/evidence.ts";
 import { openCursor, type Progress, sealCursor } from "./cursor.ts";
 import { type Reader, takeSnapshot } from "./snapshot.ts";
-import type { LogSizes } from "./statement.ts";
 
 type PackQuery = Period & LogSizes & { cursor: string };
 
@@ -37,7 +36,7 @@ export async function readPart(
     at: isoTime(at),
     key_hash: keyHash,
     amount_pico: (-amountPico).toString(),
-    receipt_sha256: receipt && receiptHash(receipt),
+    receipt_sha256: receipt && sha256Hex(receipt),
   }));
   const manifest: Manifest = { v: 1, pack, part, parts: partsOf(pack), calls };
   const signed = await signJws((await keyring.get(ctx)).signer, MANIFEST_TYPE, manifest);

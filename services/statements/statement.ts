@@ -11,9 +11,7 @@ import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { signJws } from "../keyring/sign.ts";
-import { gatherEvidence, type Wanted } from "../proofs/evidence.ts";
-
-export type LogSizes = Pick<Wanted, "size" | "since">;
+import { gatherEvidence, type LogSizes } from "../proofs/evidence.ts";
 
 export async function readStatement(ctx: Context, accountId: string, month: string): Promise<Statement> {
   // Read before the journal ships, so that nothing earlier is left out.

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { fail } from "../../core/errors.ts";
 import { ACCOUNT_ID_BYTES, ACCOUNT_ID_PREFIX } from "../../core/keys/format.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import type { NewInvite } from "../../core/teams/invites.ts";
 import { decideAt } from "../accounts/client.ts";
 import { randomHex } from "../bytes.ts";
@@ -12,8 +12,6 @@ import { readTicket, ticketOf } from "./tickets.ts";
 /** Then a ticket of the account's id and 16 random bytes. */
 const PREFIX = "wb-invite-v1-";
 
-const hashOf = (code: string) => createHash("sha256").update(code).digest("hex");
-
 export async function makeInvite(
   ctx: Context,
   { accountId, keyHash: actor }: KeyHolder,
@@ -22,7 +20,7 @@ export async function makeInvite(
 ) {
   const code =
     PREFIX + (await ticketOf(ctx, "invite", accountId.slice(ACCOUNT_ID_PREFIX.length) + randomHex(16)));
-  const fields = { ...terms, id: newMemberId(), codeHash: hashOf(code) };
+  const fields = { ...terms, id: newMemberId(), codeHash: sha256Hex(code) };
   const invite = await decideAt(ctx, accountId, "createInvite", { teamId, actor }, fields);
   return { code, invite };
 }
@@ -33,5 +31,5 @@ export async function openInvite(ctx: Context, code: string) {
   if (!text)
     fail("invalid_invite", "That is not an invite of this gateway's. Check that it was copied whole.");
   const accountId = ACCOUNT_ID_PREFIX + text.slice(0, 2 * ACCOUNT_ID_BYTES);
-  return { accountId, ...(await decideAt(ctx, accountId, "findInvite", hashOf(code))) };
+  return { accountId, ...(await decideAt(ctx, accountId, "findInvite", sha256Hex(code))) };
 }

@@ -37,19 +37,13 @@ export async function appendToLog(
     const { entries, also = [] } = await gather(head.size);
     if (entries.length === 0) return [];
 
-    const tree = new TiledTree(
-      await readTiles(
-        db,
-        tilesFor([[0, head.size]]).map((id) => ({ ...id, tree: LOG_TREE })),
-      ),
-    );
+    const edge = tilesFor([[0, head.size]]).map((id) => ({ ...id, tree: LOG_TREE }));
+    const tree = new TiledTree(await readTiles(db, edge));
     if (!isSameHash(tree.hashOf([0, head.size]), head.root)) logDamaged();
     const createdAt = Date.now();
     const rows = entries.map((entry, offset) => rowOf(entry, head.size + offset, createdAt));
-    const tiles = tree.append(
-      head.size,
-      rows.map((row) => Uint8Array.fromHex(row.leafHash)),
-    );
+    const leaves = rows.map((row) => Uint8Array.fromHex(row.leafHash));
+    const tiles = tree.append(head.size, leaves);
     const size = head.size + rows.length;
     const root = tree.hashOf([0, size]).toHex();
     const checkpoint = { size, root, mac: (await logIdentity.get(ctx)).mac(size, root), createdAt };

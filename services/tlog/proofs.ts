@@ -33,3 +33,8 @@ export async function proveConsistency(ctx: Context, from: number, { size }: Hea
     fail("not_found", `The log has ${size} entries at that checkpoint, which is fewer than ${from}.`);
   return (await hashesOf(ctx, [{ tree: LOG_TREE, ranges: consistencyRanges(from, size) }])).flat();
 }
+
+/** As evidence has it. Undefined if the reader named no earlier size. */
+export async function consistencySince(ctx: Context, from: number | undefined, head: Head) {
+  return from === undefined ? undefined : { from, hashes: await proveConsistency(ctx, from, head) };
+}

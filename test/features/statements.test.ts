@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { verdictOf } from "../../core/proofs/report.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { checkPack, checkStatement } from "../../core/statements/check.ts";
-import { receiptHash } from "../../core/statements/pack-reader.ts";
 import { runCli } from "../support/cli.ts";
 import { scratchDir } from "../support/database.ts";
 import { startGateway } from "../support/gateway.ts";
@@ -322,7 +322,7 @@ describe("a proof pack", () => {
       (p) => {
         overcharge(p);
         reissue(p, { cost_pico: "20000001" });
-        p.manifest.calls[0].receipt_sha256 = receiptHash(p.receipts[0]);
+        p.manifest.calls[0].receipt_sha256 = sha256Hex(p.receipts[0]);
       },
     ],
     [
