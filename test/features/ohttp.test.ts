@@ -1,76 +1,37 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI from "openai";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { writeRequest } from "../../core/ohttp/write-binary.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../core/time.ts";
+import { DAY_MS, MINUTE_MS } from "../../core/time.ts";
 import { TOKEN_PATHS } from "../../core/tokens/formats.ts";
 import { ObliviousError, obliviousFetch } from "../../sdk/oblivious-fetch.ts";
 import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { HELLO, readReply } from "../support/client.ts";
-import { eventually, useGateway } from "../support/gateway.ts";
+import { eventually } from "../support/gateway.ts";
 import { CALLER_HEADERS, everythingKept, marker, placesWith, STEM } from "../support/leaks.ts";
-import { directOhttp, ONION_HEADER, sentBySdk, startKeyedRelay } from "../support/ohttp.ts";
+import { directOhttp, ONION_HEADER, sentBySdk } from "../support/ohttp.ts";
+import { CHAT, useOhttpGateway } from "../support/ohttp-gateway.ts";
 import { peerKeys, peerRequest } from "../support/ohttp-peer.ts";
-import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { probeOf } from "../support/probe.ts";
 import { answer, DONE, delta, gated, pause, ROLE, STOP, stream, until } from "../support/replies.ts";
 
-const ONION_SECRET = "onion-secret-0123456789-abcdefghijklm";
-const ADDRESS_RPM = 40;
 const PROBLEM = "https://iana.org/assignments/http-problem-types";
 /** Of one key in the list, with its length. */
 const KEY_BYTES = 43;
-const CHAT = "/v1/chat/completions";
 
-const gateway = useGateway({
-  wrapper: PROBE_WRAPPER,
-  variables: { ONION_SECRET, OHTTP_ADDRESS_RPM: String(ADDRESS_RPM) },
-});
 let url = "";
 let account = null;
 let relay = null;
-
-beforeAll(async () => {
-  url = gateway.url + GATEWAY_PATH;
-  account = await gateway.account();
-  relay = await startKeyedRelay(gateway);
-  // So that no day ends under a test: the Worker's clock, and the SDK's with it, go to the next 01:00.
-  await skip(DAY_MS - (Date.now() % DAY_MS) + HOUR_MS);
-});
-afterAll(() => {
-  vi.restoreAllMocks();
-  return relay.close();
+const { gateway, skip, chat, models, claims } = useOhttpGateway((started) => {
+  ({ url, account, relay } = started);
 });
 
-async function skip(ms) {
-  const ahead = (await probeOf(gateway).skip(ms)) - (performance.timeOrigin + performance.now());
-  vi.spyOn(Date, "now").mockImplementation(() =>
-    Math.floor(performance.timeOrigin + performance.now() + ahead),
-  );
-}
-
-const chat = (model, more = {}, headers = {}) =>
-  new Request(gateway.url + CHAT, {
-    method: "POST",
-    headers: { authorization: `Bearer ${account.key}`, "content-type": "application/json", ...headers },
-    body: JSON.stringify({ model, messages: HELLO, ...more }),
-  });
-const models = (headers) => new Request(`${gateway.url}/v1/models`, { headers });
 const runJob = async (name) => (await gateway.admin.data("POST", `/admin/jobs/${name}/run`)).counts;
 const sealed = async (request, chunkBytes) => peerRequest((await peerKeys(url))[0], request, chunkBytes);
 const replyTo = async (sent, to = relay.url) => readReply((await sent.open(await sent.post(to))).response);
 const loggedKeys = () => gateway.db.sql("select sha256 from tlog_entries where kind = 'ohttp_key'");
-
-async function claims() {
-  const limiters = probeOf(gateway)
-    .allObjects()
-    .filter(({ binding }) => binding === "LIMITERS");
-  const rows = limiters.map(async (each) =>
-    (await each.tables()).length > 0 ? each.sql("select * from claims") : [],
-  );
-  return (await Promise.all(rows)).flat();
-}
 
 test("keys are made at first use, once, and each is in the log with its day", async () => {
   expect([await runJob("ohttp-keys"), await loggedKeys()]).toEqual([{ made: 0 }, []]);
@@ -419,114 +380,6 @@ describe("replays and damage", () => {
     const { relayed } = relay.counters;
     expect([(await relay.fetch(models())).status, relay.counters.relayed - relayed]).toEqual([200, 2]);
     await skip(0);
-  });
-});
-
-describe("how a request arrives", () => {
-  const fromAddress = (address, headers) =>
-    directOhttp(gateway, {
-      fetch: (to, init) =>
-        fetch(to, { ...init, headers: { ...init.headers, "cf-connecting-ip": address, ...headers } }),
-    });
-  const outcomeOf = (send) =>
-    send(models()).then(
-      ({ status }) => status,
-      ({ type }) => type,
-    );
-  const onion = { [ONION_HEADER]: ONION_SECRET };
-
-  test("only a relay's key or the onion secret meets the unlinkable lane's term", async () => {
-    const { model } = await gateway.offer();
-    const meetsTerm = async (send, headers) => {
-      const { error } = await readReply(
-        await send(chat(model, {}, { "x-waybill-lane": "unlinkable", ...headers })),
-      );
-      return error.type === "lane_refused" && !error.message.includes("authenticated relay");
-    };
-    const ways = [
-      [relay.fetch],
-      [fetch, onion],
-      [fromAddress("203.0.113.9", onion)],
-      [fetch],
-      [directOhttp(gateway)],
-      [directOhttp(gateway), onion],
-    ];
-    expect(await Promise.all(ways.map((way) => meetsTerm(...way)))).toEqual([
-      true,
-      true,
-      true,
-      false,
-      false,
-      false,
-    ]);
-    const wrong = await readReply(await fetch(models({ [ONION_HEADER]: `${ONION_SECRET}x` })));
-    expect([wrong.status, wrong.error.type]).toEqual([401, "invalid_relay_key"]);
-  });
-
-  test("direct requests are limited by /64, and those of the onion proxy by no address", async () => {
-    const send = fromAddress("2001:db8:0:1::1");
-    const outcomes = await Promise.all(Array.from({ length: ADDRESS_RPM + 3 }, () => outcomeOf(send)));
-    expect(outcomes.sort()).toEqual([...Array(ADDRESS_RPM).fill(200), ...Array(3).fill("rate_limited")]);
-    const before = (await claims()).length;
-    expect([await outcomeOf(fromAddress("2001:db8:0:1::2")), (await claims()).length]).toEqual([
-      "rate_limited",
-      before,
-    ]);
-    expect(await outcomeOf(fromAddress("2001:db8:0:2::1"))).toBe(200);
-    expect(await outcomeOf(fromAddress("2001:db8:0:1::1", onion))).toBe(200);
-    await skip(MINUTE_MS);
-    expect(await outcomeOf(send)).toBe(200);
-  });
-
-  test("a limit that is taken in shares is still never passed, nor cut short in one isolate", async () => {
-    const busy = await startKeyedRelay(gateway, { rpm: 201 });
-    const send = () =>
-      fetch(url, {
-        method: "POST",
-        headers: { authorization: `Bearer ${busy.key}`, "content-type": "message/ohttp-req" },
-      });
-    const statuses = [];
-    for (let round = 0; round < 21; round++)
-      statuses.push(
-        ...(await Promise.all(
-          Array.from({ length: 10 }, async () => (await readReply(await send())).status),
-        )),
-      );
-    expect(statuses.sort()).toEqual([...Array(201).fill(400), ...Array(9).fill(429)]);
-    await busy.close();
-  });
-
-  test("a relay has its own limit, and once revoked is refused, not taken for a direct caller", async () => {
-    const small = await startKeyedRelay(gateway, { name: "small", rpm: 1 });
-    expect(await outcomeOf(small.fetch)).toBe(200);
-    await expect(small.fetch(models())).rejects.toMatchObject({
-      status: 429,
-      retryAfter: expect.stringMatching(/^\d+$/),
-    });
-    expect(await outcomeOf(relay.fetch)).toBe(200);
-    const listed = { id: small.id, name: "small", rpm: 1, created_at: small.created_at };
-    expect((await gateway.admin.data("GET", "/admin/relays")).at(-1)).toEqual(listed);
-
-    const revoke = async () => (await gateway.admin.request("DELETE", `/admin/relays/${small.id}`)).status;
-    expect([await revoke(), await revoke(), await outcomeOf(small.fetch)]).toEqual([
-      200,
-      404,
-      "invalid_relay_key",
-    ]);
-    const audited = await gateway.db.sql(
-      "select action from audit where subject = $1 order by seq",
-      small.id,
-    );
-    expect(audited).toEqual([{ action: "relay.created" }, { action: "relay.revoked" }]);
-    await small.close();
-  });
-
-  test("an isolate that has been idle refuses a key that was revoked elsewhere, from its first request", async () => {
-    const revoked = await startKeyedRelay(gateway);
-    await gateway.db.sql("delete from relay_keys where id = $1", revoked.id);
-    await skip(MINUTE_MS);
-    expect((await fetch(revoked.url)).status).toBe(401);
-    await revoked.close();
   });
 });
 
