@@ -4,7 +4,6 @@ import { Bill } from "../../core/compose/leg.ts";
 import { MAX_COMPOSED_BYTES } from "../../core/compose/requests.ts";
 import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { parseJsonBody } from "../../core/json/parse.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import { validate } from "../../core/json/validate.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
@@ -13,6 +12,7 @@ import { withApp } from "../../services/apps/payer.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { Legs } from "../../services/compose/legs.ts";
 import { authorize } from "../../services/keys/pass.ts";
+import { withJsonBody } from "../../services/memory/json.ts";
 import { APP, splitApp } from "../apps/header.ts";
 import { DECISION_TAG, MAX_COST } from "../calls/model-route.ts";
 import { approachOf, LANE } from "../lanes/approach.ts";
@@ -59,6 +59,7 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
 ): Route {
   const { path, summary, ownFields, result } = composed;
   const Reply: z.ZodType = z.object({ data: z.object({ id: z.string(), ...result.shape, ...Bill.shape }) });
+  const isSetting = ([field]: [string, unknown]) => ![...ownFields, "include_bytes"].includes(field);
   const declared: Route = route({
     method: "post",
     path,
@@ -76,26 +77,26 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
       // Cutting and ranking documents comes before the first ADMIT.
       const { settings: key } = await authorize(ctx, caller, "call");
       refuseWhatIsNotKeptTo(sent, body);
-      const json = parseJsonBody(body);
-      const request = validate(composed.body, json);
       const { headers, named } = splitApp(sent);
       const departure = new AbortController();
-      const legs = new Legs(ctx, {
-        payer: withApp(keyPayer(ctx, caller, projectOf(headers)), named),
-        key,
-        approach: approachOf(headers, arrival),
-        signal: AbortSignal.any([signal, departure.signal]),
-        decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
-        traceparent: headers.traceparent,
-        maxCostPico: readMaxCost(headers["x-waybill-max-cost"]),
-        includeBytes: request.include_bytes,
-      });
-      const isSetting = ([field]: [string, unknown]) => ![...ownFields, "include_bytes"].includes(field);
-      const settings = Object.fromEntries(Object.entries(json as JsonObject).filter(isSetting));
-      const reply = composed.run(legs, request, settings).then(
-        (result) => Response.json({ data: { id: legs.id, ...result, ...legs.bill } }, NOT_STORED),
-        (error) => errorResponse(legs.withBill(error), declared),
-      );
+      const reply = withJsonBody(ctx, body, (json) => {
+        const request = validate(composed.body, json);
+        const legs = new Legs(ctx, {
+          payer: withApp(keyPayer(ctx, caller, projectOf(headers)), named),
+          key,
+          approach: approachOf(headers, arrival),
+          signal: AbortSignal.any([signal, departure.signal]),
+          decisionTag: readDecisionTag(headers["x-waybill-decision-tag"]),
+          traceparent: headers.traceparent,
+          maxCostPico: readMaxCost(headers["x-waybill-max-cost"]),
+          includeBytes: request.include_bytes,
+        });
+        const settings = Object.fromEntries(Object.entries(json as JsonObject).filter(isSetting));
+        return composed.run(legs, request, settings).then(
+          (result) => Response.json({ data: { id: legs.id, ...result, ...legs.bill } }, NOT_STORED),
+          (error) => Promise.reject(legs.withBill(error)),
+        );
+      }).catch((error) => errorResponse(error, declared));
       return whileCallerStays(ctx, reply, departure);
     },
   });

@@ -1,6 +1,7 @@
 import type { Order } from "../calls/pipeline.ts";
 import type { Context } from "../context.ts";
 import { withJsonBody } from "../memory/json.ts";
+import { toTheEnd } from "../to-the-end.ts";
 import { type Claimant, claimKey } from "./claim.ts";
 import { runClaimed } from "./first-call.ts";
 import { replay } from "./replay.ts";
@@ -12,19 +13,17 @@ export interface Retriable extends Pick<Claimant, "caller" | "idempotencyKey"> {
 
 /** Runs a call, unless its idempotency key has paid for one already. */
 export function runOnce(ctx: Context, order: Order, retriable: Retriable): Promise<Response> {
-  const reply = claimAndRun(ctx, order, retriable);
-  // The platform stops a request whose caller has left, and that must not leave a key claimed.
-  ctx.background("idempotency", Promise.allSettled([reply]));
-  return reply;
+  // A caller that leaves must not leave a key claimed.
+  return toTheEnd(ctx, "idempotency", claimAndRun(ctx, order, retriable));
 }
 
 async function claimAndRun(ctx: Context, order: Order, { route, ...claimant }: Retriable) {
   // A retry is another span of the caller's, and still the same request.
   const { traceparent: _, ...headers } = order.headers ?? {};
-  const claimed = await withJsonBody(ctx, order.body, (json) =>
-    claimKey(ctx, { ...claimant, request: [route, headers, json] }),
-  );
-  return claimed.kind === "first"
-    ? runClaimed(ctx, claimed.key, claimed.callId, order)
-    : replay(ctx, claimed, order);
+  const outcome = await withJsonBody(ctx, order.body, async (json) => {
+    const claimed = await claimKey(ctx, { ...claimant, request: [route, headers, json] });
+    if (claimed.kind === "first") return claimed;
+    return replay(ctx, claimed, { ...order, request: order.client.parse(json, headers) });
+  });
+  return outcome instanceof Response ? outcome : runClaimed(ctx, outcome.key, outcome.callId, order);
 }
