@@ -84,7 +84,7 @@ export interface ClientCodec {
   /** Gives this dialect's events, for a `StreamWriter`. */
   encodeStream(request: ModelRequest, label: ReplyLabel): (event: ReplyEvent) => JsonObject[];
   /** May be asked again with a smaller bill. */
-  writeReply(reply: JsonObject, label: ReplyLabel, bill: Bill): string;
+  writeReply(reply: JsonObject, label: ReplyLabel, bill: Bill): JsonObject;
   writeStream(request: ModelRequest, label: ReplyLabel): StreamWriter;
   streamType: string;
   /** Sent while a stream is quiet, even before its first event. */

@@ -1,10 +1,12 @@
 import type { ModelRequest } from "../../core/calls/request.ts";
 import { forgetPrompt } from "../../core/dialects/translate-request.ts";
 import { heapBytesOf, parseJsonBody } from "../../core/json/parse.ts";
+import type { JsonObject } from "../../core/json/types.ts";
 import { MAX_REPLY_BYTES } from "../../core/limits.ts";
 import { declaredLength, free, joinAndFree, piecesOf } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import type { Claim } from "../memory/budget.ts";
+import { encodeByItem } from "../memory/encode.ts";
 import { DELIVERY_BYTES, writeToEnd } from "./delivery.ts";
 
 const KB = 1024;
@@ -16,10 +18,12 @@ const STREAM_BYTES = 112 * KB;
 const SLIGHT_BYTES = 64 * KB;
 /** A whole reply is at once its parsed form, the text that we write from that, and the bytes of the text. */
 const REPLY_COPIES = 3;
+const LARGE_LIST_BYTES = 4 * KB * KB * REPLY_COPIES;
 /** Sizes are told to the budget in steps, so that most events of a stream cost it nothing. */
 const STEP_BYTES = 32 * KB;
 
 const utf8 = new TextDecoder();
+const toUtf8 = new TextEncoder();
 
 /** What one call holds of its isolate's memory, from stage to stage. */
 export class Footprint {
@@ -77,6 +81,12 @@ export class Footprint {
     const text = utf8.decode(bytes);
     free(bytes);
     return text;
+  }
+
+  /** A large list of vectors would not fit as its parsed form, its text and its bytes at once. */
+  encode(reply: JsonObject): Uint8Array {
+    const isLargeList = this.#asked?.operation === "embedding" && this.#reply.bytes > LARGE_LIST_BYTES;
+    return isLargeList ? encodeByItem(reply) : toUtf8.encode(JSON.stringify(reply));
   }
 
   /** The next provider may take minutes, and other calls' replies would wait for the turn of one that failed. */

@@ -10,8 +10,6 @@ import { firstToAnswer } from "./fallback.ts";
 import { settleCall } from "./settlement.ts";
 import { asWithheld, type Withheld, withheldProblem } from "./withheld.ts";
 
-const utf8 = new TextEncoder();
-
 /** Nothing is sent until the charge has committed, since the receipt goes in a header. */
 export async function serveWhole(call: Call): Promise<Response> {
   const { exchange, content } = await firstToAnswer(call, async (exchange, response) => {
@@ -24,7 +22,9 @@ export async function serveWhole(call: Call): Promise<Response> {
   if (content.kind === "withheld") return refuse(call, exchange, content, headers);
   call.trace?.note("whole", content.body);
   const reply = await settleCall(call, exchange, null, (bill) => {
-    const body = utf8.encode(call.client.writeReply(content.body, labelOf(call, exchange.offer), bill));
+    const body = call.footprint.encode(
+      call.client.writeReply(content.body, labelOf(call, exchange.offer), bill),
+    );
     return {
       digest: saltedDigest(call.salt, body),
       signed: (receipt) => ({ headers: { ...headers, "x-receipt": receipt }, body }),

@@ -39,8 +39,8 @@ function bodyOf({ path = CHAT, text = "ascii", bytes = KB, turns = 1, stream = f
   return Buffer.from(JSON.stringify({ model, stream, ...prompt, extra }));
 }
 
-const vectors = (count) =>
-  Array.from({ length: count }, (_, index) => ({ index, embedding: Array(3072).fill(-0.012345678) }));
+const vectors = (count, embedding: unknown = Array(3072).fill(-0.012345678)) =>
+  Array.from({ length: count }, (_, index) => ({ index, embedding }));
 
 const CASES = {
   "500 streams, 1 KB prompts": { count: 500, stream: true },
@@ -93,6 +93,12 @@ const CASES = {
     path: "/v1/embeddings",
     body: { input: Array(1230).fill("a") },
     reply: () => json({ data: vectors(1230), usage: usage(10, 0) }),
+  },
+  "One 32 MB reply of 2,048 vectors in base64": {
+    path: "/v1/embeddings",
+    body: { input: Array(2048).fill("a"), encoding_format: "base64" },
+    reply: () =>
+      json({ data: vectors(2048, Buffer.alloc(3072 * 4, 1).toString("base64")), usage: usage(10, 0) }),
   },
   "Eight 16 MB replies, ASCII": {
     count: 8,

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { GATEWAY_PATH } from "../../core/ohttp/protocol.ts";
 import { obliviousFetch } from "../../sdk/oblivious-fetch.ts";
+import { verifyingFetch } from "../../sdk/verifying-fetch.ts";
 import { SPENDING } from "../support/callers/index.ts";
 import { readReply } from "../support/client.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
@@ -15,6 +16,7 @@ import {
   delta,
   gated,
   hang,
+  json,
   STOP,
   stream,
   until,
@@ -216,6 +218,19 @@ test("large replies that come together are all delivered, and one that is not re
   const unread = await slow.reply;
   expect((await post(largest(world.quick.model))).status).toBe(503);
   expect(JSON.parse(await text(unread)).choices[0].message.content === content).toBe(true);
+});
+
+test("a large list of vectors arrives whole, under its receipt, and again for its idempotency key", async () => {
+  const embedding = Array.from({ length: 3072 }, (_, at) => at / 7);
+  const data = Array.from({ length: 100 }, (_, index) => ({ object: "embedding", index, embedding }));
+  const provider = await gateway.offer({ reply: json({ data, usage: usage(100, 0) }) });
+  const body = JSON.stringify({ model: provider.model, input: Array(100).fill("a") });
+  const headers = { authorization: `Bearer ${world.account.key}`, "idempotency-key": "vectors" };
+  const ask = () => verifyingFetch()(`${gateway.url}/v1/embeddings`, { method: "POST", headers, body });
+  const first = await (await ask()).text();
+  expect(first.length).toBeGreaterThan(4 * MB);
+  expect(JSON.stringify(JSON.parse(first).data) === JSON.stringify(data)).toBe(true);
+  expect([(await (await ask()).text()) === first, provider.calls.length]).toEqual([true, 1]);
 });
 
 test("a stream that has ended does not wait for ever for a caller that has stopped reading", async () => {

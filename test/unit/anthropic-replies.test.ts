@@ -79,7 +79,7 @@ function assembled(events) {
 const streamed = (events, request = messagesCall()) =>
   assembled(written(events.flatMap(client.encodeStream(request, LABEL))));
 const whole = (events, request = messagesCall()) =>
-  JSON.parse(client.writeReply(client.encodeReply(events, request, LABEL), LABEL, BILL));
+  JSON.parse(JSON.stringify(client.writeReply(client.encodeReply(events, request, LABEL), LABEL, BILL)));
 
 describe.each([
   ["whole", whole],

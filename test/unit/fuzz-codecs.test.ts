@@ -91,7 +91,7 @@ describe.each(DIALECTS.flatMap((dialect) => CHATS.map((path) => [dialect, path])
         const reply = provider.readReply(JSON.stringify(json), reading);
         if (reply.kind === "failure") return reply.kind;
         const body = translateReply({ client, offer, reading, label: LABEL }, reply.body);
-        return typeof JSON.parse(client.writeReply(body, LABEL, billOf(reading, offer)));
+        return typeof JSON.parse(JSON.stringify(client.writeReply(body, LABEL, billOf(reading, offer))));
       });
       expect(Object.keys(outcomes).sort()).toEqual(["failure", "object"]);
     });

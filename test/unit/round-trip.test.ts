@@ -139,7 +139,9 @@ const pieceSize = fc.integer({ min: 1, max: 9 });
 
 function wholeReply(client, events) {
   const codec = CLIENTS[client];
-  return codec.writeReply(codec.encodeReply(events, parse(client, HELLO), LABEL), LABEL, BILL);
+  return JSON.stringify(
+    codec.writeReply(codec.encodeReply(events, parse(client, HELLO), LABEL), LABEL, BILL),
+  );
 }
 
 /** How an application puts a reply into its history. */

@@ -14,8 +14,7 @@ export const anthropicClient: ClientCodec = {
   parse: parseMessages,
   encodeReply,
   encodeStream,
-  writeReply: (reply, label, bill) =>
-    JSON.stringify(message(reply, label, writeUsage(bill, objectOrEmpty(reply.usage)))),
+  writeReply: (reply, label, bill) => message(reply, label, writeUsage(bill, objectOrEmpty(reply.usage))),
   writeStream: (_request, label) => new EventWriter(label),
   streamType: EVENT_STREAM,
   keepAlive: () => sseEvent({ type: "ping" }),

@@ -36,8 +36,13 @@ function generatingClient(parse: ClientCodec["parse"], layout: Layout): ClientCo
     parse,
     encodeReply,
     encodeStream,
-    writeReply: ({ done_reason, ...message }, label, bill) =>
-      JSON.stringify({ ...naming(label), ...layout(message), done: true, done_reason, ...metrics(bill) }),
+    writeReply: ({ done_reason, ...message }, label, bill) => ({
+      ...naming(label),
+      ...layout(message),
+      done: true,
+      done_reason,
+      ...metrics(bill),
+    }),
     writeStream: (_request, label) => lineWriter(label, layout),
     streamType: "application/x-ndjson",
     // The format has no comments, and clients refuse a blank line.
@@ -54,7 +59,7 @@ function embeddingClient(
     parse,
     encodeReply: (events: ReplyEvent[]) =>
       layout(events.flatMap((event) => (event.type === "vector" ? [event.values] : []))),
-    writeReply: (reply, { model }, bill) => JSON.stringify({ model, ...reply, ...promptMetrics(bill) }),
+    writeReply: (reply, { model }, bill) => ({ model, ...reply, ...promptMetrics(bill) }),
   };
 }
 

@@ -20,13 +20,12 @@ export function openAiClient(operation: OpenAiOperation, flavour: Flavour): Clie
     parse: (json) => parseRequest(operation, json),
     encodeReply: (events, request) => encodeReply(events, request, flavour),
     encodeStream: () => encodeStream(flavour),
-    writeReply: (reply, label, bill) =>
-      JSON.stringify({
-        system_fingerprint: operation === "embedding" ? undefined : null,
-        ...inFlavour(reply, flavour),
-        ...naming(label, OBJECTS[operation]),
-        usage: writeUsage(bill, operation),
-      }),
+    writeReply: (reply, label, bill) => ({
+      system_fingerprint: operation === "embedding" ? undefined : null,
+      ...inFlavour(reply, flavour),
+      ...naming(label, OBJECTS[operation]),
+      usage: writeUsage(bill, operation),
+    }),
     writeStream: (request, label) => chunkWriter(request, label, flavour),
     streamType: EVENT_STREAM,
     keepAlive: () => sseComment("keep-alive"),

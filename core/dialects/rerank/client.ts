@@ -16,19 +16,18 @@ export const rerankClient: ClientCodec = {
   // Like an embedding, it is never streamed.
   ...openAiClient("embedding", "openai"),
   parse,
-  writeReply: ({ results }, { id, model, provider }, { usage, costPico }) =>
-    JSON.stringify({
-      id,
-      model,
-      provider,
-      results,
-      usage: {
-        total_tokens: usage.prompt,
-        search_units: usage.searchUnits,
-        ...costFields(costPico),
-      },
-      meta: { billed_units: { search_units: usage.searchUnits } },
-    }),
+  writeReply: ({ results }, { id, model, provider }, { usage, costPico }) => ({
+    id,
+    model,
+    provider,
+    results,
+    usage: {
+      total_tokens: usage.prompt,
+      search_units: usage.searchUnits,
+      ...costFields(costPico),
+    },
+    meta: { billed_units: { search_units: usage.searchUnits } },
+  }),
 };
 
 function parse(json: unknown): ModelRequest {
