@@ -3,7 +3,7 @@ import type { AgentView } from "../../core/agents/view.ts";
 import { fail } from "../../core/errors.ts";
 import { button, type Reply } from "../../core/telegram/buttons.ts";
 import { MAX_LISTED } from "../../core/telegram/limits.ts";
-import { agentInWords, counted, moment } from "../../core/telegram/words.ts";
+import { ANY_QUOTE, agentInWords, counted, moment } from "../../core/telegram/words.ts";
 import { quoted } from "../../core/text.ts";
 import { parseDuration } from "../../core/time.ts";
 import { decideAt } from "../accounts/client.ts";
@@ -26,7 +26,7 @@ function listed(link: Linked, agents: AgentView[], none: string): Reply {
     const [text, verb] = stop ? ["Resume", "resume"] : ["Stop", "stop"];
     return [button(link.id, `${text} ${name}`, verb, keyHash.slice(0, BUTTON_DIGITS))];
   });
-  return { text: [...shown.map(agentInWords), ...more].join("\n"), buttons };
+  return { text: [...shown.map(agentInWords), ...more].join("\n"), buttons, inert: ANY_QUOTE };
 }
 
 export async function showAgents(ctx: Context, link: Linked): Promise<Reply> {

@@ -34,6 +34,7 @@ export interface Linked extends Link {
 const hashOf = (code: string) => createHash("sha256").update(code.toLowerCase()).digest("hex");
 
 export async function makeCode(ctx: Context, accountId: string, maker: KeySettings) {
+  // It throws if there is no bot to give a code to.
   tokenOf(ctx.config);
   const actor = actorOf(maker);
   const rate = { rpm: CODES_A_MINUTE, who: "This key's making of link codes" };
@@ -63,16 +64,14 @@ export async function linkChat({ ctx, chatId, person }: Visit, code: string): Pr
   const link = { id: `tg_${timeOrderedHex(createdAt)}`, person, actor, teamId: standing.teamId };
   const { id, teamId } = link;
   const destination: Destination = {
-    ...{
-      id,
-      accountId,
-      channel: "telegram",
-      name: null,
-      types: null,
-      enabled: true,
-      busyUntil: 0,
-      createdAt,
-    },
+    id,
+    accountId,
+    channel: "telegram",
+    name: null,
+    types: null,
+    enabled: true,
+    busyUntil: 0,
+    createdAt,
     sealedTarget: seal(ctx.config, { kind: "destination_target", id }, String(chatId)),
     sealedSecret: seal(ctx.config, { kind: "destination_secret", id }, "none"),
     sealedOldSecret: null,

@@ -1,7 +1,7 @@
 import { periodStart } from "../../core/account/spend.ts";
 import { dayOf } from "../../core/statements/period.ts";
 import type { Reply } from "../../core/telegram/buttons.ts";
-import { dollars } from "../../core/telegram/words.ts";
+import { ANY_QUOTE, dollars } from "../../core/telegram/words.ts";
 import { quoted } from "../../core/text.ts";
 import { decideAt } from "../accounts/client.ts";
 import { readInsights } from "../activity/insights.ts";
@@ -19,11 +19,9 @@ export async function showBalance(ctx: Context, { accountId, actor }: Linked): P
 /** The same sums as GET /api/v1/insights gives this actor. */
 export async function showSpend(ctx: Context, { accountId, standing }: Linked): Promise<Reply> {
   const now = Date.now();
-  const [today, monday, first] = [
-    periodStart("daily", now),
-    periodStart("weekly", now),
-    periodStart("monthly", now),
-  ];
+  const today = periodStart("daily", now);
+  const monday = periodStart("weekly", now);
+  const first = periodStart("monthly", now);
   const reader = { accountId, key: { settings: standing } };
   const read = (from: number) => readInsights(ctx, reader, { from: dayOf(from), to: dayOf(now) }, {});
   const [{ by_day }, { by_key }] = await Promise.all([read(Math.min(monday, first)), read(today)]);
@@ -36,8 +34,10 @@ export async function showSpend(ctx: Context, { accountId, standing }: Linked): 
     .map(({ key_name, cost_pico }) => `${quoted(key_name ?? "")}: ${dollars(BigInt(cost_pico))}`);
   const lines = [
     `${standing.teamId ? "Your team's" : "The account's"} calls, by UTC days:`,
-    ...[`Today: ${since(today)}`, `This week: ${since(monday)}`, `This month: ${since(first)}`],
+    `Today: ${since(today)}`,
+    `This week: ${since(monday)}`,
+    `This month: ${since(first)}`,
     ...(dearest.length > 0 ? ["", "Most today:", ...dearest] : []),
   ];
-  return { text: lines.join("\n") };
+  return { text: lines.join("\n"), inert: ANY_QUOTE };
 }

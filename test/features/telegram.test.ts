@@ -1,6 +1,15 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
-import { A_CENT, APPROVALS, addAgent, approved, askFor, DECISIONS, told } from "../support/agents.ts";
+import {
+  A_CENT,
+  APPROVALS,
+  addAgent,
+  approved,
+  askFor,
+  DECISIONS,
+  openSession,
+  told,
+} from "../support/agents.ts";
 import { eventually } from "../support/gateway.ts";
 import { addWebhook, dataOf, prefer, runJob } from "../support/notices.ts";
 import { addMember, addTeam } from "../support/passkey.ts";
@@ -388,6 +397,20 @@ describe("a command", () => {
     await owner.press(owner.got.at(-1), "Resume Night <b>shift</b>");
     expect(await state()).toBe("idle");
     expect(await owner.say("/start night <b>shift</b>")).toBe('"Night <b>shift</b>" is not stopped.');
+  });
+
+  test("cannot be slipped into a list or a notice as the name of a key or a session", async () => {
+    const { account, model } = await open();
+    const agent = await addAgent(account, {}, { name: "/stopall" });
+    const session = await openSession(agent, { name: "/startall" });
+    expect((await session.chat(model)).status).toBe(200);
+    const owner = await telegram.linked(account);
+    await owner.say("/spend");
+    await owner.say("/agents");
+    await account.data("POST", `${agent.path}/kill`);
+    await settled(account);
+    const naming = owner.got.filter(({ text }) => /\/st(op|art)all/.test(text));
+    expect(naming.map(({ taps }) => taps)).toEqual([[], [], []]);
   });
 
   test("that Telegram repeats does not undo what came after it", async () => {

@@ -1,6 +1,7 @@
 import { ERROR_STATUS, WaybillError } from "../../../core/errors.ts";
 import { reachesTeam } from "../../../core/keys/grants.ts";
 import { type Notice, TEST_TYPE } from "../../../core/notices/notice.ts";
+import { ANY_COMMAND } from "../../../core/telegram/words.ts";
 import { type Destination, deleteDestination } from "../../../db/queries/destinations.ts";
 import { approvalMessages, findLink, type Link } from "../../../db/queries/telegram.ts";
 import { decideAt } from "../../accounts/client.ts";
@@ -57,7 +58,7 @@ async function tell(chat: Chat, link: Link, { type, teamId = null, data }: Notic
       : WITHHELD;
   }
   const [told] = await inWords(ctx, link, [{ type, data }]);
-  const sent = await bot.say(chatId, { text: `${told?.title}\n${told?.summary}` });
+  const sent = await bot.say(chatId, { text: `${told?.title}\n${told?.summary}`, inert: ANY_COMMAND });
   return sentOf(sent.ok ? null : sent);
 }
 
