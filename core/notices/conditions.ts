@@ -31,7 +31,8 @@ export function conditionsOf(scene: Scene, alert: Alert): Condition[] {
   if (alert.kind === "low_balance") return lowBalance(scene, alert);
   if (alert.kind === "budget_pct") return shares(scene, alert);
   const spender = spenderOf(scene, alert);
-  return spender ? (alert.kind === "threshold" ? threshold : anomaly)(scene, alert, spender) : [];
+  if (!spender) return [];
+  return alert.kind === "threshold" ? threshold(scene, alert, spender) : anomaly(scene, alert, spender);
 }
 
 /** Those of the alerts, and those of projects, which need none. */

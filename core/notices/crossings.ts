@@ -112,7 +112,9 @@ function subjectsOf(book: Book, { keyHash = "", successor, teamId }: Partial<Pur
 function sceneOf({ book, days }: Replay, moved: Partial<Purses>, at: number): Scene {
   const one = <Value>(all: Map<string, Value>, id = "") => [all.get(id) ?? []].flat() as Value[];
   return {
-    ...{ book, days, at },
+    book,
+    days,
+    at,
     keys: one(book.keys, moved.successor ?? moved.keyHash),
     teams: one(book.teams, moved.teamId),
     projects: one(book.projects, moved.project),

@@ -82,7 +82,11 @@ export function presentAlert(alert: ShownAlert): z.input<typeof Alert> {
   const { id, kind, keyHash, teamId, window, amountPico, percent, enabled, createdAt } = alert;
   const [usd, isAnomaly] = [amountPico === null ? null : formatUsd(amountPico), kind === "anomaly"];
   return {
-    ...{ id, kind, key_hash: keyHash, team_id: teamId, window },
+    id,
+    kind,
+    key_hash: keyHash,
+    team_id: teamId,
+    window,
     threshold_usd: isAnomaly ? null : usd,
     pct: isAnomaly ? null : percent,
     multiplier: isAnomaly && percent !== null ? percent / 100 : null,

@@ -3,7 +3,8 @@ import { DELIVERY_STATUSES, OUTCOMES } from "../../core/notices/deliveries.ts";
 import { isoTime } from "../../core/time.ts";
 import { listDeliveries, type Delivery as Stored } from "../../db/queries/deliveries.ts";
 import { shipJournal } from "../../services/accounts/client.ts";
-import { findWebhook, resend, testWebhook } from "../../services/notices/webhooks.ts";
+import { resend, testWebhook } from "../../services/notices/asked-sends.ts";
+import { findWebhook } from "../../services/notices/webhooks.ts";
 import { route } from "../route.ts";
 import { pageFrom, pageOf } from "../shapes.ts";
 import { NoticeId, NoticePaging } from "./shapes.ts";
@@ -33,7 +34,10 @@ const OneDelivery = z.object({ data: Delivery });
 
 function present({ noticeId, type, at, status, dueAt, attempts, history }: Stored): z.input<typeof Delivery> {
   return {
-    ...{ id: noticeId, type, timestamp: isoTime(at), status },
+    id: noticeId,
+    type,
+    timestamp: isoTime(at),
+    status,
     next_attempt_at: isoTime(dueAt),
     attempt_count: attempts,
     attempts: history.map(({ at, outcome, httpStatus, latencyMs }) => ({

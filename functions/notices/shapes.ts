@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { NOTICE_ID } from "../../core/notices/notice.ts";
 import { NOTICE_TYPES } from "../../core/notices/types.ts";
-import { Paging } from "../shapes.ts";
+import { pagingBy } from "../shapes.ts";
 
 export const NoticeId = z.string().regex(NOTICE_ID, "must be the id of a notice");
 export const NoticeType = z.enum(NOTICE_TYPES);
@@ -10,9 +10,4 @@ export const NoticeTypes = z
   .max(100)
   .transform((types) => [...new Set(types)]);
 
-export const NoticePaging = Paging.extend({
-  cursor: z
-    .string()
-    .refine((cursor) => cursor === "" || NOTICE_ID.test(cursor), "must be a next_cursor from an earlier page")
-    .default(""),
-});
+export const NoticePaging = pagingBy(NOTICE_ID);

@@ -49,7 +49,11 @@ const WithSecret = z.object({ data: Webhook.extend({ secret: z.string().describe
 function present(ctx: Context, webhook: Destination): z.input<typeof Webhook> {
   const { id, name, types, enabled, oldSecretUntil, createdAt } = webhook;
   return {
-    ...{ id, name, origin: webhooks.originOf(ctx, webhook), events: types, enabled },
+    id,
+    name,
+    origin: webhooks.originOf(ctx, webhook),
+    events: types,
+    enabled,
     old_secret_expires_at: (oldSecretUntil ?? 0) > Date.now() ? isoTime(oldSecretUntil) : null,
     created_at: isoTime(createdAt),
   };
