@@ -9,6 +9,11 @@ export function startOfDay(ms: number): number {
   return Math.floor(ms / DAY_MS) * DAY_MS;
 }
 
+/** The first day whose sums retention has left. Null if calls have no lifetime. */
+export function firstKeptDay(lifetimeMs: number | null, now: number): string | null {
+  return lifetimeMs === null ? null : dayOf(Math.max(now - lifetimeMs, 0));
+}
+
 /** The days that were asked for. It ends today, and is a month long, unless the request says otherwise. */
 export function periodOf(asked: Partial<Period>, now: number): Period {
   const { to = dayOf(now), from = dayOf(Date.parse(to) - (USUAL_DAYS - 1) * DAY_MS) } = asked;

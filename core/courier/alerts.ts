@@ -46,12 +46,17 @@ export type AlertVerdict =
   | { kind: "ignore" };
 
 /** What to do about an alert's message, and its thread as it then stands. */
+export interface Judgement {
+  verdict: AlertVerdict;
+  open: OpenAlert | null;
+}
+
 export function judgeAlert(
   seen: Sighting,
   known: OpenAlert | null,
   load: Investigations,
   now: number,
-): { verdict: AlertVerdict; open: OpenAlert | null } {
+): Judgement {
   const open = known && now < known.endsAt ? known : null;
   const isCooling = open && now < open.investigatedAt + msOf(seen.limits.cooldown);
   if (open && (seen.isResolved || isCooling)) return join(seen, open, now);
@@ -70,7 +75,7 @@ function capReached(limits: AlertLimits, load: Investigations): Suppression | nu
   return load.running >= limits.concurrent ? "concurrency" : null;
 }
 
-function join(seen: Sighting, was: OpenAlert, now: number): ReturnType<typeof judgeAlert> {
+function join(seen: Sighting, was: OpenAlert, now: number): Judgement {
   const open = afterSighting(seen, was, now);
   const isNews = seen.isResolved !== was.isResolved;
   const isWorthANote = isNews || (!seen.isResolved && now >= was.notedAt + REPEAT_NOTE_EVERY_MS);

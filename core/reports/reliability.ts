@@ -1,9 +1,7 @@
 import { type AttemptCode, blamesProvider } from "../calls/attempt.ts";
 import { groupBy } from "../group.ts";
 import { addCounts, type Counts, percentilesOf, totalOf } from "./counts.ts";
-
-/** The busiest models and offers are listed, and the totals have them all. */
-export const MAX_LISTED = 100;
+import { inOfferOrder, MAX_LISTED } from "./listing.ts";
 
 /** The calls that one provider served of one model, and the attempts that were made there. */
 export interface OfferCounts {
@@ -17,10 +15,15 @@ export interface OfferCounts {
   first_tokens: Counts;
 }
 
+/** The endings that are failures, by cause. */
+function failuresIn({ complete, rescued, cached, cancelled, rejected, ...causes }: Counts): Counts {
+  return causes;
+}
+
 /** A request that the provider refuses as wrong is the caller's fault, and one that it leaves is its choice. */
 export function outcomesOf(endings: Counts) {
-  const { complete = 0, rescued = 0, cached = 0, cancelled = 0, rejected = 0, ...causes } = endings;
-  const [succeeded, failed] = [complete + rescued + cached, totalOf(causes)];
+  const { complete = 0, rescued = 0, cached = 0, cancelled = 0, rejected = 0 } = endings;
+  const [succeeded, failed] = [complete + rescued + cached, totalOf(failuresIn(endings))];
   return {
     calls: totalOf(endings),
     succeeded,
@@ -73,7 +76,7 @@ function ofAttempts(offers: OfferCounts[]) {
 }
 
 function causesOf(offers: OfferCounts[]) {
-  const { complete, rescued, cached, cancelled, rejected, ...causes } = summaryOf(offers).endings;
+  const causes = failuresIn(summaryOf(offers).endings);
   const unserved = summaryOf(offers.filter(({ provider }) => provider === "")).endings;
   return Object.entries(causes)
     .map(([cause, calls]) => ({ cause, calls, broken: calls - (unserved[cause] ?? 0) }))
@@ -81,10 +84,7 @@ function causesOf(offers: OfferCounts[]) {
 }
 
 export function reliabilityOf(counted: OfferCounts[]) {
-  // So that rows which tie are always in one order.
-  const offers = counted.toSorted((a, b) =>
-    `${a.model} ${a.provider}`.localeCompare(`${b.model} ${b.provider}`),
-  );
+  const offers = inOfferOrder(counted);
   const tried = offers.filter(({ attempts }) => totalOf(attempts) > 0);
   const most = <Row>(rows: Row[], sizeOf: (row: Row) => number) =>
     rows.sort((a, b) => sizeOf(b) - sizeOf(a)).slice(0, MAX_LISTED);

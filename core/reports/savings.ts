@@ -3,7 +3,7 @@ import { groupBy } from "../group.ts";
 import { costOf, NO_USAGE, type Usage } from "../money/cost.ts";
 import type { Pico } from "../money/pico.ts";
 import type { Rates } from "../money/prices.ts";
-import { MAX_LISTED } from "./reliability.ts";
+import { inOfferOrder, MAX_LISTED } from "./listing.ts";
 
 /** The calls that one provider served of one model. Amounts are integers, as text. */
 export interface OfferSums {
@@ -36,9 +36,7 @@ function savedOn(offers: OfferSums[]) {
 }
 
 export function savingsOf(summed: OfferSums[], catalogue: Catalogue) {
-  const offers = summed.toSorted((a, b) =>
-    `${a.model} ${a.provider}`.localeCompare(`${b.model} ${b.provider}`),
-  );
+  const offers = inOfferOrder(summed);
   const models = [...groupBy(offers, ({ model }) => model)].map(([model, own]) => ({
     model,
     ...savedOn(own),

@@ -10,6 +10,7 @@ export type IncidentStatus = (typeof INCIDENT_STATUSES)[number];
 export const IMPACTS = ["none", "minor", "major", "critical"] as const;
 export type Impact = (typeof IMPACTS)[number];
 
+export const INCIDENT_ID = /^inc_\w{1,40}$/;
 export const MAX_UPDATES = 100;
 
 export const WINDOW_MS = 5 * MINUTE_MS;

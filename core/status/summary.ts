@@ -1,5 +1,6 @@
 import { groupBy } from "../group.ts";
-import { DAY_MS, isoTime } from "../time.ts";
+import { dayOf } from "../statements/period.ts";
+import { DAY_MS } from "../time.ts";
 import { impactOf } from "./incidents.ts";
 import { quantileMs } from "./latency.ts";
 import { availabilityOf, SURFACES, type Surface } from "./outcomes.ts";
@@ -46,7 +47,7 @@ export function summarize(days: Counts[], recent: Counts[], firstDay: number) {
       now: figuresOf(lately),
       overall: figuresOf(own),
       days: starts.map((start) => ({
-        day: isoTime(start).slice(0, 10),
+        day: dayOf(start),
         ...figuresOf(byDay.get(start) ?? []),
       })),
     };

@@ -1,25 +1,11 @@
-import { and, desc, eq, gte, inArray, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, eq, gte, inArray, type SQL, sql } from "drizzle-orm";
 import { X402_PAYER, X402_PAYER_NAME } from "../../core/account/postings.ts";
-import type { Outcome } from "../../core/activity/outcome.ts";
-import type { Lane } from "../../core/lanes/lanes.ts";
 import { DAY_MS, isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
-import { dailyUsage } from "../schema/activity.ts";
 import { generations } from "../schema/calls.ts";
 import { apiKeys } from "../schema/keys.ts";
 import type { GenerationRow } from "./calls.ts";
-import { isKeys } from "./keys.ts";
-
-export interface Filters {
-  keyHash?: string;
-  teamId?: string;
-  model?: string;
-  provider?: string;
-  lane?: Lane;
-  outcome?: Outcome;
-}
-
-type Columns = Record<Exclude<keyof Filters, "teamId">, SQLWrapper>;
+import { type Filters, matching } from "./daily-sums.ts";
 
 /** A call's place in the order of time. */
 export interface Place {
@@ -55,19 +41,6 @@ export function searchCalls(db: Database, search: Search): Promise<GenerationRow
     .where(found)
     .orderBy(desc(generations.createdAt), desc(generations.id))
     .limit(search.limit);
-}
-
-/** A condition on the daily sums, unless nothing is filtered. */
-export function matching(
-  { keyHash, teamId, ...filters }: Filters,
-  columns: Columns = dailyUsage,
-): SQL | undefined {
-  const names = Object.keys(filters) as (keyof typeof filters)[];
-  return and(
-    ...names.map((name) => (filters[name] ? sql`${columns[name]} = ${filters[name]}` : undefined)),
-    keyHash ? isKeys(columns.keyHash, keyHash) : undefined,
-    teamId ? sql`${columns.keyHash} in (select hash from api_keys where team_id = ${teamId})` : undefined,
-  );
 }
 
 /** Only a project's own calls are read, and tried against the other filters. */

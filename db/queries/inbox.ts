@@ -46,7 +46,9 @@ export async function readInbox(
   const [rows, counted] = await db.batch([
     db
       .select({
-        ...{ id: notices.id, at: notices.at, data: notices.data },
+        id: notices.id,
+        at: notices.at,
+        data: notices.data,
         type: sql<NoticeType>`${notices.type}`,
         isUnread: isUnread(reader),
       })

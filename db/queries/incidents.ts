@@ -34,13 +34,9 @@ export async function findIncident(db: Database, id: string): Promise<Incident |
 }
 
 /** The cursor is the id of the last on the page before. */
-export async function pageOfIncidents(db: Database, cursor: string, limit: number) {
+export function listIncidents(db: Database, cursor: string, limit: number): Promise<Incident[]> {
   const older = sql`(${incidents.startedAt}, ${incidents.id}) < (select started_at, id from incidents where id = ${cursor})`;
-  const rows = await select(db, cursor ? older : undefined, limit + 1);
-  return {
-    incidents: rows.slice(0, limit),
-    nextCursor: rows.length > limit ? (rows[limit - 1]?.id ?? null) : null,
-  };
+  return select(db, cursor ? older : undefined, limit);
 }
 
 /** Those that are open, and the latest of those that were resolved since a time. */

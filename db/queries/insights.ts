@@ -1,19 +1,13 @@
-import { and, eq, gt, lte, ne, type SQL, sql } from "drizzle-orm";
-import { boundsOf, type Period } from "../../core/statements/period.ts";
+import { and, ne, sql } from "drizzle-orm";
 import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import { dailyUsage } from "../schema/activity.ts";
-import { type Filters, matching } from "./activity.ts";
+import { DAY, inScope, type Scope } from "./daily-sums.ts";
 
 /** The dearest models, keys or providers are named, and the rest are one row. */
 export const MAX_NAMED = 100;
 /** As many as a chart can tell apart. */
 export const MAX_CHARTED = 5;
-
-export interface Span extends Period {
-  accountId: string;
-  filters: Filters;
-}
 
 export interface Sums {
   calls: number;
@@ -34,27 +28,20 @@ export interface Breakdown {
   daily: { way: Way; name: string; day: string; cost_pico: string }[];
 }
 
-const DAY = sql<string>`to_char((day_end at time zone 'UTC') - interval '1 day', 'YYYY-MM-DD')`;
 const COUNTS = ["calls", "unserved", "prompt_tokens", "completion_tokens", "reasoning_tokens"];
 const AMOUNTS = ["cost_pico", "byok_pico"];
 const summed = (names: string[], cast = "") =>
   sql.raw(names.map((name) => `sum(${name})${cast} as ${name}`).join());
 
-function within({ accountId, filters, ...period }: Span): SQL | undefined {
-  const { start, end } = boundsOf(period);
-  const { dayEnd } = dailyUsage;
-  return and(eq(dailyUsage.accountId, accountId), gt(dayEnd, start), lte(dayEnd, end), matching(filters));
-}
-
 /** One statement, so that every way adds up to the same. */
-export async function sumUsage(db: Database, span: Span): Promise<Breakdown> {
+export async function sumUsage(db: Database, scope: Scope): Promise<Breakdown> {
   const all = summed([...COUNTS, ...AMOUNTS]);
   const { rows } = await db.execute<{ [Part in keyof Breakdown]: Breakdown[Part] | null }>(sql`
     with cells as materialized (
       select case when grouping(model) = 0 then 'model' when grouping(key_hash) = 0 then 'key' else 'provider' end as way,
              coalesce(model, key_hash, nullif(provider, '')) as name, day_end, ${all}
       from (select *, case when outcome = 'unserved' then calls else 0 end as unserved
-            from daily_usage where ${within(span)}) as used
+            from daily_usage where ${inScope(scope)}) as used
       group by day_end, grouping sets (model, key_hash, provider)
     ), ranked as materialized (
       select way, name, ${all},
@@ -77,7 +64,7 @@ export async function sumUsage(db: Database, span: Span): Promise<Breakdown> {
 }
 
 /** Served calls, newest day first. */
-export function sumByEndpoint(db: Database, span: Span) {
+export function sumByEndpoint(db: Database, scope: Scope) {
   const { dayEnd, model, provider } = dailyUsage;
   const count = (name: string) => sql`sum(${sql.raw(name)})`.mapWith(Number);
   return db
@@ -93,7 +80,7 @@ export function sumByEndpoint(db: Database, span: Span) {
       byokPico: sql`sum(byok_pico)`.mapWith(BigInt),
     })
     .from(dailyUsage)
-    .where(and(within(span), ne(dailyUsage.outcome, "unserved")))
+    .where(and(inScope(scope), ne(dailyUsage.outcome, "unserved")))
     .groupBy(dayEnd, model, provider)
     .orderBy(sql`${dayEnd} desc`, model, provider);
 }

@@ -1,17 +1,10 @@
-import { and, type SQL, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { App } from "../../core/apps/app.ts";
-import { boundsOf, type Period } from "../../core/statements/period.ts";
-import { isoTime } from "../../core/time.ts";
+import type { Period } from "../../core/statements/period.ts";
 import type { Database } from "../client.ts";
-import type { Filters } from "./activity.ts";
-import { isKeys } from "./keys.ts";
+import { inScope, onDays, type Scope } from "./daily-sums.ts";
 
 export const MAX_RANKED = 100;
-
-export interface Scope extends Period {
-  accountId: string;
-  filters: Pick<Filters, "keyHash" | "teamId">;
-}
 
 type Use = { calls: number; tokens: number };
 type Spend = Use & { cost_pico: string };
@@ -19,21 +12,6 @@ type Spend = Use & { cost_pico: string };
 const USE = (tokens: string) => sql.raw(`sum(calls)::float8 as calls, sum(${tokens})::float8 as tokens`);
 const MODEL_USE = USE("prompt_tokens + completion_tokens");
 const SPEND = sql`sum(cost_pico)::text as cost_pico`;
-
-/** For any table of daily sums. */
-export function onDays(period: Period): SQL {
-  const { start, end } = boundsOf(period);
-  return sql`day_end > ${isoTime(start)} and day_end <= ${isoTime(end)}`;
-}
-
-export function inScope({ accountId, filters: { keyHash, teamId }, ...period }: Scope): SQL | undefined {
-  return and(
-    sql`account_id = ${accountId}`,
-    onDays(period),
-    keyHash ? isKeys(sql`key_hash`, keyHash) : undefined,
-    teamId ? sql`key_hash in (select hash from api_keys where team_id = ${teamId})` : undefined,
-  );
-}
 
 export async function rankModels(db: Database, scope: Scope) {
   const { rows } = await db.execute<Spend & { model: string }>(sql`

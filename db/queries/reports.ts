@@ -3,7 +3,7 @@ import type { Counts } from "../../core/reports/counts.ts";
 import type { OfferCounts } from "../../core/reports/reliability.ts";
 import type { OfferSums } from "../../core/reports/savings.ts";
 import type { Database } from "../client.ts";
-import { inScope, type Scope } from "./rankings.ts";
+import { DAY, inScope, type Scope } from "./daily-sums.ts";
 
 /** Without a key or a team, the rows that sum the whole account. */
 function rowsIn(scope: Scope, model: string | undefined): SQL {
@@ -51,7 +51,7 @@ export async function countCalls(db: Database, scope: Scope, model?: string) {
     with kept as materialized (${rowsIn(scope, model)}), offers as (
       select model, provider, ${fields} from (select distinct model, provider from kept) as used ${sql.join(joins, sql` `)}
     ), days as (
-      select to_char((day_end at time zone 'UTC') - interval '1 day', 'YYYY-MM-DD') as day, counts as endings
+      select ${DAY} as day, counts as endings
       from (${added("endings", "day_end")}) as counted
     )
     select (select json_agg(offers) from offers) as offers, (select json_agg(days) from days) as days`,

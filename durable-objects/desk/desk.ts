@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import { type AlertVerdict, judgeAlert, type OpenAlert } from "../../core/courier/alerts.ts";
+import { type AlertVerdict, type Judgement, judgeAlert, type OpenAlert } from "../../core/courier/alerts.ts";
 import { ALERT_RUN_LIFE_MS, REDELIVERY_MS } from "../../core/courier/limits.ts";
 import { DAY_MS, MINUTE_MS } from "../../core/time.ts";
 import { createContext } from "../../services/context.ts";
@@ -54,10 +54,10 @@ export class Desk extends DurableObject<Env> implements DeskApi {
 
   alert(report: AlertReport): Promise<AlertVerdict> {
     return quietly("Desk", async () => {
-      const { verdict, open } = this.#judge(report);
-      const isCrowded = verdict.kind === "suppress" && verdict.why === "concurrency";
-      if (isCrowded || (open && this.#mayBeLost(open))) await this.#callRoll(report);
-      return this.#decide(report);
+      const judgement = this.#judge(report);
+      if (!this.#restsOnThreads(judgement)) return this.#record(report, judgement);
+      await this.#callRoll(report);
+      return this.#record(report, this.#judge(report));
     });
   }
 
@@ -67,7 +67,7 @@ export class Desk extends DurableObject<Env> implements DeskApi {
     if (dueAt < Infinity) await this.#tables.wakeBy(dueAt);
   }
 
-  #judge(report: AlertReport): ReturnType<typeof judgeAlert> {
+  #judge(report: AlertReport): Judgement {
     const now = Date.now();
     const row = this.#alerts.get(report.key);
     const load = {
@@ -78,8 +78,8 @@ export class Desk extends DurableObject<Env> implements DeskApi {
     return judgeAlert(report, row && { ...row, isResolved: row.isResolved === 1 }, load, now);
   }
 
-  /** There is no wait between the counting and the writing, so racing alerts cannot pass a cap. */
-  async #decide(report: AlertReport): Promise<AlertVerdict> {
+  /** No wait may come between a judgement and this, or racing alerts could pass a cap. */
+  async #record(report: AlertReport, { verdict, open }: Judgement): Promise<AlertVerdict> {
     const { messageId: id, key } = report;
     const run = this.#runs.get(id);
     if (run)
@@ -87,7 +87,7 @@ export class Desk extends DurableObject<Env> implements DeskApi {
         ? { kind: "ignore" }
         : { kind: run.kind, thread: run.thread };
 
-    const [{ verdict, open }, at] = [this.#judge(report), Date.now()];
+    const at = Date.now();
     const thread = "thread" in verdict ? verdict.thread : null;
     this.#runs.put({ id, kind: verdict.kind, thread, at });
     if (open) this.#alerts.put({ ...open, id: key, isResolved: Number(open.isResolved) });
@@ -95,6 +95,12 @@ export class Desk extends DurableObject<Env> implements DeskApi {
     const digestAt = verdict.kind === "suppress" ? this.#digests.count(report, verdict.why, at) : Infinity;
     await this.#tables.wakeBy(Math.min(digestAt, open?.endsAt ?? Infinity, at + ALERT_RUN_LIFE_MS));
     return verdict;
+  }
+
+  /** Whether it could be another, if an investigation that is taken to be running is not. */
+  #restsOnThreads({ verdict, open }: Judgement): boolean {
+    const isCrowded = verdict.kind === "suppress" && verdict.why === "concurrency";
+    return isCrowded || (open !== null && this.#mayBeLost(open));
   }
 
   /** The platform may have given up on an alert before its thread could store it. */

@@ -34,7 +34,11 @@ export function openInteraction(shop: Shop, turn: Turn, pause: Pause, digest: st
   settleAnswer(shop);
   const id = `ask_${randomHex(16)}`;
   store.interactions.put({
-    ...{ id, turnId: turn.id, kind: takesText(pause) ? "text" : pause.kind, digest, state: "pending" },
+    id,
+    turnId: turn.id,
+    kind: takesText(pause) ? "text" : pause.kind,
+    digest,
+    state: "pending",
     request: vault.seal(`${id}/request`, redactPause(pause)),
     deadlineAt: pause.kind === "rulebook" ? pause.expiresAt : Date.now() + ANSWER_TIMEOUT_MS,
   });

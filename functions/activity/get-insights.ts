@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { MAX_SUMMED_DAYS, periodOf, USUAL_DAYS } from "../../core/activity/days.ts";
+import { periodOf } from "../../core/activity/days.ts";
 import { MAX_RUNWAY_DAYS, RUNWAY_DAYS } from "../../core/activity/runway.ts";
-import { Day } from "../../core/statements/period.ts";
 import { MAX_CHARTED, MAX_NAMED } from "../../db/queries/insights.ts";
 import { readInsights } from "../../services/activity/insights.ts";
 import { route } from "../route.ts";
-import { FilterQuery, toFilters } from "./shapes.ts";
+import { DAYS_ASKED, Days, FilterQuery, toFilters } from "./shapes.ts";
 
 const Sums = z.object({
   calls: z.int(),
@@ -34,13 +33,7 @@ const Runway = z.object({
   days: z.number().nullable().describe(`At that rate, up to ${MAX_RUNWAY_DAYS}. Null if nothing was spent.`),
 });
 
-const Insights = z.object({
-  from: z.string(),
-  to: z.string(),
-  kept_from: z
-    .string()
-    .nullable()
-    .describe("The first day that retention has left, if calls have a lifetime."),
+const Insights = Days.extend({
   total: Sums,
   by_day: z.array(Sums.extend({ day: z.string() })),
   by_model: z.array(Charted.extend({ model: Name })),
@@ -56,10 +49,7 @@ export const getInsights = route({
   path: "/api/v1/insights",
   summary: "Sum spend, calls and tokens by day, model, key and provider, with the balance's runway",
   access: "read_own",
-  query: FilterQuery.extend({
-    from: Day.optional().describe(`The first UTC day. Default: ${USUAL_DAYS} days in all.`),
-    to: Day.optional().describe(`The last UTC day. Default: today. At most ${MAX_SUMMED_DAYS} days in all.`),
-  }),
+  query: FilterQuery.extend(DAYS_ASKED),
   reply: z.object({ data: Insights }),
   handle: async ({ ctx, caller, query }) => ({
     data: await readInsights(ctx, caller, periodOf(query, Date.now()), toFilters(query)),

@@ -17,7 +17,7 @@ export const EndpointQuery = z
     api_key_hash: KeyDigest.describe("For OpenRouter's daily sums: one key."),
     group_by: z.literal("workspace").describe("For OpenRouter's daily sums: adds workspace_id."),
     workspace_id: WorkspaceId,
-    user_id: z.never("cannot filter, because an account has no members. Use api_key_hash"),
+    user_id: z.never("cannot filter, because a call belongs to a key and not to a user. Use api_key_hash"),
   })
   .partial();
 

@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { X402_PAYER } from "../../core/account/postings.ts";
+import { MAX_SUMMED_DAYS, USUAL_DAYS } from "../../core/activity/days.ts";
 import { OUTCOMES, outcomeOf } from "../../core/activity/outcome.ts";
 import { CHECK_RESULTS, LEG_ROLES } from "../../core/calls/generation.ts";
 import { OPERATIONS } from "../../core/calls/request.ts";
 import { ModelId, ProviderId } from "../../core/catalogue/provider.ts";
 import { LANES } from "../../core/lanes/lanes.ts";
 import { redactIdentifier } from "../../core/redaction/text.ts";
+import { Day } from "../../core/statements/period.ts";
 import { isoTime } from "../../core/time.ts";
-import type { Filters } from "../../db/queries/activity.ts";
+import type { Filters } from "../../db/queries/daily-sums.ts";
 import type { NamedCall } from "../../services/activity/calls.ts";
 import { AppName } from "../apps/shapes.ts";
 import { Attempts, presentAttempts } from "../calls/attempts.ts";
@@ -51,16 +53,24 @@ export const FilterQuery = z
   })
   .partial();
 
-export function toFilters({
-  key,
-  team,
-  model,
-  provider,
-  lane,
-  outcome,
-}: z.output<typeof FilterQuery>): Filters {
+export function toFilters(query: z.output<typeof FilterQuery>): Filters {
+  const { key, team, model, provider, lane, outcome } = query;
   return { keyHash: key, teamId: team, model, provider, lane, outcome };
 }
+
+export const DAYS_ASKED = {
+  from: Day.optional().describe(`The first UTC day. Default: ${USUAL_DAYS} days in all.`),
+  to: Day.optional().describe(`The last UTC day. Default: today. At most ${MAX_SUMMED_DAYS} days in all.`),
+};
+
+export const Days = z.object({
+  from: z.string(),
+  to: z.string(),
+  kept_from: z
+    .string()
+    .nullable()
+    .describe("The first day that retention has left, if calls have a lifetime."),
+});
 
 export const Call = z.object({
   id: z.string(),

@@ -3,7 +3,8 @@ import { fail } from "../../core/errors.ts";
 import { MAX_RANKED, rankApps, rankModels } from "../../db/queries/rankings.ts";
 import { publicRankings } from "../../services/apps/public-rankings.ts";
 import { scopeOf } from "../../services/reports/scope.ts";
-import { Days, OTHER_FILTERS, ReportQuery } from "../reports/shapes.ts";
+import { Days } from "../activity/shapes.ts";
+import { OTHER_FILTERS, ReportQuery } from "../reports/shapes.ts";
 import { route } from "../route.ts";
 import { AppName } from "./shapes.ts";
 

@@ -21,12 +21,13 @@ const Shown = z.object({
 function show({ id, platform, apiUrl, bot, updatedAt }: Connection, origin: string): z.input<typeof Shown> {
   const base = `${origin}/courier/${platform}/${id}`;
   return {
-    ...{ id, platform, api_url: apiUrl, bot_user_id: bot?.userId ?? null },
-    ...{
-      events_url: `${base}/events`,
-      interactions_url: `${base}/interactions`,
-      updated_at: isoTime(updatedAt),
-    },
+    id,
+    platform,
+    api_url: apiUrl,
+    bot_user_id: bot?.userId ?? null,
+    events_url: `${base}/events`,
+    interactions_url: `${base}/interactions`,
+    updated_at: isoTime(updatedAt),
   };
 }
 

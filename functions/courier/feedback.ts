@@ -64,11 +64,8 @@ const erase = route({
   params: z.object({ user_id: PersonId }),
   reply: z.object({ data: z.object({ erased: z.int() }) }),
   async handle({ ctx, params }) {
-    return {
-      data: {
-        erased: await eraseVotes(ctx.db, params.user_id, byOperator("courier.votes_erased", "feedback")),
-      },
-    };
+    const event = byOperator("courier.votes_erased", "feedback");
+    return { data: { erased: await eraseVotes(ctx.db, params.user_id, event) } };
   },
 });
 

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { daysOf } from "../../core/activity/days.ts";
-import { MAX_LISTED, outcomesOf, reliabilityOf } from "../../core/reports/reliability.ts";
+import { MAX_LISTED } from "../../core/reports/listing.ts";
+import { outcomesOf, reliabilityOf } from "../../core/reports/reliability.ts";
 import { countCalls } from "../../db/queries/reports.ts";
 import { scopeOf } from "../../services/reports/scope.ts";
+import { Days } from "../activity/shapes.ts";
 import { route } from "../route.ts";
-import { Days, OTHER_FILTERS, ReportQuery } from "./shapes.ts";
+import { OTHER_FILTERS, ReportQuery } from "./shapes.ts";
 
 const Percentiles = z
   .object({ calls: z.int(), p50: z.int(), p90: z.int(), p95: z.int(), p99: z.int() })

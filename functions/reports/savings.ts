@@ -3,8 +3,9 @@ import { savingsOf } from "../../core/reports/savings.ts";
 import { sumSavings } from "../../db/queries/reports.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { scopeOf } from "../../services/reports/scope.ts";
+import { Days } from "../activity/shapes.ts";
 import { route } from "../route.ts";
-import { Days, OTHER_FILTERS, ReportQuery } from "./shapes.ts";
+import { OTHER_FILTERS, ReportQuery } from "./shapes.ts";
 
 const Saved = z.object({
   cost_pico: z.string().describe("What was charged, exactly, in 1e-12 USD."),

@@ -18,7 +18,11 @@ export const Incident = z.object({
 export function presentIncident(incident: IncidentRecord): z.input<typeof Incident> {
   const { id, title, status, impact, surfaces } = incident;
   return {
-    ...{ id, title, status, impact, surfaces },
+    id,
+    title,
+    status,
+    impact,
+    surfaces,
     started_at: isoTime(incident.startedAt),
     resolved_at: isoTime(incident.resolvedAt),
     updates: incident.updates.map(({ status, message, at }) => ({ status, message, at: isoTime(at) })),

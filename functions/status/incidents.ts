@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Grant } from "../../core/inventory/declarations.ts";
-import { IMPACTS, PUBLIC_STATUSES } from "../../core/status/incidents.ts";
+import { IMPACTS, INCIDENT_ID, PUBLIC_STATUSES } from "../../core/status/incidents.ts";
 import { SURFACES } from "../../core/status/outcomes.ts";
 import { storedLine, storedText } from "../../core/text.ts";
-import { type Incident as IncidentRecord, pageOfIncidents } from "../../db/queries/incidents.ts";
+import { type Incident as IncidentRecord, listIncidents } from "../../db/queries/incidents.ts";
 import { dismissSuggestion, openIncident, updateIncident } from "../../services/status/incidents.ts";
 import { route } from "../route.ts";
-import { givenOnly, pageOf } from "../shapes.ts";
+import { givenOnly, pageFrom, pageOf, pagingBy } from "../shapes.ts";
 import { Incident, presentIncident } from "./incident-shapes.ts";
 
 const WORDS: Grant = {
@@ -51,17 +51,13 @@ const list = route({
   path: "/admin/incidents",
   summary: "List incidents and the gateway's suggestions, newest first",
   access: "operator",
-  query: z.object({
-    cursor: z
-      .string()
-      .regex(/^(inc_\w{1,40})?$/, "must be a next_cursor from an earlier page")
-      .default(""),
+  query: pagingBy(INCIDENT_ID).extend({
     limit: z.coerce.number().int().min(1).max(50).default(20),
   }),
   reply: pageOf(Watched),
   async handle({ ctx, query }) {
-    const { incidents, nextCursor } = await pageOfIncidents(ctx.db, query.cursor, query.limit);
-    return { data: incidents.map(present), next_cursor: nextCursor };
+    const incidents = await listIncidents(ctx.db, query.cursor, query.limit + 1);
+    return pageFrom(incidents.map(present), query.limit);
   },
 });
 

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { openAiErrors } from "../../core/dialects/openai/errors.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { SIGNATURE_HEADER } from "../../services/courier/slack/signature.ts";
 import { SECRET_HEADER } from "../../services/telegram/webhook.ts";
 import { type Route, route } from "../route.ts";
 
@@ -56,7 +57,7 @@ function describe(routes: Route[]): JsonObject {
         adminToken: bearer("The operator's ADMIN_TOKEN."),
         metricsToken: bearer("The operator's METRICS_TOKEN."),
         telegramSecret: { type: "apiKey", in: "header", name: SECRET_HEADER },
-        slackSignature: { type: "apiKey", in: "header", name: "x-slack-signature" },
+        slackSignature: { type: "apiKey", in: "header", name: SIGNATURE_HEADER },
         x402: {
           type: "apiKey",
           in: "header",

@@ -68,8 +68,12 @@ const listLinks = route({
       links.map(({ actor }) => actor),
     );
     const data = links.map(({ id, actor, enabled, createdAt }) => ({
-      ...{ id, actor, actor_name: names.get(actor) ?? null, own: actor === actorOf(key.settings) },
-      ...{ blocked: !enabled, created_at: isoTime(createdAt) },
+      id,
+      actor,
+      actor_name: names.get(actor) ?? null,
+      own: actor === actorOf(key.settings),
+      blocked: !enabled,
+      created_at: isoTime(createdAt),
     }));
     return { data, next_cursor: null };
   },

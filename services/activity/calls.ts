@@ -1,9 +1,10 @@
 import { fail } from "../../core/errors.ts";
 import { allows } from "../../core/keys/permissions.ts";
 import { DAY_MS } from "../../core/time.ts";
-import { type Filters, nameKeys, type Place, searchCalls } from "../../db/queries/activity.ts";
+import { nameKeys, type Place, searchCalls } from "../../db/queries/activity.ts";
 import { type NamedApp, nameApps } from "../../db/queries/apps.ts";
 import type { GenerationRow } from "../../db/queries/calls.ts";
+import type { Filters } from "../../db/queries/daily-sums.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
 import { onlyKeyOf, type Reader } from "../statements/snapshot.ts";

@@ -1,8 +1,9 @@
-import { daysOf, startOfDay } from "../../core/activity/days.ts";
+import { daysOf, firstKeptDay, startOfDay } from "../../core/activity/days.ts";
 import { RUNWAY_DAYS, runwayOf } from "../../core/activity/runway.ts";
-import { dayOf, type Period } from "../../core/statements/period.ts";
+import type { Period } from "../../core/statements/period.ts";
 import { DAY_MS, isoTime } from "../../core/time.ts";
-import { type Filters, nameKeys } from "../../db/queries/activity.ts";
+import { nameKeys } from "../../db/queries/activity.ts";
+import type { Filters } from "../../db/queries/daily-sums.ts";
 import { type Breakdown, type Sums, sumSpendSince, sumUsage, type Way } from "../../db/queries/insights.ts";
 import { shipJournal } from "../accounts/client.ts";
 import type { Context } from "../context.ts";
@@ -22,12 +23,10 @@ const NOTHING: Sums = {
 export async function readInsights(ctx: Context, reader: Reader, period: Period, filters: Filters) {
   const { accountId } = reader;
   const { totals } = await shipJournal(ctx, accountId);
-  const now = Date.now();
-  const lifetimeMs = ctx.config.GENERATION_RETENTION;
-  const keptFrom = lifetimeMs === null ? null : startOfDay(Math.max(now - lifetimeMs, 0));
+  const keptFrom = firstKeptDay(ctx.config.GENERATION_RETENTION, Date.now());
   const [breakdown, runway] = await Promise.all([
     sumUsage(ctx.db, { accountId, ...period, filters: confine(reader, filters) }),
-    onlyKeyOf(reader) === null ? readRunway(ctx, accountId, totals.balancePico, keptFrom ?? 0) : null,
+    onlyKeyOf(reader) === null ? readRunway(ctx, accountId, totals.balancePico, keptFrom) : null,
   ]);
 
   const days = daysOf(period);
@@ -39,7 +38,7 @@ export async function readInsights(ctx: Context, reader: Reader, period: Period,
   );
   return {
     ...period,
-    kept_from: keptFrom === null ? null : dayOf(keptFrom),
+    kept_from: keptFrom,
     total: [...sumsByDay.values()].reduce(add, NOTHING),
     by_day: days.map((day) => ({ day, ...(sumsByDay.get(day) ?? NOTHING) })),
     by_model: charted(breakdown, "model", days).map(({ name, ...row }) => ({ model: name, ...row })),
@@ -53,9 +52,9 @@ export async function readInsights(ctx: Context, reader: Reader, period: Period,
   };
 }
 
-async function readRunway(ctx: Context, accountId: string, balancePico: bigint, keptFrom: number) {
+async function readRunway(ctx: Context, accountId: string, balancePico: bigint, keptFrom: string | null) {
   const now = Date.now();
-  const midnight = Math.max(startOfDay(now) - RUNWAY_DAYS * DAY_MS, keptFrom);
+  const midnight = Math.max(startOfDay(now) - RUNWAY_DAYS * DAY_MS, keptFrom ? Date.parse(keptFrom) : 0);
   const { spentPico, openedAt } = await sumSpendSince(ctx.db, accountId, midnight);
   const since = Math.max(midnight, openedAt);
   const { dailyPico, days } = runwayOf(balancePico, spentPico, now - since);

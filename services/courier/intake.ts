@@ -78,9 +78,15 @@ async function takeAlert(ctx: Context, binding: Binding, heard: Heard): Promise<
   if (!alert) return "no_trigger";
   const { name, isResolved, canResolve } = alert;
   const report = {
-    ...{ connection: binding.connection, channel: binding.channel, messageId: heard.id },
-    ...{ key: await courierDigest(ctx, "alert", alert.key), name, isResolved, canResolve },
-    ...{ limits: binding.alerts, threadTtlMs: msOf(binding.thread_ttl) },
+    connection: binding.connection,
+    channel: binding.channel,
+    messageId: heard.id,
+    key: await courierDigest(ctx, "alert", alert.key),
+    name,
+    isResolved,
+    canResolve,
+    limits: binding.alerts,
+    threadTtlMs: msOf(binding.thread_ttl),
   };
   const verdict = await askDesk(ctx, binding, (desk) => desk.alert(report));
   if (verdict.kind === "suppress") return `suppressed_${verdict.why}`;

@@ -4,7 +4,7 @@ import type { StoredBinding } from "../../core/courier/config.ts";
 import { MAX_ANSWER_CHARS } from "../../core/courier/limits.ts";
 import { Answer } from "../../core/dialects/openai/answer.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
-import { ERROR_STATUS, type Problem, WaybillError } from "../../core/errors.ts";
+import { ERROR_STATUS, type Problem, WaybillError, withBilling } from "../../core/errors.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
 import { fateOf, type Keeper, newCallId } from "../calls/keeper.ts";
@@ -110,14 +110,14 @@ export class ModelAgent implements Agent {
     }
   }
 
-  async #refused(job: Assignment, { type, message, billing, ruling }: Problem): Promise<Ending> {
+  async #refused(job: Assignment, problem: Problem): Promise<Ending> {
+    const { type, billing, ruling } = problem;
     if (type === "agent_approval_required" && ruling?.approval_id)
       return this.#askApproval(ruling.approval_id);
     const isPassing = !billing && [429, 503].includes(ERROR_STATUS[type]);
     if (isPassing && Date.now() < job.progress.movedAt + BUSY_PATIENCE_MS)
       return { kind: "later", why: "Waiting for the model…" };
-    const note = `${message} ${billing ?? "Nothing was charged."}`;
-    return { kind: "ended", text: "", note, isBarred: type === "guardrail_blocked" };
+    return { kind: "ended", text: "", note: withBilling(problem), isBarred: type === "guardrail_blocked" };
   }
 
   async #askApproval(approvalId: string): Promise<Ending> {
@@ -136,7 +136,10 @@ export class ModelAgent implements Agent {
   }
 }
 
-/** An answer is never stored, so the thread is its keeper: it goes there before the charge is committed. */
+/**
+ * An answer is never stored, so the thread is its keeper: it goes there before the charge is committed. The
+ * keeper reads its own copy of the stream, since the reply's reader gets the end only after that charge.
+ */
 function keeperFor(job: Assignment): Keeper {
   const answer = new Answer(MAX_ANSWER_CHARS);
   let isKept = false;

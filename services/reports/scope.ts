@@ -1,6 +1,6 @@
-import { periodOf, startOfDay } from "../../core/activity/days.ts";
-import { dayOf, type Period } from "../../core/statements/period.ts";
-import type { Scope } from "../../db/queries/rankings.ts";
+import { firstKeptDay, periodOf } from "../../core/activity/days.ts";
+import type { Period } from "../../core/statements/period.ts";
+import type { Scope } from "../../db/queries/daily-sums.ts";
 import { shipJournal } from "../accounts/client.ts";
 import { confine } from "../activity/calls.ts";
 import type { Context } from "../context.ts";
@@ -17,8 +17,7 @@ export async function scopeOf(ctx: Context, reader: Reader, { key, team, ...aske
   const now = Date.now();
   const period = periodOf(asked, now);
   await shipJournal(ctx, accountId);
-  const lifetimeMs = ctx.config.GENERATION_RETENTION;
-  const kept_from = lifetimeMs === null ? null : dayOf(startOfDay(Math.max(now - lifetimeMs, 0)));
+  const kept_from = firstKeptDay(ctx.config.GENERATION_RETENTION, now);
   const scope: Scope = { accountId, ...period, filters: confine(reader, { keyHash: key, teamId: team }) };
   return { scope, days: { ...period, kept_from } };
 }

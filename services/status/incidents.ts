@@ -1,6 +1,6 @@
 import { OPERATOR } from "../../core/account/journal.ts";
 import { fail } from "../../core/errors.ts";
-import { impactOf, MAX_UPDATES, recentStart } from "../../core/status/incidents.ts";
+import { INCIDENT_ID, impactOf, MAX_UPDATES, recentStart } from "../../core/status/incidents.ts";
 import { SURFACES } from "../../core/status/outcomes.ts";
 import { sumOf } from "../../core/status/summary.ts";
 import { HOUR_MS } from "../../core/time.ts";
@@ -90,7 +90,7 @@ export async function dismissSuggestion(ctx: Context, id: string): Promise<Incid
 }
 
 async function incidentOf(ctx: Context, id: string): Promise<Incident> {
-  const incident = /^inc_\w{1,40}$/.test(id) ? await findIncident(ctx.db, id) : undefined;
+  const incident = INCIDENT_ID.test(id) ? await findIncident(ctx.db, id) : undefined;
   return incident ?? fail("not_found", "There is no such incident. GET /admin/incidents lists them.");
 }
 
@@ -115,8 +115,13 @@ export async function suggestIncidents(ctx: Context): Promise<number> {
       id: `inc_${surface}_${startedAt}`,
       title: `Some ${surface} calls are failing`,
       status: "suggested",
-      ...{ impact, surfaces: [surface], seenServed: counts.served, seenFailed: counts.failed },
-      ...{ startedAt, updatedAt: now, resolvedAt: null },
+      impact,
+      surfaces: [surface],
+      seenServed: counts.served,
+      seenFailed: counts.failed,
+      startedAt,
+      updatedAt: now,
+      resolvedAt: null,
     };
     if (await suggestIncident(ctx.db, row)) suggested++;
   }

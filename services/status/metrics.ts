@@ -1,4 +1,5 @@
 import { formatUsd } from "../../core/money/pico.ts";
+import { OPEN_STATUSES } from "../../core/status/incidents.ts";
 import { BEYOND_MS, EDGES_MS } from "../../core/status/latency.ts";
 import type { Metric, Sample } from "../../core/status/prometheus.ts";
 import { SECOND_MS } from "../../core/time.ts";
@@ -78,15 +79,11 @@ function callMetrics(totals: TotalRow[]): Metric[] {
 }
 
 function histogramOf(labels: Record<string, string>, rows: TotalRow[]): Sample[] {
+  const upTo = (edge: number) => rows.filter(({ edgeMs }) => edgeMs <= edge);
   const buckets = [...EDGES_MS, BEYOND_MS].map((edge) => ({
     suffix: "_bucket",
     labels: { ...labels, le: edge === BEYOND_MS ? "+Inf" : String(edge / SECOND_MS) },
-    value: String(
-      sum(
-        rows.filter(({ edgeMs }) => edgeMs <= edge),
-        "calls",
-      ),
-    ),
+    value: String(sum(upTo(edge), "calls")),
   }));
   return [
     ...buckets,
@@ -117,9 +114,7 @@ async function stateMetrics(ctx: Context): Promise<Metric[]> {
     value: board.standing(offer, null, now).failing ? 0 : 1,
   }));
   const suggested = incidents.filter(({ status }) => status === "suggested").length;
-  const open =
-    incidents.filter(({ status, resolvedAt }) => resolvedAt === null && status !== "dismissed").length -
-    suggested;
+  const open = incidents.filter(({ status }) => OPEN_STATUSES.some((one) => one === status)).length;
   return [
     gauge("offer_up", "0 while routing takes an offer to be failing.", offers),
     gauge("balance_usd", "The sum of all accounts' balances.", [{ value: formatUsd(balancePico) }]),

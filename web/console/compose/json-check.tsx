@@ -60,7 +60,11 @@ export const jsonCheck: Tool = {
     const { id, model, provider, usage, json_check: report }: Reply = JSON.parse(response);
     const { repaired, result = "unchecked", errors = [], reason } = report ?? {};
     const last: Leg = {
-      ...{ id, model, provider, request, response },
+      id,
+      model,
+      provider,
+      request,
+      response,
       role: repaired ? "repair" : "answer",
       billing: "charged",
       cost_pico: usage.cost_pico,
