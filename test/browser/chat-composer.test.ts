@@ -107,3 +107,13 @@ test("on a phone, Enter starts a new line and the button sends", async () => {
   await chat.button("Verified").waitFor();
   expect(provider.calls[0].body.messages).toEqual([{ role: "user", content: "One\nTwo" }]);
 });
+
+test("a message that is edited keeps the indent of its first line, as one that is sent does", async () => {
+  const { provider, chat } = await setUp();
+  await chat.ask("  a: 1\n  b: 2\n");
+  await chat.button("Edit").click();
+  await chat.page.getByLabel("Edit your message").press("Enter");
+  await expect.poll(() => provider.calls.length).toBe(2);
+  const sent = provider.calls.map(({ body }) => body.messages[0].content);
+  expect(sent).toEqual(["  a: 1\n  b: 2", "  a: 1\n  b: 2"]);
+});

@@ -36,7 +36,9 @@ export class Caller {
     for (const attempt of this.attempts.keys()) if (!chatId || attempt.chatId === chatId) attempt.stop();
   }
 
-  ask(chat: Chat, parentId: string | null, text: string, pictures: Picture[]): void {
+  ask(chat: Chat, parentId: string | null, typed: string, pictures: Picture[]): void {
+    // Not a plain trim, since the first line's indent matters in code.
+    const text = typed.replace(/^\s*\n/, "").trimEnd();
     const replies = chat.settings.models.map(newReply);
     const [pictureIds, replyIds] = [pictures.map(({ id }) => id), replies.map(({ id }) => id)];
     const added = pictures.filter(({ id }) => !chat.pictures.some((known) => known.id === id));

@@ -20,7 +20,7 @@ export function Composer() {
 
   function send(typed: string) {
     if (isWriting || attached.isReading || (!typed.trim() && pictures.length === 0)) return;
-    caller.ask(chat, chat.settings.leafId, typed.replace(/^\s*\n/, "").trimEnd(), pictures);
+    caller.ask(chat, chat.settings.leafId, typed, pictures);
     setText("");
     attached.clear();
   }

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CopyButton } from "../../ui/code.tsx";
-import { Field, Form, textOf } from "../../ui/form.tsx";
+import { Field, Form } from "../../ui/form.tsx";
 import { byId, latestUnder, pathTo } from "../history/chat.ts";
 import type { Turn } from "../history/shapes.ts";
 import { focusComposer, useDesk } from "./context.ts";
@@ -108,7 +108,7 @@ function TurnView({ turn, siblings, isLast }: { turn: Turn; siblings: Turn[]; is
     focusComposer();
   }
   function send(text: string) {
-    if (!text && pictures.length === 0) throw new Error("The message is empty.");
+    if (!text.trim() && pictures.length === 0) throw new Error("The message is empty.");
     caller.stop(chat.id);
     caller.ask(chat, turn.parentId, text, pictures);
     endEdit();
@@ -163,7 +163,7 @@ function Editor({ text, onSend, onCancel }: { text: string; onSend(text: string)
   return (
     <Form
       submit="Send as a new branch"
-      onSubmit={(fields) => onSend(textOf(fields, "text"))}
+      onSubmit={(fields) => onSend(String(fields.get("text")))}
       onCancel={onCancel}
     >
       <Field label="Edit your message">
