@@ -257,6 +257,11 @@ describe("/docs", () => {
     await inspect(page, "docs");
   });
 
+  test("a route that is sold by the call names each way to pay", async () => {
+    const page = await browser.open("/docs#post_v1_chat_completions");
+    expect(await page.getByText(/^Needs /).textContent()).toContain("or blind tokens, or an x402 payment.");
+  });
+
   test("a link opens its route", async () => {
     const page = await browser.open("/docs#get_api_v1_credits");
     await page.getByText("balance_pico").waitFor();

@@ -87,16 +87,26 @@ function parametersIn(place: string, { parameters }: Entry): Schema | null {
   };
 }
 
+/** By the names of the OpenAPI file's security schemes. */
+const CREDENTIALS: Record<string, string> = {
+  adminToken: "the admin token",
+  metricsToken: "the metrics token",
+  telegramSecret: "the secret that Telegram was given",
+  slackSignature: "Slack's signature",
+  blindTokens: "blind tokens",
+  x402: "an x402 payment",
+};
+
+function keysThatMay(permission: Permission): string {
+  const scopes = SCOPES.filter((scope) => allows({ scope, role: null, browser: null }, permission));
+  return scopes.length === SCOPES.length ? "any API key" : `an API key of scope ${scopes.join(" or ")}`;
+}
+
 function accessOf({ security }: Entry): string {
-  const ways = security.map(({ apiKey, adminToken, metricsToken, telegramSecret, slackSignature }) => {
-    if (slackSignature) return "Slack's signature";
-    if (telegramSecret) return "the secret that Telegram was given";
-    if (metricsToken) return "the metrics token";
-    if (!apiKey) return adminToken ? "the admin token" : "blind tokens";
-    const scopes = SCOPES.filter((scope) =>
-      allows({ scope, role: null, browser: null }, apiKey[0] as Permission),
+  const ways = security
+    .flatMap((way) => Object.entries(way))
+    .map(([scheme, [permission]]) =>
+      scheme === "apiKey" ? keysThatMay(permission as Permission) : (CREDENTIALS[scheme] ?? scheme),
     );
-    return scopes.length === SCOPES.length ? "any API key" : `an API key of scope ${scopes.join(" or ")}`;
-  });
   return ways.length === 0 ? "Needs no key." : `Needs ${ways.join(", or ")}.`;
 }
