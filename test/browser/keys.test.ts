@@ -82,6 +82,31 @@ test("Escape loses no new key, whether it is on its way or on show", async () =>
   expect(await page.locator(":focus").textContent()).toBe("New key");
 });
 
+test("Back loses no new key, and is followed once that has been put away", async () => {
+  const page = await openScreen(browser, (await gateway.account()).key, "Keys");
+  await button(page, "New key").click();
+  await page.getByLabel("Name").fill("kept");
+  await button(page, "Create key").click();
+  await page.getByText("cannot show it again").waitFor();
+  await page.goBack();
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  expect(await page.locator("h1").textContent()).toBe("Keys");
+  const secret = await page.getByRole("dialog").locator("code").textContent();
+  expect((await clientOf(gateway.url, secret).data("GET", "/api/v1/key")).name).toBe("kept");
+  await submit(page, "Done");
+  await page.getByRole("heading", { name: "Overview" }).waitFor();
+});
+
+test("the focus stays in the list when a dialog deletes the row that opened it", async () => {
+  const account = await gateway.account();
+  await account.newKey({ name: "doomed" });
+  const page = await openScreen(browser, account.key, "Keys");
+  await button(page, "Delete doomed").click();
+  await submit(page, "Delete key");
+  await button(page, "Delete doomed").waitFor({ state: "detached" });
+  expect(await page.evaluate(() => document.activeElement.tagName)).toBe("TBODY");
+});
+
 test("dots in a link's id do not lead to another route", async () => {
   const page = await openScreen(browser, (await gateway.account()).key, "Keys");
   for (const [address, id] of [

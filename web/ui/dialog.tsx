@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { markFocus } from "./focus.ts";
 import { Form } from "./form.tsx";
 
 interface DialogProps {
@@ -17,8 +18,12 @@ export function Dialog({ title, isWide, isHeld, onClose, children }: DialogProps
   const id = useId();
   useLayoutEffect(() => {
     const element = dialog.current;
+    const keepFocusNear = markFocus();
     element?.showModal();
-    return () => element?.close();
+    return () => {
+      element?.close();
+      keepFocusNear();
+    };
   }, []);
   return (
     <dialog

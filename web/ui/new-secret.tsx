@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Code } from "./code.tsx";
 import { Dialog } from "./dialog.tsx";
 import { Form } from "./form.tsx";
+import { useHeldPlace } from "./router.ts";
 
 interface NewSecretProps {
   title: string;
@@ -19,11 +20,7 @@ interface NewSecretProps {
 export function NewSecret({ title, submit, label, warning, make, onClose, children }: NewSecretProps) {
   const [secret, setSecret] = useState<string | null>(null);
   const [isHeld, setHeld] = useState(false);
-  useEffect(() => {
-    const askFirst = (event: Event) => event.preventDefault();
-    if (isHeld) addEventListener("beforeunload", askFirst);
-    return () => removeEventListener("beforeunload", askFirst);
-  }, [isHeld]);
+  useHeldPlace(isHeld);
 
   async function send(fields: FormData) {
     setHeld(true);

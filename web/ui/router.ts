@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 // A screen's address is in the fragment, as in /console#/activity/gen-1?model=x, so no server ever sees it.
 
@@ -20,7 +20,28 @@ export function go(href: string, { replace = false } = {}): void {
   if (replace) location.replace(href);
   else location.assign(href);
   // The browser's own event comes later, by when a field that shows the address may have been typed in again.
-  dispatchEvent(new HashChangeEvent("hashchange"));
+  announce();
+}
+
+const announce = () => void dispatchEvent(new HashChangeEvent("hashchange"));
+
+let heldHash: string | null = null;
+const shownHash = () => heldHash ?? location.hash;
+
+/** Keeps the screen on show while leaving it would lose something for good. The address is followed afterwards. */
+export function useHeldPlace(isHeld: boolean): void {
+  useLayoutEffect(() => {
+    if (!isHeld) return;
+    const askFirst = (event: Event) => event.preventDefault();
+    // Back between two screens changes only the fragment, and a browser does not ask before that.
+    heldHash = location.hash;
+    addEventListener("beforeunload", askFirst);
+    return () => {
+      removeEventListener("beforeunload", askFirst);
+      heldHash = null;
+      announce();
+    };
+  }, [isHeld]);
 }
 
 function placeOf(hash: string): Place {
@@ -31,9 +52,9 @@ function placeOf(hash: string): Place {
 }
 
 export function usePlace(): Place {
-  const [hash, setHash] = useState(location.hash);
+  const [hash, setHash] = useState(shownHash);
   useEffect(() => {
-    const update = () => setHash(location.hash);
+    const update = () => setHash(shownHash());
     update();
     addEventListener("hashchange", update);
     return () => removeEventListener("hashchange", update);
