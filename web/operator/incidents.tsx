@@ -7,15 +7,13 @@ import { IncidentCard } from "../status/incident.tsx";
 import { SURFACE_NAMES } from "../status/words.ts";
 import { Empty, Section } from "../ui/bits.tsx";
 import { Dialog } from "../ui/dialog.tsx";
+import { Check, Options, optionsOf } from "../ui/fields.tsx";
 import { ActionButton, Field, Form, textOf } from "../ui/form.tsx";
 import { count } from "../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../ui/load.tsx";
 import { Heading } from "../ui/page.tsx";
-import { Options } from "../ui/settings-form.tsx";
 
 type Incident = ItemOf<"GET /admin/incidents">;
-
-const optionsOf = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, name]));
 
 export function Incidents() {
   const { api } = useSession();
@@ -115,15 +113,9 @@ function Publish({ of, onSaved, onClose }: { of?: Incident; onSaved(): void; onC
         <fieldset>
           <legend>Surfaces. With none ticked, it is all of them.</legend>
           {SURFACES.map((surface) => (
-            <label key={surface} class="check">
-              <input
-                type="checkbox"
-                name="surfaces"
-                value={surface}
-                defaultChecked={of?.surfaces.includes(surface)}
-              />
+            <Check key={surface} name="surfaces" value={surface} isOn={of?.surfaces.includes(surface)}>
               {SURFACE_NAMES[surface]}
-            </label>
+            </Check>
           ))}
         </fieldset>
       </Form>

@@ -8,7 +8,7 @@ import { count, moment } from "../ui/format.ts";
 import { Loaded, useLoad } from "../ui/load.tsx";
 import { NewSecret } from "../ui/new-secret.tsx";
 import { Heading } from "../ui/page.tsx";
-import { Table } from "../ui/table.tsx";
+import { RowActions, Table } from "../ui/table.tsx";
 
 type Relay = ItemOf<"GET /admin/relays">;
 
@@ -24,11 +24,7 @@ export function Relays() {
     const body = { name: textOf(fields, "name"), rpm: Number(textOf(fields, "rpm")) || undefined };
     return (await api("POST /admin/relays", { body })).data.key;
   }
-  const revoker = (relay: Relay) => (
-    <button type="button" class="quiet" aria-label={`Revoke ${relay.name}`} onClick={() => setOpen(relay)}>
-      Revoke
-    </button>
-  );
+  const revoker = (relay: Relay) => <RowActions name={relay.name} of={{ Revoke: () => setOpen(relay) }} />;
 
   return (
     <>

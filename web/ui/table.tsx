@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { ActionButton } from "./form.tsx";
 
 export interface Column<Row> {
   title: string;
@@ -50,5 +51,18 @@ export function Table<Row>({ label, rows, columns, keyOf, empty }: TableProps<Ro
         </tbody>
       </table>
     </div>
+  );
+}
+
+/** A row's buttons, by their words. `name` tells a screen reader which row. One that is false is left out. */
+export function RowActions({ name, of }: { name: string; of: Record<string, (() => unknown) | false> }) {
+  // By place, so that Disable keeps the focus when it turns into Enable.
+  return Object.entries(of).map(
+    ([verb, act], place) =>
+      act && (
+        <ActionButton key={place} class="quiet" label={`${verb} ${name}`} onClick={act}>
+          {verb}
+        </ActionButton>
+      ),
   );
 }

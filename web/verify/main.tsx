@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Verdict } from "../../core/proofs/report.ts";
 import { Empty } from "../ui/bits.tsx";
+import { filesOf } from "../ui/fields.tsx";
 import { Field, Form, textOf } from "../ui/form.tsx";
 import { plural } from "../ui/format.ts";
 import { Heading, mount, Page } from "../ui/page.tsx";
@@ -9,11 +10,6 @@ import "./verify.css";
 
 /** From a link such as /verify#receipt=eyJ…, which no server sees. */
 const LINKED = new URLSearchParams(location.hash.slice(1)).get("receipt") ?? "";
-
-function filesOf(fields: FormData, name: string): File[] {
-  // An input with no file chosen gives one without a name.
-  return fields.getAll(name).filter((file): file is File => file instanceof File && file.name !== "");
-}
 
 function Verify() {
   const [verdict, setVerdict] = useState<Verdict | null>(null);

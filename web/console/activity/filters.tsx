@@ -1,6 +1,7 @@
 import { useEffect, useId, useRef } from "preact/hooks";
 import { DAY_MS, isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
+import { Suggestions } from "../../ui/fields.tsx";
 import { Field } from "../../ui/form.tsx";
 import { useLoad } from "../../ui/load.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
@@ -105,11 +106,7 @@ function NameField({ label, value, onChange, among }: Bound & { among: string[] 
           onChange={({ currentTarget }) => onChange(currentTarget.value.trim())}
         />
       </Field>
-      <datalist id={list}>
-        {among.map((name) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
+      <Suggestions id={list} among={among} />
     </>
   );
 }

@@ -6,6 +6,7 @@ import { useSession } from "../../api/session.tsx";
 import { RULES_IN_WORDS } from "../../profile/words.ts";
 import { Empty, Facts, Section } from "../../ui/bits.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { Check, listOf } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { moment, plural } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
@@ -87,10 +88,7 @@ function Editor({
       name: textOf(fields, "name"),
       description: textOf(fields, "description") || null,
       homepage: textOf(fields, "homepage") || null,
-      tags: textOf(fields, "tags")
-        .toLowerCase()
-        .split(/[\s,]+/)
-        .filter(Boolean),
+      tags: listOf(fields, "tags")?.map((tag) => tag.toLowerCase()) ?? [],
       show_rules: fields.getAll("show_rules") as RuleKind[],
       at_least: claimsIn(fields),
       track_record_id: textOf(fields, "track_record_id") || null,
@@ -121,15 +119,9 @@ function Editor({
             <fieldset>
               <legend>Say that it has these, for as long as it does</legend>
               {(Object.keys(RULES_IN_WORDS) as RuleKind[]).map((kind) => (
-                <label key={kind} class="check">
-                  <input
-                    type="checkbox"
-                    name="show_rules"
-                    value={kind}
-                    defaultChecked={was?.show_rules.includes(kind)}
-                  />
+                <Check key={kind} name="show_rules" value={kind} isOn={was?.show_rules.includes(kind)}>
                   {RULES_IN_WORDS[kind]}
-                </label>
+                </Check>
               ))}
             </fieldset>
             <fieldset>

@@ -1,10 +1,10 @@
 import { useRef } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { NewSecret } from "../../ui/new-secret.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
-import { Options } from "../../ui/settings-form.tsx";
 import type { Key } from "../keys/key.ts";
 import { useTeams } from "../teams/team.ts";
 import type { Agent } from "./agent.ts";

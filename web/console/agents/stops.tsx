@@ -2,8 +2,8 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { numberOf } from "../../ui/fields.tsx";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
-import { numberOf } from "../../ui/settings-form.tsx";
 import type { Agent, Powers } from "./agent.ts";
 import { stopInWords } from "./standing.tsx";
 

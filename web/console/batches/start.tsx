@@ -5,9 +5,9 @@ import type { BodyOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Code } from "../../ui/code.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
-import { Options } from "../../ui/settings-form.tsx";
 import { KINDS } from "./batch.tsx";
 import { firstLines } from "./lines.ts";
 

@@ -1,5 +1,5 @@
+import { Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { ModelField, messagesOf, PromptField, Quote } from "./parts.tsx";
 import { dataIn, type Tool } from "./tool.ts";
 

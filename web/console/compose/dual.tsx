@@ -1,5 +1,5 @@
+import { listOf, numberOf } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { listOf } from "../../ui/settings-form.tsx";
 import { ModelField, messagesOf, PromptField, Quote } from "./parts.tsx";
 import { dataIn, type Tool } from "./tool.ts";
 
@@ -28,11 +28,10 @@ export const dual: Tool = {
   ),
 
   async run(api, fields, { max_tokens, ...extras }) {
-    const temperature = textOf(fields, "temperature");
     const body = {
       model: textOf(fields, "model"),
       providers: listOf(fields, "providers") ?? undefined,
-      temperature: temperature === "" ? undefined : Number(temperature),
+      temperature: numberOf(fields, "temperature") ?? undefined,
       messages: messagesOf(fields),
       max_tokens,
     };

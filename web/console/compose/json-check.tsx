@@ -1,4 +1,5 @@
 import type { ReplyOf } from "../../api/client.ts";
+import { Check } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { words } from "../../ui/format.ts";
 import { messageOf } from "../../ui/load.tsx";
@@ -41,9 +42,9 @@ export const jsonCheck: Tool = {
         />
       </Field>
       <ModelField label="Model" name="model" />
-      <label class="check">
-        <input name="repair" type="checkbox" defaultChecked /> Pay for one repair if the answer fails
-      </label>
+      <Check name="repair" isOn>
+        Pay for one repair if the answer fails
+      </Check>
     </>
   ),
 

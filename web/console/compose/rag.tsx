@@ -1,3 +1,4 @@
+import { filesOf } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { count, plural } from "../../ui/format.ts";
 import { ModelField, Quote } from "./parts.tsx";
@@ -43,9 +44,7 @@ export const rag: Tool = {
   ),
 
   async run(api, fields, { max_tokens, ...extras }) {
-    const files = fields
-      .getAll("files")
-      .filter((file): file is File => file instanceof File && file.name !== "");
+    const files = filesOf(fields, "files");
     const pasted = textOf(fields, "pasted");
     const documents = [
       ...(pasted ? [{ id: "Document", text: pasted }] : []),

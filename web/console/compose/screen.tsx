@@ -2,11 +2,11 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Choice, Section } from "../../ui/bits.tsx";
+import { DOLLARS, dollarsOf, numberOf, Suggestions } from "../../ui/fields.tsx";
 import { Field, Form } from "../../ui/form.tsx";
 import { useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
-import { DOLLARS, dollarsOf, numberOf } from "../../ui/settings-form.tsx";
 import { council } from "./council.tsx";
 import { dual } from "./dual.tsx";
 import { jsonCheck } from "./json-check.tsx";
@@ -32,11 +32,7 @@ export function Compose() {
         <Choice label="Tool" options={TITLES} value={name} onChange={show} />
       </Heading>
       <Trial key={name} tool={tool} />
-      <datalist id={MODEL_LIST}>
-        {models.map(({ id }) => (
-          <option key={id} value={id} />
-        ))}
-      </datalist>
+      <Suggestions id={MODEL_LIST} among={models.map(({ id }) => id)} />
     </>
   );
 }

@@ -3,9 +3,8 @@ import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
-import { ActionButton } from "../../ui/form.tsx";
 import { moment, shortened } from "../../ui/format.ts";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { isSameHex } from "../../wallet/chain.ts";
 import { useTeams } from "../teams/team.ts";
 
@@ -24,13 +23,7 @@ export function Wallets(props: { wallets: Wallet[]; onLink(): void; onChanged():
   const unlinker = (wallet: Wallet) =>
     may("manage_account") &&
     wallet.role !== "owner" && (
-      <ActionButton
-        class="quiet"
-        label={`Unlink ${shortened(wallet.address)}`}
-        onClick={() => setUnlinking(wallet)}
-      >
-        Unlink
-      </ActionButton>
+      <RowActions name={shortened(wallet.address)} of={{ Unlink: () => setUnlinking(wallet) }} />
     );
   const linker = may("manage_account") && (
     <button type="button" onClick={props.onLink}>

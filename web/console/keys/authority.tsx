@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { ROLES, type Scope } from "../../../core/keys/permissions.ts";
 import { useSession } from "../../api/session.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field } from "../../ui/form.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { RoleField } from "../teams/role-field.tsx";
 import type { Team } from "../teams/team.ts";
 import type { Key } from "./key.ts";

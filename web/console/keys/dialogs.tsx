@@ -1,8 +1,9 @@
 import { useSession } from "../../api/session.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { NewSecret } from "../../ui/new-secret.tsx";
-import { Options, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import type { Team } from "../teams/team.ts";
 import { KeyFields, readKey } from "./form.tsx";
 import type { Key } from "./key.ts";

@@ -1,6 +1,6 @@
 import type { Role, Scope } from "../../../core/keys/permissions.ts";
+import { Check, DOLLARS, dollarsOf, dollarsText, listOf, numberOf, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { DOLLARS, dollarsOf, dollarsText, listOf, numberOf, Options } from "../../ui/settings-form.tsx";
 import type { Team } from "../teams/team.ts";
 import { AuthorityFields } from "./authority.tsx";
 import type { Key } from "./key.ts";
@@ -60,10 +60,9 @@ export function KeyFields({ of: key, isOwn, teams = [] }: { of?: Key; isOwn?: bo
           </select>
         </Field>
       </div>
-      <label class="check">
-        <input type="checkbox" name="include_byok_in_limit" defaultChecked={key?.include_byok_in_limit} />
+      <Check name="include_byok_in_limit" isOn={key?.include_byok_in_limit}>
         Also count calls on my provider keys, at list price
-      </label>
+      </Check>
       <div class="fields">
         <Field label="Requests a minute">
           <input name="rpm" type="number" min={1} placeholder="No limit" defaultValue={`${key?.rpm ?? ""}`} />

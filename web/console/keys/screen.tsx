@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty } from "../../ui/bits.tsx";
-import { ActionButton } from "../../ui/form.tsx";
 import { count, moment, plural, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
+import { RowActions } from "../../ui/table.tsx";
 import { ROLE_NAMES, type Team, useTeams } from "../teams/team.ts";
 import { SCOPES } from "./authority.tsx";
 import { Budget } from "./budget.tsx";
@@ -119,7 +119,6 @@ function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
   const { api, key: own } = session;
   const { hash, disabled } = key;
   const name = key.replaced_by ? `the old ${key.name}` : key.name;
-  const verb = disabled ? "Enable" : "Disable";
   async function toggle() {
     if (hash === own?.hash) return open({ Dialog: DisableOwnKey, key });
     await api("PATCH /api/v1/keys/{hash}", { params: { hash }, body: { disabled: !disabled } });
@@ -134,36 +133,15 @@ function Actions({ of: key, open, onChanged }: Controls & { of: Key }) {
         Rulebook
       </a>
       {mayManage(session, key) && (
-        <>
-          {!key.replaced_by && (
-            <>
-              <ActionButton
-                class="quiet"
-                label={`Edit ${name}`}
-                onClick={() => open({ Dialog: EditKey, key })}
-              >
-                Edit
-              </ActionButton>
-              <ActionButton
-                class="quiet"
-                label={`Rotate ${name}`}
-                onClick={() => open({ Dialog: RotateKey, key })}
-              >
-                Rotate
-              </ActionButton>
-            </>
-          )}
-          <ActionButton class="quiet" label={`${verb} ${name}`} onClick={toggle}>
-            {verb}
-          </ActionButton>
-          <ActionButton
-            class="quiet"
-            label={`Delete ${name}`}
-            onClick={() => open({ Dialog: DeleteKey, key })}
-          >
-            Delete
-          </ActionButton>
-        </>
+        <RowActions
+          name={name}
+          of={{
+            Edit: !key.replaced_by && (() => open({ Dialog: EditKey, key })),
+            Rotate: !key.replaced_by && (() => open({ Dialog: RotateKey, key })),
+            [disabled ? "Enable" : "Disable"]: toggle,
+            Delete: () => open({ Dialog: DeleteKey, key }),
+          }}
+        />
       )}
     </>
   );

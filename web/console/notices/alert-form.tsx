@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import type { BodyOf, ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { DOLLARS, dollarsOf, Options } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
-import { DOLLARS, dollarsOf, Options } from "../../ui/settings-form.tsx";
 import type { Key } from "../keys/key.ts";
 
 export type Alert = ItemOf<"GET /api/v1/spend/alerts">;

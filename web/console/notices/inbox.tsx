@@ -2,12 +2,12 @@ import { useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Choice, Empty } from "../../ui/bits.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { ActionButton } from "../../ui/form.tsx";
 import { count, moment } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged, useRefresh } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
-import { Options } from "../../ui/settings-form.tsx";
 import { type NoticeType, useKinds } from "./types.tsx";
 
 type Notice = ItemOf<"GET /api/v1/inbox">;

@@ -1,8 +1,9 @@
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { BodyOf, DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { TimeZoneField } from "../../ui/fields.tsx";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
 import { Failure, Loaded, useLoad } from "../../ui/load.tsx";
 import { Table } from "../../ui/table.tsx";
@@ -116,13 +117,11 @@ function HoursDialog(props: {
   onClose(): void;
 }) {
   const { of, among, onClose } = props;
-  const list = useId();
   async function submit(fields: FormData) {
     const [from, to, time_zone] = [textOf(fields, "from"), textOf(fields, "to"), textOf(fields, "time_zone")];
     await props.save({ from, to, time_zone, except: typesIn(fields, "except") });
     onClose();
   }
-  const zone = of?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   return (
     <Dialog title="Quiet hours" onClose={onClose}>
       <Form submit="Save" onSubmit={submit} onCancel={onClose}>
@@ -134,14 +133,7 @@ function HoursDialog(props: {
             <input name="to" type="time" required defaultValue={of?.to ?? "07:00"} />
           </Field>
         </div>
-        <Field label="Time zone">
-          <input name="time_zone" required list={list} defaultValue={zone} spellcheck={false} />
-        </Field>
-        <datalist id={list}>
-          {["UTC", ...Intl.supportedValuesOf("timeZone")].map((name) => (
-            <option key={name} value={name} />
-          ))}
-        </datalist>
+        <TimeZoneField value={of?.time_zone} />
         <TypeChecks legend="Send these at any hour" name="except" among={among} chosen={of?.except ?? []} />
       </Form>
     </Dialog>

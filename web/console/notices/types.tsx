@@ -1,4 +1,5 @@
 import { type ItemOf, publicApi } from "../../api/client.ts";
+import { Check } from "../../ui/fields.tsx";
 import { useLoad } from "../../ui/load.tsx";
 import "./notices.css";
 
@@ -18,15 +19,9 @@ export function TypeChecks(props: { legend: string; name: string; among: Kind[];
         {props.among
           .filter(({ channels }) => channels.some((channel) => channel !== "inbox"))
           .map(({ type, title }) => (
-            <label key={type} class="check">
-              <input
-                type="checkbox"
-                name={props.name}
-                value={type}
-                defaultChecked={props.chosen.includes(type)}
-              />
+            <Check key={type} name={props.name} value={type} isOn={props.chosen.includes(type)}>
               {title}
-            </label>
+            </Check>
           ))}
       </div>
     </fieldset>

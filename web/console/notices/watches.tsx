@@ -1,9 +1,10 @@
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { publicApi } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
-import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
+import { SuggestingField } from "../../ui/fields.tsx";
+import { ActionButton, Form, textOf } from "../../ui/form.tsx";
 import { moment } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Table } from "../../ui/table.tsx";
@@ -59,7 +60,6 @@ export function Watches() {
 
 function WatchDialog({ onSaved, onClose }: { onSaved(): void; onClose(): void }) {
   const { api } = useSession();
-  const list = useId();
   const models = useLoad(async (signal) => (await publicApi("GET /api/v1/models", { signal })).data);
   async function save(fields: FormData) {
     await api("POST /api/v1/model-watches", { body: { model: textOf(fields, "model") } });
@@ -69,14 +69,7 @@ function WatchDialog({ onSaved, onClose }: { onSaved(): void; onClose(): void })
   return (
     <Dialog title="Watch a model" onClose={onClose}>
       <Form submit="Watch" onSubmit={save} onCancel={onClose}>
-        <Field label="Model">
-          <input name="model" required list={list} spellcheck={false} />
-        </Field>
-        <datalist id={list}>
-          {models.value?.map(({ id }) => (
-            <option key={id} value={id} />
-          ))}
-        </datalist>
+        <SuggestingField label="Model" name="model" among={models.value?.map(({ id }) => id) ?? []} />
       </Form>
     </Dialog>
   );

@@ -2,9 +2,10 @@ import { useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { NewSecret } from "../../ui/new-secret.tsx";
-import { Options, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import { type Kind, TypeChecks, typesIn } from "./types.tsx";
 
 export type Webhook = ItemOf<"GET /api/v1/webhooks">;

@@ -3,11 +3,11 @@ import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { DOLLARS, dollarsOf, dollarsText } from "../../ui/fields.tsx";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
 import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
-import { DOLLARS, dollarsOf, dollarsText } from "../../ui/settings-form.tsx";
 import { Table } from "../../ui/table.tsx";
 import { SpentOf } from "../keys/budget.tsx";
 

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
+import { Check, listOf, Options, OTHERS_SECRET, optionsOf } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { listOf, Options, OTHERS_SECRET } from "../../ui/settings-form.tsx";
 import { ModelsField } from "../keys/form.tsx";
 import type { Key } from "../keys/key.ts";
 
@@ -63,7 +63,7 @@ export function ProviderKeyFields(props: { of?: ProviderKey; providers: string[]
         <Field label="Provider">
           <select name="provider" required>
             <option value="">Choose one</option>
-            <Options of={Object.fromEntries(providers.map((id) => [id, id]))} />
+            <Options of={optionsOf(providers)} />
           </select>
         </Field>
       )}
@@ -88,10 +88,9 @@ export function ProviderKeyFields(props: { of?: ProviderKey; providers: string[]
         </select>
       </Field>
       <ModelsField allowed={key?.allowed_models} />
-      <label class="check">
-        <input type="checkbox" name="declared_zdr" defaultChecked={key?.declared_zdr === true} />
+      <Check name="declared_zdr" isOn={key?.declared_zdr === true}>
         My account with this provider retains nothing
-      </label>
+      </Check>
       <Callers keys={props.keys} allowed={key?.allowed_api_key_hashes ?? null} />
     </>
   );
@@ -109,10 +108,9 @@ function Callers({ keys, allowed }: { keys: Key[]; allowed: string[] | null }) {
       </label>
       <fieldset class="provider-keys-callers" aria-label="API keys" hidden={!isNarrow}>
         {[...names].map(([hash, name]) => (
-          <label key={hash} class="check">
-            <input type="checkbox" name="hashes" value={hash} defaultChecked={allowed?.includes(hash)} />
+          <Check key={hash} name="hashes" value={hash} isOn={allowed?.includes(hash)}>
             {name}
-          </label>
+          </Check>
         ))}
       </fieldset>
     </>

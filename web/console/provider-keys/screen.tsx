@@ -2,12 +2,11 @@ import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty } from "../../ui/bits.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
-import { ActionButton } from "../../ui/form.tsx";
 import { plural } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { SettingsForm } from "../../ui/settings-form.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { allKeys } from "../keys/key.ts";
 import { bodyOf, type ProviderKey, ProviderKeyFields, readProviderKey, USES, whenUsed } from "./form.tsx";
 import "./provider-keys.css";
@@ -93,16 +92,16 @@ function KeyTable(props: {
   const { api } = useSession();
   const toggle = ({ id, disabled }: ProviderKey) =>
     api("PATCH /api/v1/byok/{id}", { params: { id }, body: { disabled: !disabled } }).then(props.onChanged);
-  const actions = (key: ProviderKey) =>
-    Object.entries({
-      Edit: props.edit,
-      [key.disabled ? "Enable" : "Disable"]: toggle,
-      Delete: props.remove,
-    }).map(([verb, act], index) => (
-      <ActionButton key={index} class="quiet" label={`${verb} ${nameOf(key)}`} onClick={() => act(key)}>
-        {verb}
-      </ActionButton>
-    ));
+  const actions = (key: ProviderKey) => (
+    <RowActions
+      name={nameOf(key)}
+      of={{
+        Edit: () => props.edit(key),
+        [key.disabled ? "Enable" : "Disable"]: () => toggle(key),
+        Delete: () => props.remove(key),
+      }}
+    />
+  );
   return (
     <Table
       label="Provider keys"

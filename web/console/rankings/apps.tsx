@@ -1,9 +1,8 @@
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Section } from "../../ui/bits.tsx";
-import { ActionButton } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
-import { type Column, Table } from "../../ui/table.tsx";
+import { type Column, RowActions, Table } from "../../ui/table.tsx";
 import { appName } from "../activity/calls.ts";
 import { shortDay } from "../overview/series.ts";
 
@@ -13,7 +12,10 @@ type App = ItemOf<"GET /api/v1/apps">;
 export function KeptApps({ isPublic, onChange }: { isPublic: boolean; onChange(): void }) {
   const { api, may } = useSession();
   const load = useLoad((signal) => api("GET /api/v1/apps", { signal }));
-  const changed = () => [load.reload(), onChange()];
+  function changed() {
+    load.reload();
+    onChange();
+  }
   const list = ({ id, listed }: App) =>
     api("PATCH /api/v1/apps/{id}", { params: { id }, body: { listed: !listed } }).then(changed);
   const forget = ({ id }: App) => api("DELETE /api/v1/apps/{id}", { params: { id } }).then(changed);
@@ -27,20 +29,13 @@ export function KeptApps({ isPublic, onChange }: { isPublic: boolean; onChange()
     },
   ];
   const actions = (app: App) => (
-    <>
-      {(isPublic || app.listed) && (
-        <ActionButton
-          class="quiet"
-          label={`${app.listed ? "Unlist" : "List publicly"} ${appName(app)}`}
-          onClick={() => list(app)}
-        >
-          {app.listed ? "Unlist" : "List publicly"}
-        </ActionButton>
-      )}
-      <ActionButton class="quiet" label={`Forget ${appName(app)}`} onClick={() => forget(app)}>
-        Forget
-      </ActionButton>
-    </>
+    <RowActions
+      name={appName(app)}
+      of={{
+        [app.listed ? "Unlist" : "List publicly"]: (isPublic || app.listed) && (() => list(app)),
+        Forget: () => forget(app),
+      }}
+    />
   );
   if (may("manage_account")) columns.push({ title: "Actions", kind: "actions", cell: actions });
   return (

@@ -1,10 +1,11 @@
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { BodyOf, DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { DOLLARS, dollarsOf, numberOf, Options, SuggestingField, TimeZoneField } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
-import { DOLLARS, dollarsOf, numberOf, Options, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import { EndsWithSignIn } from "../../wallet/ends-with-sign-in.tsx";
 import { allKeys, type Key } from "../keys/key.ts";
 import { type Schedule, WEEKDAYS } from "./schedule.tsx";
@@ -92,7 +93,7 @@ function CallFields({ of, keys }: { of?: Schedule; keys: Key[] }) {
   for (const { hash, name, scope } of keys) if (scope !== "read" || hash === chosen) payers[hash] = name;
   return (
     <div class="fields">
-      <Suggesting label="Model" name="model" value={of?.model} among={models.value ?? []} />
+      <SuggestingField label="Model" name="model" value={of?.model} among={models.value ?? []} />
       <Field label="Paying key">
         <select name="key_hash">
           <Options of={payers} chosen={chosen} />
@@ -117,7 +118,6 @@ function CallFields({ of, keys }: { of?: Schedule; keys: Key[] }) {
 function TimeFields({ of }: { of?: Schedule }) {
   const was: { minute?: number; time?: string; weekday?: string; expression?: string } = of?.cadence ?? {};
   const [type, setType] = useState<string>(of?.cadence.type ?? "daily");
-  const zone = of?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   return (
     <div class="fields">
       <Field label="Repeat">
@@ -152,35 +152,7 @@ function TimeFields({ of }: { of?: Schedule }) {
           />
         </Field>
       )}
-      <Suggesting
-        label="Time zone"
-        name="time_zone"
-        value={zone}
-        among={["UTC", ...Intl.supportedValuesOf("timeZone")]}
-      />
+      <TimeZoneField value={of?.time_zone} />
     </div>
-  );
-}
-
-function Suggesting(props: { label: string; name: string; value?: string; among: string[] }) {
-  const list = useId();
-  return (
-    <>
-      <Field label={props.label}>
-        <input
-          name={props.name}
-          required
-          list={list}
-          autocomplete="off"
-          spellcheck={false}
-          defaultValue={props.value}
-        />
-      </Field>
-      <datalist id={list}>
-        {props.among.map((value) => (
-          <option key={value} value={value} />
-        ))}
-      </datalist>
-    </>
   );
 }

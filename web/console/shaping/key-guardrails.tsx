@@ -1,11 +1,10 @@
 import type { BodyOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Facts } from "../../ui/bits.tsx";
+import { Check, numberOf, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { plural } from "../../ui/format.ts";
-import { numberOf, Options } from "../../ui/settings-form.tsx";
 import { KeyPart, linesOf } from "./key-part.tsx";
-import { Check } from "./preferences.tsx";
 
 type Guardrails = BodyOf<"PUT /api/v1/keys/{hash}/guardrails">;
 type Actions = NonNullable<Guardrails["input"]>;
@@ -70,7 +69,9 @@ function GuardrailFields({ of }: { of: Guardrails }) {
       <fieldset class="shaping-checks">
         <legend>What to look for</legend>
         {Object.entries(KINDS).map(([kind, label]) => (
-          <Check key={kind} name="kinds" value={kind} label={label} isOn={!except.includes(kind as Kind)} />
+          <Check key={kind} name="kinds" value={kind} isOn={!except.includes(kind as Kind)}>
+            {label}
+          </Check>
         ))}
       </fieldset>
       <Field label="Denied phrases" hint="One on a line, up to 50. Letter case does not matter.">

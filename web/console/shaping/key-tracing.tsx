@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 import type { BodyOf, DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Facts } from "../../ui/bits.tsx";
+import { Check, Options, OTHERS_SECRET } from "../../ui/fields.tsx";
 import { ActionButton, Field, textOf } from "../../ui/form.tsx";
-import { Options, OTHERS_SECRET } from "../../ui/settings-form.tsx";
 import { KeyPart, pairsOf } from "./key-part.tsx";
-import { Check, CODE_INPUT } from "./preferences.tsx";
+import { CODE_INPUT } from "./preferences.tsx";
 
 type Shown = NonNullable<DataOf<"GET /api/v1/keys/{hash}/tracing">>;
 
@@ -57,11 +57,9 @@ function TracingFields({ of }: { of: Shown | null }) {
           </Field>
         </>
       )}
-      <Check
-        name="include_content"
-        label="Send prompts and answers too"
-        isOn={of?.include_content ?? false}
-      />
+      <Check name="include_content" isOn={of?.include_content ?? false}>
+        Send prompts and answers too
+      </Check>
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { BodyOf } from "../../api/client.ts";
+import { Check, listOf, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { listOf, Options } from "../../ui/settings-form.tsx";
 
 export type Preferences = NonNullable<BodyOf<"PUT /api/v1/keys/{hash}/routing">["provider"]>;
 
@@ -50,20 +50,17 @@ export function PreferenceFields({ of = {} }: { of?: Preferences }) {
       </div>
       <fieldset class="shaping-checks">
         <legend>Privacy, which no request can lower</legend>
-        <Check name="lane" label="Attested enclaves only" isOn={of.lane === "attested"} />
-        <Check name="zdr" label="No retention" isOn={of.zdr === true} />
-        <Check name="data_collection" label="No data collection" isOn={of.data_collection === "deny"} />
+        <Check name="lane" isOn={of.lane === "attested"}>
+          Attested enclaves only
+        </Check>
+        <Check name="zdr" isOn={of.zdr === true}>
+          No retention
+        </Check>
+        <Check name="data_collection" isOn={of.data_collection === "deny"}>
+          No data collection
+        </Check>
       </fieldset>
     </>
-  );
-}
-
-export function Check(props: { name: string; value?: string; label: string; isOn: boolean }) {
-  return (
-    <label class="check">
-      <input type="checkbox" name={props.name} value={props.value ?? "on"} defaultChecked={props.isOn} />
-      {props.label}
-    </label>
   );
 }
 

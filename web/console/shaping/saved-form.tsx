@@ -1,7 +1,7 @@
 import type { BodyOf } from "../../api/client.ts";
+import { listOf, numberOf, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 import { messageOf } from "../../ui/load.tsx";
-import { listOf, numberOf, Options } from "../../ui/settings-form.tsx";
 import { CODE_INPUT, PreferenceFields, preferencesInWords, readPreferences } from "./preferences.tsx";
 
 export type Config = BodyOf<"PUT /api/v1/presets/{name}">;

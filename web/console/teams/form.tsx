@@ -1,7 +1,8 @@
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { DOLLARS, dollarsOf, dollarsText, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { DOLLARS, dollarsOf, dollarsText, Options, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import { RESETS } from "../keys/form.tsx";
 import type { Team } from "./team.ts";
 

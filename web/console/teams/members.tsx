@@ -4,11 +4,11 @@ import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
-import { ActionButton, Field, textOf } from "../../ui/form.tsx";
+import { Field, textOf } from "../../ui/form.tsx";
 import { moment } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { SettingsForm } from "../../ui/settings-form.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { RoleField } from "./role-field.tsx";
 import { mayGrant, ROLE_NAMES } from "./team.ts";
 
@@ -39,18 +39,10 @@ export function Members({ team }: { team: string }) {
   const actions = (of: Member) =>
     may("manage_team") &&
     mayGrant(own, of.role) && (
-      <>
-        <ActionButton class="quiet" label={`Edit ${of.name}`} onClick={() => open({ of, Shown: EditMember })}>
-          Edit
-        </ActionButton>
-        <ActionButton
-          class="quiet"
-          label={`Remove ${of.name}`}
-          onClick={() => open({ of, Shown: RemoveMember })}
-        >
-          Remove
-        </ActionButton>
-      </>
+      <RowActions
+        name={of.name}
+        of={{ Edit: () => open({ of, Shown: EditMember }), Remove: () => open({ of, Shown: RemoveMember }) }}
+      />
     );
   const nameOf = ({ id, name }: Member) => (
     <>

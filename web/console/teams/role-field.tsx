@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Role } from "../../../core/keys/permissions.ts";
 import { useSession } from "../../api/session.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field } from "../../ui/form.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { mayGrant, ROLE_HINTS, ROLE_NAMES } from "./team.ts";
 
 /** Offers only the roles that the signed-in key may grant. */

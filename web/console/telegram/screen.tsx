@@ -8,7 +8,7 @@ import { ActionButton, Form } from "../../ui/form.tsx";
 import { moment } from "../../ui/format.ts";
 import { Loaded, useLoad, useRefresh } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { EndsWithSignIn } from "../../wallet/ends-with-sign-in.tsx";
 
 type Link = ItemOf<"GET /api/v1/telegram/links">;
@@ -38,14 +38,7 @@ export function Telegram() {
   }
   const unlinker = (link: Link) =>
     (link.own || may("manage_account")) && (
-      <button
-        type="button"
-        class="quiet"
-        aria-label={`Unlink ${nameOf(link)}`}
-        onClick={() => setEnding(link)}
-      >
-        Unlink
-      </button>
+      <RowActions name={nameOf(link)} of={{ Unlink: () => setEnding(link) }} />
     );
 
   return (

@@ -2,10 +2,11 @@ import { useRef, useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Choice } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Check, Options, OTHERS_SECRET, optionsOf } from "../../ui/fields.tsx";
 import { Field } from "../../ui/form.tsx";
-import { Options, OTHERS_SECRET, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import { type AgentKind, type Binding, readBinding, type Written, writtenOf } from "./binding.ts";
-import { optionsOf, refuseTaken } from "./parts.tsx";
+import { refuseTaken } from "./taken.ts";
 import { draftOf, Triggers, triggerOf } from "./triggers.tsx";
 
 const KINDS = { a2a: "An A2A agent", model: "A model" };
@@ -85,12 +86,7 @@ function A2aFields({ of }: { of?: Binding }) {
           <input name="token" {...OTHERS_SECRET} />
         </Field>
       </div>
-      {of?.has_token && (
-        <label class="check">
-          <input name="no_token" type="checkbox" />
-          Erase the stored token
-        </label>
-      )}
+      {of?.has_token && <Check name="no_token">Erase the stored token</Check>}
     </>
   );
 }
@@ -156,10 +152,9 @@ function Conversation({ of }: { of?: Binding }) {
       >
         <input name="approvers" defaultValue={of?.approvers?.join(", ")} spellcheck={false} />
       </Field>
-      <label class="check">
-        <input name="feedback" type="checkbox" defaultChecked={of?.feedback ?? true} />
+      <Check name="feedback" isOn={of?.feedback ?? true}>
         Answers can be rated. An investigation always can.
-      </label>
+      </Check>
     </fieldset>
   );
 }

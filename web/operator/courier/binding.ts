@@ -1,6 +1,6 @@
 import type { BodyOf, ItemOf } from "../../api/client.ts";
+import { listOf, numberOf } from "../../ui/fields.tsx";
 import { textOf } from "../../ui/form.tsx";
-import { listOf, numberOf } from "../../ui/settings-form.tsx";
 
 export type Binding = ItemOf<"GET /admin/courier/bindings">;
 export type Written = BodyOf<"PUT /admin/courier/bindings/{id}">;

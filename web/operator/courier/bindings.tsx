@@ -3,11 +3,10 @@ import { useSession } from "../../api/session.tsx";
 import { Empty, Section } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { count } from "../../ui/format.ts";
-import { type Column, Table } from "../../ui/table.tsx";
+import { type Column, RowActions, Table } from "../../ui/table.tsx";
 import { Searchable } from "../searchable.tsx";
 import type { Binding } from "./binding.ts";
 import { BindingForm } from "./binding-form.tsx";
-import { RowActions } from "./parts.tsx";
 
 type Open = { to: "edit"; of?: Binding } | { to: "delete"; of: Binding };
 

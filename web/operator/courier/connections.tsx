@@ -4,12 +4,12 @@ import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
 import { Code } from "../../ui/code.tsx";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
+import { OTHERS_SECRET } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { moment } from "../../ui/format.ts";
-import { OTHERS_SECRET } from "../../ui/settings-form.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { manifestOf, urlsOf } from "./manifest.ts";
-import { RowActions, refuseTaken } from "./parts.tsx";
+import { refuseTaken } from "./taken.ts";
 
 type Connection = ItemOf<"GET /admin/courier/connections">;
 type Open = { to: "add" } | { to: "edit" | "set up" | "delete"; of: Connection };

@@ -3,13 +3,12 @@ import type { DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty, Section, Stat } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Options, optionsOf } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { count, plural } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { Searchable } from "../searchable.tsx";
-import { optionsOf } from "./parts.tsx";
 
 type Report = DataOf<"GET /admin/courier/feedback">;
 type Group = Report["groups"][number];

@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Check, Options, OTHERS_SECRET } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
-import { OTHERS_SECRET } from "../../ui/settings-form.tsx";
 import { type Provider, readProviders, type Written } from "./provider.ts";
 
 type Preset = ItemOf<"GET /admin/presets">;
@@ -88,17 +88,10 @@ function Address() {
       </Field>
       <Field label="Dialect">
         <select name="dialect">
-          {Object.entries(DIALECTS).map(([value, title]) => (
-            <option key={value} value={value}>
-              {title}
-            </option>
-          ))}
+          <Options of={DIALECTS} />
         </select>
       </Field>
-      <label class="check">
-        <input name="discover" type="checkbox" />
-        Read its list of models, for you to price
-      </label>
+      <Check name="discover">Read its list of models, for you to price</Check>
     </>
   );
 }

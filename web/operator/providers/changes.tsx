@@ -3,6 +3,7 @@ import type { DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Check } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
 import { compact, perMillion, plural } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
@@ -58,10 +59,7 @@ export function ImportDialog({ provider: { id }, ...rest }: DialogProps) {
           >
             <input name="from" spellcheck={false} />
           </Field>
-          <label class="check">
-            <input name="add" type="checkbox" />
-            Also add the file's models that this provider lacks
-          </label>
+          <Check name="add">Also add the file's models that this provider lacks</Check>
         </Form>
       )}
     </Dialog>

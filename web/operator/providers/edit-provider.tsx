@@ -2,8 +2,9 @@ import { parseObject } from "../../../core/json/types.ts";
 import { SECOND_MS } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Check, listOf, OTHERS_SECRET } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
-import { listOf, OTHERS_SECRET, SettingsForm } from "../../ui/settings-form.tsx";
+import { SettingsForm } from "../../ui/settings-form.tsx";
 import { BPS_IN_PERCENT } from "./margin.tsx";
 import { numberOf, type Provider, revise, type Written } from "./provider.ts";
 
@@ -58,12 +59,6 @@ export function EditProvider({
       />
     </Field>
   );
-  const check = (label: string, name: string, isOn?: boolean) => (
-    <label class="check">
-      <input name={name} type="checkbox" defaultChecked={isOn} />
-      {label}
-    </label>
-  );
   return (
     <Dialog title={`Edit ${provider.id}`} isWide onClose={onClose}>
       <SettingsForm submit="Save" read={readProvider} onSubmit={save} onCancel={onClose}>
@@ -84,10 +79,18 @@ export function EditProvider({
           {number("Wait for a whole reply, s", "timeout", provider.timeout_ms, SECOND_MS)}
         </div>
         <div>
-          {check("Enabled", "enabled", provider.enabled)}
-          {check("It does not train on calls", "no_training", provider.data_collection === "deny")}
-          {check("It retains nothing", "zdr", provider.zdr)}
-          {check("New offers wait in shadow until they are promoted", "shadow", provider.shadow)}
+          <Check name="enabled" isOn={provider.enabled}>
+            Enabled
+          </Check>
+          <Check name="no_training" isOn={provider.data_collection === "deny"}>
+            It does not train on calls
+          </Check>
+          <Check name="zdr" isOn={provider.zdr}>
+            It retains nothing
+          </Check>
+          <Check name="shadow" isOn={provider.shadow}>
+            New offers wait in shadow until they are promoted
+          </Check>
         </div>
         <Field
           label="Accounts that may call its offers in shadow"

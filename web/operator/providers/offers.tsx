@@ -1,9 +1,8 @@
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
-import { ActionButton } from "../../ui/form.tsx";
 import { compact, perMillion } from "../../ui/format.ts";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { Searchable } from "../searchable.tsx";
 import { ImportDialog, SyncDialog } from "./changes.tsx";
 import { OfferDialog } from "./offer-form.tsx";
@@ -32,28 +31,21 @@ export function Offers({ provider, reload }: { provider: Provider; reload(): voi
     if (shadow.has(id)) return <Badge tone="info">In shadow</Badge>;
     return provider.enabled ? <Badge tone="good">Served</Badge> : <Badge>Off</Badge>;
   }
-  const opener = (words: string, opens: Open, name?: string) => (
-    <button
-      type="button"
-      class={name && "quiet"}
-      aria-label={name && `${words} ${name}`}
-      onClick={() => setOpen(opens)}
-    >
+  const opener = (words: string, opens: Open) => (
+    <button type="button" onClick={() => setOpen(opens)}>
       {words}
     </button>
   );
-  const actionsOf = (offer: Offer) => {
-    const verb = shadow.has(offer.id) ? "Promote" : "Demote";
-    return (
-      <>
-        {!unpriced.has(offer.id) && opener("Test", { kind: "test", offer }, offer.id)}
-        {opener("Edit", { kind: "edit", offer }, offer.id)}
-        <ActionButton class="quiet" label={`${verb} ${offer.id}`} onClick={() => move(offer)}>
-          {verb}
-        </ActionButton>
-      </>
-    );
-  };
+  const actionsOf = (offer: Offer) => (
+    <RowActions
+      name={offer.id}
+      of={{
+        Test: !unpriced.has(offer.id) && (() => setOpen({ kind: "test", offer })),
+        Edit: () => setOpen({ kind: "edit", offer }),
+        [shadow.has(offer.id) ? "Promote" : "Demote"]: () => move(offer),
+      }}
+    />
+  );
   const actions = (
     <>
       {provider.discover && opener("Sync", { kind: "sync" })}

@@ -1,8 +1,8 @@
 import { formatUsd, parseUsd } from "../../../core/money/pico.ts";
 import type { Api, BodyOf, ItemOf } from "../../api/client.ts";
+import { dollarsOf } from "../../ui/fields.tsx";
 import { textOf } from "../../ui/form.tsx";
 import { picoOf } from "../../ui/format.ts";
-import { dollarsOf } from "../../ui/settings-form.tsx";
 
 export type Provider = ItemOf<"GET /admin/providers">;
 export type Offer = Provider["models"][number];

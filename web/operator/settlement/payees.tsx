@@ -4,7 +4,7 @@ import { Badge, Empty, Section } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { usd } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 import { TermsForm } from "./terms-form.tsx";
 import { DELAYS, EVERY, nameOf, type Payee, shortWallet } from "./words.tsx";
 
@@ -27,26 +27,10 @@ export function Payees({ invoicesPaid }: { invoicesPaid: number }) {
       ? api("DELETE /admin/settlement/providers/{id}", { params: { id: name } })
       : api("DELETE /admin/settlement/royalties/{model}", { params: { model: name } });
   const actionsOf = (payee: Payee) => (
-    <>
-      <button
-        type="button"
-        class="quiet"
-        aria-label={`Edit the terms of ${payee.name}`}
-        onClick={() => setEditing(payee)}
-      >
-        Edit
-      </button>
-      {!payee.ended && (
-        <button
-          type="button"
-          class="quiet"
-          aria-label={`End the terms of ${payee.name}`}
-          onClick={() => setEnding(payee)}
-        >
-          End
-        </button>
-      )}
-    </>
+    <RowActions
+      name={`the terms of ${payee.name}`}
+      of={{ Edit: () => setEditing(payee), End: !payee.ended && (() => setEnding(payee)) }}
+    />
   );
   const giver = (
     <button type="button" class="primary" onClick={() => setEditing("new")}>

@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Choice } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { Field, Form, textOf } from "../../ui/form.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { EVERY, type Payee } from "./words.tsx";
 
 export function TermsForm({ of, onClose }: { of?: Payee; onClose(): void }) {

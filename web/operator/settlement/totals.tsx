@@ -3,10 +3,10 @@ import { dayOf, periodOfMonth } from "../../../core/statements/period.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty, Section, Stat } from "../../ui/bits.tsx";
 import { download } from "../../ui/download.ts";
+import { Options } from "../../ui/fields.tsx";
 import { ActionButton } from "../../ui/form.tsx";
 import { compact, count, plural, usd } from "../../ui/format.ts";
 import { Loaded, Pager, useLoad, usePaged } from "../../ui/load.tsx";
-import { Options } from "../../ui/settings-form.tsx";
 import { Table } from "../../ui/table.tsx";
 
 const ROUTE = "GET /admin/settlement/totals";

@@ -4,12 +4,11 @@ import { Hex, Transaction } from "../../console/funds/hex.tsx";
 import { type Delay, type Payout, PayoutState, PURPOSES, STATES } from "../../console/funds/payout.tsx";
 import { Empty, Section } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
-import { ActionButton } from "../../ui/form.tsx";
+import { Options } from "../../ui/fields.tsx";
 import { exactUsd, moment, shortened } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
-import { Options } from "../../ui/settings-form.tsx";
-import { Table } from "../../ui/table.tsx";
+import { RowActions, Table } from "../../ui/table.tsx";
 
 const REFRESH_MS = 15_000;
 const PAGE_SIZE = 25;
@@ -55,13 +54,10 @@ export function Payouts({ onChanged }: { onChanged(): void }) {
     api("POST /admin/payouts/{id}/cancel", { params: { id } }).then(onChanged).finally(list.reload);
   const canceller = (payout: Payout) =>
     canCancel(payout) && (
-      <ActionButton
-        class="quiet"
-        label={`Cancel ${exactUsd(payout.amount_usd)} to ${shortened(payout.wallet)}`}
-        onClick={() => open(payout)}
-      >
-        Cancel
-      </ActionButton>
+      <RowActions
+        name={`${exactUsd(payout.amount_usd)} to ${shortened(payout.wallet)}`}
+        of={{ Cancel: () => open(payout) }}
+      />
     );
   const filter = (
     <select aria-label="State" onChange={(event) => setStatus(event.currentTarget.value as Payout["status"])}>

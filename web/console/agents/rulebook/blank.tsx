@@ -1,5 +1,5 @@
 import { useId } from "preact/hooks";
-import { Options } from "../../../ui/settings-form.tsx";
+import { Options, Suggestions, timeZones } from "../../../ui/fields.tsx";
 import type { Slot } from "./sentences.ts";
 import { namesIn, namesText } from "./slots.ts";
 
@@ -39,11 +39,7 @@ export function Blank({ slot: { kind, options = {} }, label, text, faultId, onIn
       return (
         <>
           <input {...typed} list={zones} required />
-          <datalist id={zones}>
-            {["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => (
-              <option key={zone} value={zone} />
-            ))}
-          </datalist>
+          <Suggestions id={zones} among={timeZones()} />
         </>
       );
     case "patterns":
