@@ -42,6 +42,8 @@ export class ApiError extends Error {
   }
 }
 
+export const isNotFound = (error: unknown) => error instanceof ApiError && error.status === 404;
+
 export interface Api {
   <Name extends RouteName>(route: Name, ...input: Args<Name>): Promise<ReplyOf<Name>>;
   /** For a reply that is a file or a stream, or whose headers matter. */
@@ -51,6 +53,9 @@ export interface Api {
 /** `onRefused` is told when the gateway no longer takes the token. */
 export function createApi(token: string | null, onRefused?: (error: ApiError) => void): Api {
   async function raw(route: string, input: AnyInput = {}): Promise<Response> {
+    // A header cannot carry anything else, and fetch would report that as a failure of the network.
+    if (token !== null && !/^[ -~]+$/.test(token))
+      throw new ApiError(401, "invalid_api_key", "That has characters that no key has.");
     const response = await fetch(...requestOf(route, input, token)).catch((error) => {
       if (input.signal?.aborted) throw error;
       throw new ApiError(0, "unreachable", "The gateway could not be reached. Check your connection.");

@@ -77,9 +77,6 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
   }
 
   async function signIn(token: string) {
-    // A header cannot carry anything else, and fetch would report that as a failure of the network.
-    if (!/^[ -~]+$/.test(token))
-      throw new ApiError(401, "invalid_api_key", "That has characters that no key has.");
     const key = await door.check(createApi(token));
     const isLeashed = key !== null && (await isKeptFromManaging(key, createApi(token)));
     door.credential.write(token);

@@ -4,6 +4,7 @@ import { Empty, Facts } from "../ui/bits.tsx";
 import { Field } from "../ui/form.tsx";
 import { Loaded, useLoad } from "../ui/load.tsx";
 import { Heading, mount, Page } from "../ui/page.tsx";
+import { finderOf } from "../ui/search.ts";
 import { Fields } from "./fields.tsx";
 import { Fold } from "./fold.tsx";
 import { entriesOf, type OpenApi } from "./openapi.ts";
@@ -31,9 +32,9 @@ function Docs() {
 
 function Reference({ file }: { file: OpenApi }) {
   const [typed, setTyped] = useState("");
-  const words = typed.toLowerCase().split(/\s+/);
-  const found = entriesOf(file).filter(({ method, path, summary, tags }) =>
-    words.every((word) => `${method} ${path} ${summary} ${tags}`.toLowerCase().includes(word)),
+  const find = finderOf(typed);
+  const found = entriesOf(file).filter(
+    ({ method, path, summary, tags }) => find(`${method} ${path} ${summary} ${tags}`) >= 0,
   );
   const isOperators = (area: string) => Number(area === "Operator");
   const areas = [...Map.groupBy(found, ({ tags }) => tags[0] ?? "")].sort(

@@ -1,5 +1,6 @@
 import type { ItemOf } from "../api/client.ts";
 import { picoOf } from "../ui/format.ts";
+import { finderOf } from "../ui/search.ts";
 
 export type Model = ItemOf<"GET /api/v1/models">;
 
@@ -34,12 +35,9 @@ export const ORDERS: Record<string, { title: string; compare(one: Model, other: 
 /** `query` is the page's own: q, provider, lane, can, context, price and order. One that is empty lets all through. */
 export function matching(models: Model[], query: URLSearchParams): Model[] {
   const asked = (name: string) => query.get(name) ?? "";
-  const words = asked("q").toLowerCase().split(/\s+/);
+  const find = finderOf(asked("q"));
   const tests: Record<string, (model: Model, value: string) => boolean> = {
-    q({ id, name, description }) {
-      const text = `${id} ${name} ${description}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    },
+    q: ({ id, name, description }) => find(`${id} ${name} ${description}`) >= 0,
     provider: ({ providers }, wanted) => providers.some(({ id }) => id === wanted),
     lane: ({ lanes }, wanted) => lanes.some((lane) => lane === wanted),
     can: (model, ability) => ABILITIES[ability]?.has?.(model) ?? false,

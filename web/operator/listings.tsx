@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import type { ItemOf } from "../api/client.ts";
 import { useSession } from "../api/session.tsx";
-import { Hex } from "../console/funds/hex.tsx";
 import { Badge, Empty } from "../ui/bits.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { ActionButton, Field } from "../ui/form.tsx";
@@ -9,6 +8,7 @@ import { exactUsd, moment } from "../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../ui/load.tsx";
 import { Heading } from "../ui/page.tsx";
 import { Table } from "../ui/table.tsx";
+import { Hex } from "../wallet/hex.tsx";
 
 type Listing = ItemOf<"GET /admin/facilitator/listings">;
 

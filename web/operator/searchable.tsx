@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Field } from "../ui/form.tsx";
 import { count } from "../ui/format.ts";
+import { finderOf } from "../ui/search.ts";
 
 const SHOWN = 50;
 
@@ -16,8 +17,8 @@ interface SearchableProps<Row> {
 export function Searchable<Row>({ label, rows, textOf, children }: SearchableProps<Row>) {
   const [typed, setTyped] = useState("");
   if (rows.length <= SHOWN) return <>{children(rows)}</>;
-  const words = typed.toLowerCase().split(/\s+/);
-  const found = rows.filter((row) => words.every((word) => textOf(row).toLowerCase().includes(word)));
+  const find = finderOf(typed);
+  const found = rows.filter((row) => find(textOf(row)) >= 0);
   const hint = `${count(found.length)} of ${count(rows.length)} match${found.length > SHOWN ? `, and the first ${SHOWN} are shown` : ""}.`;
   return (
     <>

@@ -75,31 +75,28 @@ export function AppShell({ name, screens }: { name: string; screens: Screen[] })
 }
 
 function Shown({ screen, isAllowed }: { screen?: Screen; isAllowed: boolean }) {
-  const { key, isLeashed } = useSession();
   const [error, reset] = useErrorBoundary();
   if (screen && isAllowed && !error) return <screen.View />;
   return (
     <>
       <Heading title={screen?.title ?? "Not found"} />
-      {error ? (
-        <Failure error={error} retry={reset} />
-      ) : screen?.needs?.startsWith("manage_") && isLeashed ? (
-        <Empty title="This key can manage nothing">
-          It has a rulebook, or is stopped. Sign in with its owner's key.
-        </Empty>
-      ) : (
-        <Empty
-          title={
-            screen
-              ? `This key's ${key?.role ? "role" : "scope"} does not cover it`
-              : "There is no such screen"
-          }
-        >
-          {screen
-            ? "Sign in with a key of the account's own, whose scope is account."
-            : "Choose one from the menu."}
-        </Empty>
-      )}
+      {error ? <Failure error={error} retry={reset} /> : <WhyNot screen={screen} />}
     </>
+  );
+}
+
+function WhyNot({ screen }: { screen?: Screen }) {
+  const { key, isLeashed } = useSession();
+  if (!screen) return <Empty title="There is no such screen">Choose one from the menu.</Empty>;
+  if (isLeashed && screen.needs?.startsWith("manage_"))
+    return (
+      <Empty title="This key can manage nothing">
+        It has a rulebook, or is stopped. Sign in with its owner's key.
+      </Empty>
+    );
+  return (
+    <Empty title={`This key's ${key?.role ? "role" : "scope"} does not cover it`}>
+      Sign in with a key of the account's own, whose scope is account.
+    </Empty>
   );
 }

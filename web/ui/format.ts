@@ -9,6 +9,10 @@ export function picoOf(amount: Amount): Pico {
   return typeof amount === "bigint" ? amount : (parseUsd(String(amount), "down") ?? 0n);
 }
 
+export function sumOf(picos: bigint[]): bigint {
+  return picos.reduce((sum, pico) => sum + pico, 0n);
+}
+
 /** To the last digit, as a charge or a statement must be. */
 export function exactUsd(amount: Amount): string {
   return dollars(picoOf(amount), { maximumFractionDigits: 12 });
@@ -20,6 +24,16 @@ export function usd(amount: Amount): string {
   const digits = (pico < 0n ? -pico : pico).toString().length;
   const places = pico === 0n ? 2 : Math.min(12, Math.max(2, 12 - digits + SIGNIFICANT_DIGITS));
   return dollars(pico, { maximumFractionDigits: places });
+}
+
+/** Writes each of these amounts exactly, and to as many places as the finest needs, so that a column lines up. */
+export function alignedUsd(amounts: string[]): (pico: string | bigint) => string {
+  const placesOf = (text: string) => text.length - text.indexOf(".") - 1;
+  const places = amounts.reduce((most, pico) => Math.max(most, placesOf(exactUsd(BigInt(pico)))), 2);
+  return (pico) => {
+    const text = exactUsd(BigInt(pico));
+    return text + "0".repeat(Math.max(0, places - placesOf(text)));
+  };
 }
 
 /** A price per token, as the price of a million. */

@@ -46,6 +46,14 @@ export function useRefreshInView(load: Load<unknown>, ms: number): void {
   }, []);
 }
 
+/** Runs when the window gets the focus back, such as after a call from a terminal. */
+export function useReturn(reload: () => void): void {
+  useEffect(() => {
+    addEventListener("focus", reload);
+    return () => removeEventListener("focus", reload);
+  }, [reload]);
+}
+
 export interface Paged<Item> extends Load<Item[]> {
   /** Null on the last page. */
   older: (() => void) | null;

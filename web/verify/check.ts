@@ -1,8 +1,9 @@
-import { Evidence, KeySet, type Trust } from "../../core/proofs/formats.ts";
+import { Evidence } from "../../core/proofs/formats.ts";
 import { ProofError, type Verdict, verdictOf } from "../../core/proofs/report.ts";
 import { checkFor, inShape, type SavedFile, sortSaved } from "../../core/proofs/saved.ts";
 import { readSavedReply } from "../../core/proofs/saved-reply.ts";
 import { publicApi } from "../api/client.ts";
+import { gatewayKeys } from "../api/trust.ts";
 
 /** Several times the largest part of a pack, or the largest body of a call. */
 const MAX_FILE_MB = 128;
@@ -33,14 +34,6 @@ export async function check({ pasted, files, salt, ...bodies }: Given): Promise<
     if (data.evidence) saved.evidence = inShape(Evidence, data.evidence, "The evidence");
   }
   return verdictOf((report) => run(trust, report));
-}
-
-export async function gatewayKeys(): Promise<Trust> {
-  const [keys, logKey] = await Promise.all([
-    publicApi("GET /.well-known/jwks.json"),
-    publicApi.raw("GET /tlog/key").then((reply) => reply.text()),
-  ]);
-  return { keys: inShape(KeySet, keys, "The key set"), logKey: logKey.trim() };
 }
 
 async function bytesOf(file: File): Promise<Uint8Array> {

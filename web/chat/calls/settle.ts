@@ -1,4 +1,4 @@
-import { type Api, ApiError, publicApi } from "../../api/client.ts";
+import { type Api, isNotFound, publicApi } from "../../api/client.ts";
 import { messageOf } from "../../ui/load.tsx";
 import type { Call } from "../history/shapes.ts";
 import type { Exchange, Finding } from "./check.ts";
@@ -37,7 +37,7 @@ async function awaitReceipt(api: Api, id: string): Promise<string | null> {
   for (const ms of WAITS_MS) {
     await new Promise((resolve) => setTimeout(resolve, ms));
     const record = await api("GET /api/v1/generation", { query: { id } }).catch((error) => {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
+      if (!isNotFound(error)) throw error;
     });
     if (record?.data.provider_name === null) return null;
     if (record) return (await api("GET /api/v1/receipts/{id}", { params: { id } })).data.receipt;

@@ -1,3 +1,4 @@
+import { finderOf } from "../../ui/search.ts";
 import { titleOf } from "./chat.ts";
 import type { Chat } from "./shapes.ts";
 
@@ -9,15 +10,6 @@ export interface Hit {
   /** A turn that has the words, on whichever branch. */
   turnId?: string;
   excerpt?: string;
-}
-
-/** Gives where the first word is, in a text that has every word in any letter case; else -1. */
-export function finderOf(query: string): (text: string) => number {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return (text) => {
-    const lower = text.toLowerCase();
-    return words.every((word) => lower.includes(word)) ? lower.indexOf(words[0] ?? "") : -1;
-  };
 }
 
 export function search(chats: Chat[], query: string): Hit[] {

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { today } from "../../ui/days.ts";
 import { Confirm, Dialog } from "../../ui/dialog.tsx";
 import { download } from "../../ui/download.ts";
 import { ActionButton, Field, Form, textOf } from "../../ui/form.tsx";
@@ -20,7 +21,7 @@ export function HistoryPanel() {
   const { state } = keeper;
   if (state === "unknown") return null;
   async function exportFile() {
-    download(`waybill-chats-${new Date().toISOString().slice(0, 10)}.json`, await keeper.exportFile());
+    download(`waybill-chats-${today()}.json`, await keeper.exportFile());
   }
   const opener = (label: string, dialog: VNode) => (
     <button key={label} type="button" class="quiet" onClick={() => show(dialog)}>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { Badge, Empty } from "../../ui/bits.tsx";
 import { Dialog } from "../../ui/dialog.tsx";
 import { compact, count, perMillion } from "../../ui/format.ts";
-import { finderOf } from "../history/search.ts";
+import { finderOf } from "../../ui/search.ts";
 import type { Settings } from "../history/shapes.ts";
 import { type Model, nameOf, useDesk } from "./context.ts";
 import { Icon, IconButton } from "./icon.tsx";

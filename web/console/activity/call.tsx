@@ -5,8 +5,7 @@ import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
-import { keyName } from "../overview/series.ts";
-import { appName, type Call, OUTCOMES } from "./calls.ts";
+import { appName, type Call, keyName, OUTCOMES } from "./calls.ts";
 import { Receipt } from "./receipt.tsx";
 
 export function CallPage({ id, back }: { id: string; back: string }) {

@@ -1,6 +1,8 @@
+import type { Permission } from "../../../core/keys/permissions.ts";
 import type { Api, DataOf, ReplyOf } from "../../api/client.ts";
 import type { Routes } from "../../api/routes.gen.d.ts";
 import type { Tone } from "../../ui/bits.tsx";
+import { shortened } from "../../ui/format.ts";
 
 export type Call = DataOf<"GET /api/v1/activity/{id}">;
 type Page = Extract<ReplyOf<"GET /api/v1/activity">, { next_cursor: unknown }>;
@@ -38,6 +40,16 @@ export const OUTCOMES: Record<Call["outcome"], { title: string; tone: Tone; mean
 
 export function appName({ site, title }: { site: string | null; title: string | null }): string {
   return title && site ? `${title} (${site})` : (title ?? site ?? "All others");
+}
+
+export function keyName(key: { key_name: string | null; key_hash: string | null }): string {
+  return shortened(key.key_name ?? key.key_hash?.slice(0, 8) ?? "All others");
+}
+
+/** Whose calls the signed-in key reads. */
+export function whoseCalls(may: (permission: Permission) => boolean): string {
+  if (may("read_account")) return "this account";
+  return may("read_team") ? "this team" : "this key";
 }
 
 export function filtersIn(query: URLSearchParams): Filters {

@@ -3,7 +3,7 @@ import { Evidence, RECEIPT_FILE } from "../../../core/proofs/formats.ts";
 import { refute, verdictOf } from "../../../core/proofs/report.ts";
 import { inShape } from "../../../core/proofs/saved.ts";
 import { publicApi } from "../../api/client.ts";
-import { gatewayKeys } from "../../verify/check.ts";
+import { gatewayKeys } from "../../api/trust.ts";
 import type { Call } from "./calls.ts";
 
 /** The gateway is asked only for evidence. Its own verdict is not used. */

@@ -1,13 +1,12 @@
 import { useEffect, useId, useRef } from "preact/hooks";
-import { DAY_MS, isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
+import { daysAgo } from "../../ui/days.ts";
 import { Suggestions } from "../../ui/fields.tsx";
 import { Field } from "../../ui/form.tsx";
 import { useLoad } from "../../ui/load.tsx";
 import { go, hrefOf } from "../../ui/router.ts";
-import { RetentionNote } from "../overview/retention.tsx";
-import { keyName } from "../overview/series.ts";
-import { type Filters, OUTCOMES } from "./calls.ts";
+import { type Filters, keyName, OUTCOMES } from "./calls.ts";
+import { RetentionNote } from "./retention.tsx";
 
 /** The choices are whatever was used in this many days. */
 const CHOICE_DAYS = 360;
@@ -24,7 +23,7 @@ function named(values: (string | null)[] = []): Option[] {
 
 export function FilterBar({ filters }: { filters: Filters }) {
   const { api, may } = useSession();
-  const from = isoTime(Date.now() - CHOICE_DAYS * DAY_MS).slice(0, 10);
+  const from = daysAgo(CHOICE_DAYS);
   const used = useLoad((signal) => api("GET /api/v1/insights", { query: { from }, signal })).value?.data;
   const keys = used?.by_key.flatMap((row): Option[] => (row.key_hash ? [[row.key_hash, keyName(row)]] : []));
   const teams = useLoad(async (signal) =>

@@ -7,9 +7,18 @@ import { hrefOf, usePlace } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
 import { patient } from "../export/patient.ts";
 import { SavingNote, useSaving } from "../export/saving.tsx";
-import { keyName } from "../overview/series.ts";
 import { CallPage } from "./call.tsx";
-import { appName, type Call, type Filters, filtersIn, OUTCOMES, type Query, readCalls } from "./calls.ts";
+import {
+  appName,
+  type Call,
+  type Filters,
+  filtersIn,
+  keyName,
+  OUTCOMES,
+  type Query,
+  readCalls,
+  whoseCalls,
+} from "./calls.ts";
 import { csvOf, jsonOf } from "./files.ts";
 import { FilterBar } from "./filters.tsx";
 import "./activity.css";
@@ -49,10 +58,7 @@ function List({ filters, calls }: { filters: Filters; calls: Paged<Call> }) {
   );
   return (
     <>
-      <Heading
-        title="Activity"
-        lead={`Every call of ${may("read_account") ? "this account" : "this key"}, newest first.`}
-      >
+      <Heading title="Activity" lead={`Every call of ${whoseCalls(may)}, newest first.`}>
         <button type="button" aria-disabled={saving.isBusy} onClick={() => save("csv", csvOf)}>
           Download CSV
         </button>
@@ -93,7 +99,7 @@ function columnsOf(filters: Filters): Column<Call>[] {
     {
       title: "Time",
       cell: (call) => (
-        <a class="activity-time" href={hrefOf(["activity", call.id], filters)}>
+        <a class="unbroken" href={hrefOf(["activity", call.id], filters)}>
           {moment(call.created_at)}
         </a>
       ),

@@ -1,4 +1,4 @@
-import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
+import { type Api, allPages, eachPage, isNotFound } from "../../api/client.ts";
 import type { Part } from "../export/parts.ts";
 
 type Params = { key_hash: string };
@@ -9,7 +9,7 @@ async function* eachAgent(api: Api, signal: AbortSignal, read: (params: Params) 
     try {
       yield* read({ key_hash });
     } catch (error) {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
+      if (!isNotFound(error)) throw error;
     }
   }
 }

@@ -1,4 +1,4 @@
-import { ApiError, allPages, eachPage } from "../../api/client.ts";
+import { allPages, eachPage, isNotFound } from "../../api/client.ts";
 import type { Part } from "../export/parts.ts";
 
 const LARGEST_PAGE = 100;
@@ -8,7 +8,7 @@ async function withVersions(of: object, read: Parameters<typeof allPages<unknown
   try {
     return [{ ...of, versions: await allPages(read) }];
   } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return [];
+    if (isNotFound(error)) return [];
     throw error;
   }
 }

@@ -5,7 +5,7 @@ import { Badge, Empty, Section, type Tone } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { ActionButton } from "../../ui/form.tsx";
 import { moment, usd } from "../../ui/format.ts";
-import { Loaded, Pager, usePaged, useRefresh } from "../../ui/load.tsx";
+import { Loaded, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { type Agent, REFRESH_MS } from "./agent.ts";
 
@@ -26,7 +26,7 @@ export function Sessions(props: { agent: Agent; mayStop: boolean; onChanged(): v
       api("GET /api/v1/sessions", { query: { key_hash: agent.key_hash, cursor, limit: 50 }, signal }),
     [agent.open_sessions],
   );
-  useRefresh(sessions, REFRESH_MS, !document.hidden);
+  useRefreshInView(sessions, REFRESH_MS);
   const [doomed, setDoomed] = useState<Session | null>(null);
   const mayEnd = ({ id, parent, status }: Session) =>
     (status === "open" || status === "spent") &&

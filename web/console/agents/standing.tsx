@@ -51,13 +51,13 @@ export function Spend({ of, window }: { of: Agent; window: Window }) {
   const spent = picoOf(spend.spent_usd);
   if (spend.cap_usd === null)
     return (
-      <p class="agents-spend">
+      <p class="meter">
         {usd(spent)}
         <small>No cap</small>
       </p>
     );
   return (
-    <p class="agents-spend">
+    <p class="meter">
       <Meter spent={spent} limit={picoOf(spend.cap_usd)} label={`${WINDOWS[window]}, of the cap`} />
     </p>
   );

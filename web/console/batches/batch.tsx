@@ -38,7 +38,7 @@ export function Progress({ of: batch }: { of: Batch }) {
   const { total, completed, failed } = batch.request_counts;
   if (batch.status === "failed") return <span class="faint">Nothing ran</span>;
   return (
-    <div class="batches-progress">
+    <div class="meter">
       <span>
         {count(completed)} of {count(total)} served{failed > 0 && `, ${count(failed)} failed`}
       </span>

@@ -1,6 +1,6 @@
 import { checkReceipt } from "../../../core/proofs/check-receipt.ts";
 import { refute, verdictOf } from "../../../core/proofs/report.ts";
-import { gatewayKeys } from "../../verify/check.ts";
+import { gatewayKeys } from "../../api/trust.ts";
 import type { Leg } from "./tool.ts";
 
 /** Whether each leg's receipt is signed, covers its bytes, and states what the page shows. Null if it has none. */

@@ -1,11 +1,10 @@
 import { objectOrEmpty, objectsIn, parseObject } from "../../../core/json/types.ts";
 import { Badge, Section } from "../../ui/bits.tsx";
 import { downloadJson } from "../../ui/download.ts";
-import { exactUsd } from "../../ui/format.ts";
+import { exactUsd, sumOf } from "../../ui/format.ts";
 import { Failure, useLoad } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
-import { sumOf } from "../overview/series.ts";
 import type { Leg } from "./tool.ts";
 
 type Row = Leg & { number: number; isVerified?: boolean | null };

@@ -1,6 +1,6 @@
 import type { Permission } from "../../../core/keys/permissions.ts";
-import { isoTime } from "../../../core/time.ts";
-import { type Api, ApiError, allPages, eachPage } from "../../api/client.ts";
+import { type Api, allPages, eachPage, isNotFound } from "../../api/client.ts";
+import { shiftedMonth } from "../../ui/days.ts";
 import { LARGEST_PAGE, readCalls } from "../activity/calls.ts";
 import { RECORD_PARTS } from "../agent-record/export.ts";
 import { AGENT_PARTS } from "../agents/export.ts";
@@ -147,7 +147,7 @@ async function* schedules(api: Api, signal: AbortSignal): AsyncGenerator<unknown
       yield [{ ...data, runs }];
     } catch (error) {
       // It was deleted after it was listed.
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
+      if (!isNotFound(error)) throw error;
     }
   }
 }
@@ -157,9 +157,6 @@ async function* statements(api: Api, signal: AbortSignal): AsyncGenerator<unknow
   const [first] = (await api("GET /api/v1/ledger", { query: { limit: 1 }, signal })).data;
   if (!first) return;
   const today = (await api("GET /api/v1/insights", { signal })).data.to;
-  const start = new Date(first.created_at.slice(0, 7));
-  for (; start.getTime() <= Date.parse(today); start.setUTCMonth(start.getUTCMonth() + 1)) {
-    const month = isoTime(start.getTime()).slice(0, 7);
+  for (let month = first.created_at.slice(0, 7); month <= today.slice(0, 7); month = shiftedMonth(month, 1))
     yield [(await api("GET /api/v1/statements/{month}", { params: { month }, signal })).data];
-  }
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge } from "../../ui/bits.tsx";
+import { today } from "../../ui/days.ts";
 import { plural } from "../../ui/format.ts";
 import { Heading } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
@@ -15,9 +15,7 @@ export function Export() {
   const [counts, setCounts] = useState<Counts>({});
   const isCounted = saving.isBusy || saving.state.kind === "saved";
   const start = () =>
-    saving.start(`waybill-export-${isoTime(Date.now()).slice(0, 10)}.jsonl`, (signal) =>
-      exportOf(session, signal, setCounts),
-    );
+    saving.start(`waybill-export-${today()}.jsonl`, (signal) => exportOf(session, signal, setCounts));
 
   function stateOf({ type, needs }: Part) {
     if (!session.may(needs)) return <span class="faint">Not with this key</span>;

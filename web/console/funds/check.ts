@@ -2,8 +2,8 @@ import { openerOf } from "../../../core/proofs/receipt.ts";
 import { refute, type Verdict, verdictOf } from "../../../core/proofs/report.ts";
 import { inShape } from "../../../core/proofs/saved.ts";
 import { REFUND_TYPE, RefundClaims } from "../../../core/refunds/claims.ts";
+import { gatewayKeys } from "../../api/trust.ts";
 import { picoOf } from "../../ui/format.ts";
-import { gatewayKeys } from "../../verify/check.ts";
 import type { Refund } from "./refunds.tsx";
 
 export async function checkRefund(refund: Refund, receipt: string): Promise<Verdict> {

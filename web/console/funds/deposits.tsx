@@ -2,13 +2,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
-import { exactUsd, moment, picoOf } from "../../ui/format.ts";
+import { exactUsd, moment, picoOf, sumOf } from "../../ui/format.ts";
 import { Loaded, messageOf, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { isSameHex } from "../../wallet/chain.ts";
-import { sumOf } from "../overview/series.ts";
+import { Hex, Transaction } from "../../wallet/hex.tsx";
 import type { Sent } from "./add.tsx";
-import { Hex, Transaction } from "./hex.tsx";
 
 type Deposit = ItemOf<"GET /api/v1/deposits">;
 

@@ -11,7 +11,7 @@ import { exactUsd, moment, shortened } from "../../ui/format.ts";
 import { Loaded, Pager, useLoad, usePaged } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { Table } from "../../ui/table.tsx";
-import { STATES } from "./payout.tsx";
+import { STATES } from "../../wallet/payout.tsx";
 
 export type Refund = ItemOf<"GET /api/v1/refunds">;
 

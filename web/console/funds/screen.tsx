@@ -2,16 +2,16 @@ import { useEffect, useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Choice, Empty, Section, Stat } from "../../ui/bits.tsx";
 import { exactUsd, picoOf, usd } from "../../ui/format.ts";
-import { Loaded, useLoad } from "../../ui/load.tsx";
+import { Loaded, useLoad, useReturn } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { type Chain, useChain } from "../../wallet/chain.ts";
-import { useReturn } from "../overview/use-return.ts";
 import { ByHand, FromBrowser, LinkFirst, Terms } from "./add.tsx";
 import { Deposits, OnItsWay, useDeposits } from "./deposits.tsx";
 import { LinkDialog } from "./link.tsx";
 import { Refunds } from "./refunds.tsx";
 import { Wallets } from "./wallets.tsx";
 import { Withdrawals } from "./withdrawals.tsx";
+import "./funds.css";
 
 const WAYS = { browser: "From this browser", hand: "By hand" };
 

@@ -9,9 +9,9 @@ import { exactUsd, moment, picoOf, shortened } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { type Chain, networkName } from "../../wallet/chain.ts";
+import { Hex, Transaction } from "../../wallet/hex.tsx";
+import { isOpen, type Payout, PayoutState, PURPOSES } from "../../wallet/payout.tsx";
 import { typedAmount } from "./amount.ts";
-import { Hex, Transaction } from "./hex.tsx";
-import { isOpen, type Payout, PayoutState, PURPOSES } from "./payout.tsx";
 
 type Room = ItemOf<"GET /api/v1/withdrawals/available">;
 

@@ -23,7 +23,7 @@ function Spent({ spent, limit, reset }: { spent: Pico; limit: Pico | null; reset
       </>
     );
   return (
-    <div class="keys-budget">
+    <div class="meter">
       <Meter spent={spent} limit={limit} label="Budget used" />
       <small>{period}</small>
     </div>

@@ -1,9 +1,10 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { exactUsd, usd } from "../../ui/format.ts";
+import { shortDay } from "../../ui/days.ts";
+import { exactUsd, sumOf, usd } from "../../ui/format.ts";
 import { Failure, useLoad } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
-import { type Insights, type Split, seriesOf, shortDay, sumOf } from "./series.ts";
+import { type Insights, type Split, seriesOf } from "./series.ts";
 
 /** The legend has the whole period's spend, or that of the day under the pointer. */
 export function SpendChart({ insights, split }: { insights: Insights; split: Split }) {

@@ -3,10 +3,9 @@ import { allowsModel } from "../../../core/keys/settings.ts";
 import { publicApi } from "../../api/client.ts";
 import { type Session, useSession } from "../../api/session.tsx";
 import { byPrice, canChat } from "../../models/filter.ts";
-import { useLoad } from "../../ui/load.tsx";
+import { useLoad, useReturn } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { Snippets } from "../../ui/snippets.tsx";
-import { useReturn } from "./use-return.ts";
 
 interface Task {
   title: string;

@@ -1,9 +1,10 @@
 import { MAX_RUNWAY_DAYS } from "../../../core/activity/runway.ts";
 import type { DataOf } from "../../api/client.ts";
 import { Stat } from "../../ui/bits.tsx";
+import { shortDay } from "../../ui/days.ts";
 import { compact, count, exactUsd, plural, usd } from "../../ui/format.ts";
 import { hrefOf } from "../../ui/router.ts";
-import { type Insights, keptDays, shortDay } from "./series.ts";
+import { type Insights, keptDays } from "./series.ts";
 
 type Runway = NonNullable<Insights["runway"]>;
 type Key = DataOf<"GET /api/v1/key">;

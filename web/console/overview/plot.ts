@@ -1,7 +1,8 @@
 import uPlot from "uplot";
 import { usdNumber } from "../../../core/money/pico.ts";
-import { usd } from "../../ui/format.ts";
-import { type Series, shortDay, sumOf } from "./series.ts";
+import { shortDay } from "../../ui/days.ts";
+import { sumOf, usd } from "../../ui/format.ts";
+import type { Series } from "./series.ts";
 
 const WIDEST_BAR_PX = 44;
 const AXIS_GAP_PX = 12;

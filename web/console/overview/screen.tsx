@@ -1,17 +1,17 @@
-import { DAY_MS, isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Choice, Empty, Section } from "../../ui/bits.tsx";
-import { Loaded, useLoad } from "../../ui/load.tsx";
+import { daysAgo, today } from "../../ui/days.ts";
+import { Loaded, useLoad, useReturn } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
+import { keyName, whoseCalls } from "../activity/calls.ts";
+import { RetentionNote } from "../activity/retention.tsx";
 import { OwnAgentNote } from "../agents/own-note.tsx";
 import { SpendChart } from "./chart.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Figures } from "./figures.tsx";
 import { Ranking } from "./ranking.tsx";
-import { RetentionNote } from "./retention.tsx";
-import { type Insights, keptDays, keyName, SPLITS, type Split } from "./series.ts";
-import { useReturn } from "./use-return.ts";
+import { type Insights, keptDays, SPLITS, type Split } from "./series.ts";
 import "uplot/dist/uPlot.min.css";
 import "./overview.css";
 
@@ -32,10 +32,9 @@ export function Overview() {
     go(hrefOf(["overview"], { ...view, ...change }), { replace: true });
   const load = useLoad(
     async (signal) => {
-      const dayAgo = (days: number) => isoTime(Date.now() - days * DAY_MS).slice(0, 10);
       const [insights, own] = await Promise.all([
         api("GET /api/v1/insights", {
-          query: { from: dayAgo(Number(view.days) - 1), to: dayAgo(0) },
+          query: { from: daysAgo(Number(view.days) - 1), to: today() },
           signal,
         }),
         may("read_account") ? null : api("GET /api/v1/key", { signal }),
@@ -48,10 +47,7 @@ export function Overview() {
 
   return (
     <>
-      <Heading
-        title="Overview"
-        lead={`What ${may("read_account") ? "this account" : may("read_team") ? "this team" : "this key"} has spent, and on what. Days are in UTC.`}
-      >
+      <Heading title="Overview" lead={`What ${whoseCalls(may)} has spent, and on what. Days are in UTC.`}>
         <Choice label="Period" options={PERIODS} value={view.days} onChange={(days) => show({ days })} />
       </Heading>
       <OwnAgentNote />

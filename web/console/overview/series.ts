@@ -1,5 +1,6 @@
 import type { DataOf } from "../../api/client.ts";
-import { shortened } from "../../ui/format.ts";
+import { sumOf } from "../../ui/format.ts";
+import { keyName } from "../activity/calls.ts";
 
 export type Insights = DataOf<"GET /api/v1/insights">;
 
@@ -12,16 +13,6 @@ export interface Series {
   picos: bigint[];
   /** The CSS variable of its colour. */
   colour: string;
-}
-
-export function keyName({
-  key_name,
-  key_hash,
-}: {
-  key_name: string | null;
-  key_hash: string | null;
-}): string {
-  return shortened(key_name ?? key_hash?.slice(0, 8) ?? "All others");
 }
 
 /** How many of the period's days retention has left. */
@@ -43,13 +34,4 @@ export function seriesOf({ by_day, by_model, by_key }: Insights, split: Split): 
   if (named.length === rows.length) return named;
   const picos = totals.map((total, day) => total - sumOf(named.map((series) => series.picos[day] ?? 0n)));
   return [...named, { name: "All others", picos, colour: "--series-rest" }];
-}
-
-export function sumOf(picos: bigint[]): bigint {
-  return picos.reduce((sum, pico) => sum + pico, 0n);
-}
-
-/** Such as "Dec 26", for a UTC day. */
-export function shortDay(day: string): string {
-  return new Date(day).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
 }

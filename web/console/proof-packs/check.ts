@@ -1,6 +1,6 @@
 import { type Verdict, verdictOf } from "../../../core/proofs/report.ts";
 import { checkPack } from "../../../core/statements/check.ts";
-import { gatewayKeys } from "../../verify/check.ts";
+import { gatewayKeys } from "../../api/trust.ts";
 import type { Pack, Progress } from "./pack.ts";
 
 /** Checks the very files that will be saved, one at a time. */

@@ -2,12 +2,12 @@ import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Section } from "../../ui/bits.tsx";
 import { Checked } from "../../ui/checked.tsx";
+import { dayName, utcTime } from "../../ui/days.ts";
 import { download } from "../../ui/download.ts";
 import { ActionButton } from "../../ui/form.tsx";
 import { count, exactUsd, plural } from "../../ui/format.ts";
 import { Failure, useLoad } from "../../ui/load.tsx";
 import { Table } from "../../ui/table.tsx";
-import { dayName, utcTime } from "../statements/period.tsx";
 import { fetchPack, type Pack, type Progress, type Wanted } from "./pack.ts";
 
 /** Chromium drops downloads that come faster than ten a second. */

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
 import { Choice, Empty } from "../../ui/bits.tsx";
+import { daysOf, today } from "../../ui/days.ts";
 import { Form, textOf } from "../../ui/form.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { usePlace } from "../../ui/router.ts";
-import { DayFields, daysOf, MonthField, monthIn, today } from "../statements/period.tsx";
+import { DayFields, MonthField, monthIn } from "../statements/period.tsx";
 import { Fetched } from "./fetched.tsx";
 import type { Wanted } from "./pack.ts";
 

@@ -1,10 +1,10 @@
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Section } from "../../ui/bits.tsx";
+import { shortDay } from "../../ui/days.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { type Column, RowActions, Table } from "../../ui/table.tsx";
 import { appName } from "../activity/calls.ts";
-import { shortDay } from "../overview/series.ts";
 
 type App = ItemOf<"GET /api/v1/apps">;
 

@@ -6,7 +6,7 @@ import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { appName } from "../activity/calls.ts";
-import { RetentionNote } from "../overview/retention.tsx";
+import { RetentionNote } from "../activity/retention.tsx";
 import { usePeriod } from "../reports/period.tsx";
 import { KeptApps } from "./apps.tsx";
 import "./rankings.css";

@@ -1,7 +1,8 @@
-import { DAY_MS, isoTime } from "../../../core/time.ts";
 import { useSession } from "../../api/session.tsx";
 import { Choice } from "../../ui/bits.tsx";
+import { daysAgo, today } from "../../ui/days.ts";
 import { go, hrefOf, usePlace } from "../../ui/router.ts";
+import { whoseCalls } from "../activity/calls.ts";
 
 const PERIODS = { "1": "Today", "7": "7 days", "30": "30 days", "90": "90 days" };
 type Days = keyof typeof PERIODS;
@@ -11,11 +12,10 @@ export function usePeriod(screen: string) {
   const { may } = useSession();
   const asked = usePlace().query.get("days") ?? "";
   const days = Object.hasOwn(PERIODS, asked) ? (asked as Days) : "30";
-  const dayAgo = (count: number) => isoTime(Date.now() - count * DAY_MS).slice(0, 10);
   const show = (days: Days) => go(hrefOf([screen], { days }), { replace: true });
   return {
-    query: { from: dayAgo(Number(days) - 1), to: dayAgo(0) },
+    query: { from: daysAgo(Number(days) - 1), to: today() },
     choice: <Choice label="Period" options={PERIODS} value={days} onChange={show} />,
-    whose: may("read_account") ? "this account" : may("read_team") ? "this team" : "this key",
+    whose: whoseCalls(may),
   };
 }

@@ -1,13 +1,13 @@
 import type { DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty, Section, Stat } from "../../ui/bits.tsx";
+import { shortDay } from "../../ui/days.ts";
 import { count, duration, words } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
-import { RetentionNote } from "../overview/retention.tsx";
-import { shortDay } from "../overview/series.ts";
+import { RetentionNote } from "../activity/retention.tsx";
 import { usePeriod } from "./period.tsx";
 
 type Report = DataOf<"GET /api/v1/reliability">;

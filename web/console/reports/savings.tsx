@@ -5,7 +5,7 @@ import { count, exactUsd, plural, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
-import { RetentionNote } from "../overview/retention.tsx";
+import { RetentionNote } from "../activity/retention.tsx";
 import { usePeriod } from "./period.tsx";
 
 type Report = DataOf<"GET /api/v1/savings">;

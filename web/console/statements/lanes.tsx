@@ -1,11 +1,10 @@
 import { useSession } from "../../api/session.tsx";
 import { Empty, Section, Stat } from "../../ui/bits.tsx";
+import { daysOf, monthName } from "../../ui/days.ts";
 import { downloadJson } from "../../ui/download.ts";
-import { count, plural, usd } from "../../ui/format.ts";
+import { alignedUsd, count, plural, usd } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Table } from "../../ui/table.tsx";
-import { alignedUsd } from "./amounts.ts";
-import { daysOf, monthName } from "./period.tsx";
 
 /** A call's lane, provider and model go with its receipt. */
 const UNKNOWN = "No longer known";

@@ -1,8 +1,7 @@
 import type { DataOf } from "../../api/client.ts";
-import { count } from "../../ui/format.ts";
+import { dayName, daysOf, monthName, utcTime } from "../../ui/days.ts";
+import { alignedUsd, count } from "../../ui/format.ts";
 import { useKeyNames } from "../keys/key.ts";
-import { alignedUsd } from "./amounts.ts";
-import { dayName, daysOf, monthName, utcTime } from "./period.tsx";
 
 export type Saved = DataOf<"GET /api/v1/statements/{month}">;
 type Statement = Saved["statement"];

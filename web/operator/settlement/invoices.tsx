@@ -6,7 +6,8 @@ import { Field, Form, textOf } from "../../ui/form.tsx";
 import { exactUsd, moment } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
 import { Table } from "../../ui/table.tsx";
-import { DELAYS, type Invoice, nameOf, shortWallet } from "./words.tsx";
+import { Hex } from "../../wallet/hex.tsx";
+import { DELAYS, type Invoice, nameOf } from "./words.tsx";
 
 const ROWS = 20;
 const BADGES = {
@@ -103,7 +104,11 @@ function statusOf({ status, wallet, reference, delay }: Invoice) {
   return (
     <>
       <Badge tone={tone}>{words}</Badge>
-      {wallet && <small>To {shortWallet(wallet)}</small>}
+      {wallet && (
+        <small>
+          To <Hex of={wallet} />
+        </small>
+      )}
       {(delay || reference) && <small>{delay ? DELAYS[delay] : reference}</small>}
     </>
   );

@@ -5,8 +5,9 @@ import { Confirm } from "../../ui/dialog.tsx";
 import { usd } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged } from "../../ui/load.tsx";
 import { RowActions, Table } from "../../ui/table.tsx";
+import { Hex } from "../../wallet/hex.tsx";
 import { TermsForm } from "./terms-form.tsx";
-import { DELAYS, EVERY, nameOf, type Payee, shortWallet } from "./words.tsx";
+import { DELAYS, EVERY, nameOf, type Payee } from "./words.tsx";
 
 /** It reads the balances again when `invoicesPaid` changes. */
 export function Payees({ invoicesPaid }: { invoicesPaid: number }) {
@@ -77,7 +78,15 @@ export function Payees({ invoicesPaid }: { invoicesPaid: number }) {
 function termsOf({ every, wallet, royalty_bps, ended, delay }: Payee) {
   return (
     <>
-      {EVERY[every]}, {wallet ? <>to {shortWallet(wallet)}</> : "by invoice"} {ended && <Badge>Ended</Badge>}
+      {EVERY[every]},{" "}
+      {wallet ? (
+        <>
+          to <Hex of={wallet} />
+        </>
+      ) : (
+        "by invoice"
+      )}{" "}
+      {ended && <Badge>Ended</Badge>}
       {royalty_bps ? <small>{royalty_bps / 100}% of what is charged</small> : null}
       {delay && <small>{DELAYS[delay]}</small>}
     </>

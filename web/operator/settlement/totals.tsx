@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { dayOf, periodOfMonth } from "../../../core/statements/period.ts";
 import { useSession } from "../../api/session.tsx";
 import { Empty, Section, Stat } from "../../ui/bits.tsx";
+import { daysOf, monthName, monthsBackTo, shiftedMonth, thisMonth } from "../../ui/days.ts";
 import { download } from "../../ui/download.ts";
 import { Options } from "../../ui/fields.tsx";
 import { ActionButton } from "../../ui/form.tsx";
@@ -14,18 +14,14 @@ const [MONTHS, ROWS, LARGEST_PAGE] = [24, 20, 1000];
 
 /** By YYYY-MM, newest first. */
 function recentMonths(): Record<string, string> {
-  const now = new Date();
-  const firsts = Array.from({ length: MONTHS }, (_, ago) =>
-    Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - ago),
-  );
-  const format = new Intl.DateTimeFormat(undefined, { month: "long", year: "numeric", timeZone: "UTC" });
-  return Object.fromEntries(firsts.map((first) => [dayOf(first).slice(0, 7), format.format(first)]));
+  const months = monthsBackTo(shiftedMonth(thisMonth(), 1 - MONTHS));
+  return Object.fromEntries(months.map((month) => [month, monthName(month)]));
 }
 
 export function Totals() {
   const { api } = useSession();
-  const [month, setMonth] = useState(dayOf(Date.now()).slice(0, 7));
-  const period = periodOfMonth(month);
+  const [month, setMonth] = useState(thisMonth);
+  const period = daysOf(month);
   const read = (limit: number, cursor: string | undefined, signal: AbortSignal) =>
     api(ROUTE, { query: { ...period, by: "period", limit, cursor }, signal });
   const sums = useLoad(async (signal) => (await read(1, undefined, signal)).total, [month]);

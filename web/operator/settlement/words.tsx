@@ -32,7 +32,3 @@ export function nameOf({ kind, name }: Payee | Invoice) {
     </>
   );
 }
-
-export function shortWallet(wallet: string) {
-  return <code title={wallet}>{`${wallet.slice(0, 8)}…${wallet.slice(-6)}`}</code>;
-}

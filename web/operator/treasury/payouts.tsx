@@ -1,7 +1,5 @@
 import { useState } from "preact/hooks";
 import { useSession } from "../../api/session.tsx";
-import { Hex, Transaction } from "../../console/funds/hex.tsx";
-import { type Delay, type Payout, PayoutState, PURPOSES, STATES } from "../../console/funds/payout.tsx";
 import { Empty, Section } from "../../ui/bits.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { Options } from "../../ui/fields.tsx";
@@ -9,6 +7,8 @@ import { exactUsd, moment, shortened } from "../../ui/format.ts";
 import { Loaded, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { RowActions, Table } from "../../ui/table.tsx";
+import { Hex, Transaction } from "../../wallet/hex.tsx";
+import { type Delay, type Payout, PayoutState, PURPOSES, STATES } from "../../wallet/payout.tsx";
 
 const REFRESH_MS = 15_000;
 const PAGE_SIZE = 25;
@@ -35,7 +35,7 @@ function purposeOf({ purpose, account_id, created_at }: Payout) {
   return (
     <>
       {account_id ? <a href={hrefOf(["accounts", account_id])}>{PURPOSES[purpose]}</a> : PURPOSES[purpose]}
-      <small class="funds-unbroken">{moment(created_at)}</small>
+      <small class="unbroken">{moment(created_at)}</small>
     </>
   );
 }

@@ -1,9 +1,8 @@
 import type { DataOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
-import { alignedUsd } from "../../console/statements/amounts.ts";
 import { Badge, Empty, Facts, Section, Stat } from "../../ui/bits.tsx";
 import { ActionButton } from "../../ui/form.tsx";
-import { count, exactUsd, moment, picoOf, words } from "../../ui/format.ts";
+import { alignedUsd, count, exactUsd, moment, picoOf, words } from "../../ui/format.ts";
 import { Loaded, useLoad } from "../../ui/load.tsx";
 import { Heading } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
@@ -26,7 +25,7 @@ export function Treasury() {
           <Empty title="This gateway has no chain">
             To take deposits and x402 payments, set <code>CHAIN_RPC_URL</code>, <code>CHAIN_ID</code>,{" "}
             <code>CHAIN_TOKEN</code> and <code>CHAIN_TREASURY</code>. To try it on your own machine, run{" "}
-            <code class="funds-unbroken">npm start -- --chain</code>.
+            <code class="unbroken">npm start -- --chain</code>.
           </Empty>
         )}
       </Loaded>

@@ -49,7 +49,9 @@ export function Sheet({ draft, fault, onChange }: SheetProps) {
             .map((line) => (
               <Written
                 key={`${line.sentence.name} ${placeOf(draft, line)}`}
-                {...{ draft, line, onChange }}
+                draft={draft}
+                line={line}
+                onChange={onChange}
                 fault={fault?.line === line ? fault : null}
                 onRemove={() => remove(line)}
               />

@@ -1,11 +1,10 @@
-import { CopyButton } from "../../ui/code.tsx";
-import { shortened } from "../../ui/format.ts";
-import "./funds.css";
+import { CopyButton } from "../ui/code.tsx";
+import { shortened } from "../ui/format.ts";
 
 /** An address or a transaction's hash, by its two ends. */
 export function Hex({ of }: { of: string }) {
   return (
-    <code class="funds-unbroken" title={of}>
+    <code class="unbroken" title={of}>
       {shortened(of)}
     </code>
   );
@@ -14,7 +13,7 @@ export function Hex({ of }: { of: string }) {
 export function Transaction({ hash }: { hash: string | null }) {
   if (!hash) return null;
   return (
-    <span class="funds-unbroken">
+    <span class="unbroken">
       <Hex of={hash} /> <CopyButton text={hash} />
     </span>
   );

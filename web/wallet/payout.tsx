@@ -1,5 +1,5 @@
-import type { ItemOf } from "../../api/client.ts";
-import { Badge, type Tone } from "../../ui/bits.tsx";
+import type { ItemOf } from "../api/client.ts";
+import { Badge, type Tone } from "../ui/bits.tsx";
 
 export type Payout = ItemOf<"GET /api/v1/withdrawals">;
 export type Delay = NonNullable<Payout["delay"]>;
