@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { TEMPLATES } from "../../core/agents/templates.ts";
+import { ASKS, buttonsIn, field, hasFocus, openAt, rowOf, tab } from "../support/agent-screens.ts";
 import {
   A_CENT,
   APPROVALS,
@@ -23,67 +24,6 @@ let model = "";
 beforeAll(async () => {
   ({ model } = await gateway.offer({ spec: A_CENT }));
 });
-
-const FULL = {
-  models: { allow: ["anthropic/*", "<b>,x</b>"], deny: [] },
-  lanes: ["attested", "public"],
-  tools: { allow: [], deny: ["shell*", "w".repeat(200)] },
-  caps: {
-    per_request_usd: 1e-7,
-    per_hour_usd: 10,
-    per_day_usd: 40,
-    per_week_usd: 1500,
-    max_output_tokens: 32_000,
-  },
-  work_hours: {
-    time_zone: "Europe/Paris",
-    days: ["mon", "fri"],
-    start: "08:00",
-    end: "24:00",
-    outside: "ask",
-  },
-  approval: {},
-  breakers: {
-    spend_per_minute_usd: 3,
-    requests_per_minute: 100,
-    denials_per_10_minutes: 10,
-    models_per_hour: 4,
-  },
-  actions: {
-    allow: ["pay.*"],
-    ask: ["pay.card"],
-    targets: { deny: ["*.test"] },
-    per_action_usd: 200,
-    per_day_usd: 500,
-    per_hour: 20,
-    ask_above_usd: 50,
-  },
-  on_breach: "deny",
-  autonomy: { rungs: [{ after_days: 7, multiplier: 1.15 }], reset_on: ["stop"] },
-};
-
-const ASKS = { approval: { above_usd: 0.005 }, caps: { per_day_usd: 2 }, actions: { ask: ["pay.*"] } };
-
-/** Signs in and opens an address. `refused` gathers each request that the gateway turns down. */
-async function openAt({ key }, address) {
-  const page = await browser.open("/icon.svg");
-  const refused = [];
-  page.on("response", (reply) => reply.status() >= 400 && refused.push(reply.url()));
-  await page.goto(`/console#key=${key}`);
-  await button(page, "Sign out").waitFor();
-  await page.goto(`/console#/${address}`);
-  return Object.assign(page, { refused });
-}
-
-const field = (within, name) => within.getByLabel(name, { exact: true });
-const tab = (page, name) => page.getByRole("radio", { name, exact: true }).check();
-const rowOf = (page, name) => page.getByRole("row").filter({ hasText: name });
-const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
-const policyOf = async (owner, { path }) => (await owner.data("GET", path)).policy;
-const buttonsIn = (page) => () =>
-  page
-    .locator("main button:visible")
-    .evaluateAll((all) => all.map((one) => one.ariaLabel ?? one.textContent));
 
 async function shownKey(page) {
   await page.getByText("cannot show it again").waitFor();
@@ -209,169 +149,6 @@ test("the list shows each state, and stops and resumes one agent or all", async 
   await page.getByRole("heading", { name: "Approvals" }).waitFor();
 });
 
-test("a full rulebook reads as sentences, and keeps its hash through the editor and its JSON view", async () => {
-  const account = await gateway.account();
-  const agent = await addAgent(account, FULL, { name: "W".repeat(100) });
-  const { sha256 } = await account.data("GET", agent.path);
-  const page = await openAt(account, `agents/${agent.hash}`);
-  for (const sentence of [
-    "It may spend $0.0000001 on one call.",
-    "It may spend $1,500.00 in any week.",
-    'It may use only the models anthropic/*, "<b>,x</b>".',
-    "It may declare no tool.",
-    "It works from 08:00 to 24:00 by the clock in Europe/Paris.",
-    "Outside those hours it must ask.",
-  ])
-    await page.getByText(sentence).waitFor();
-  await inspect(page, "agent");
-
-  await button(page, "Edit").click();
-  await inspect(page, "agent-editor");
-  await tab(page, "JSON");
-  expect(JSON.parse(await field(page, "Rulebook as JSON").inputValue())).toEqual(FULL);
-  await inspect(page, "agent-json");
-  await tab(page, "Sentences");
-  await button(page, "Save rulebook").click();
-  await button(page, "Edit").waitFor();
-  expect((await account.data("GET", agent.path)).sha256).toBe(sha256);
-  expect(page.refused).toEqual([]);
-});
-
-test("a rule is written by keyboard, refused at its sentence, tried as a draft, saved and undone", async () => {
-  const account = await gateway.account();
-  const agent = await addAgent(account, { caps: { per_week_usd: 9 } });
-  const page = await openAt(account, `agents/${agent.hash}`);
-  const press = async (name) => {
-    await tabTo(page, button(page, name));
-    await page.keyboard.press("Enter");
-  };
-  await press("Edit");
-  await press("Add: Daily cap");
-  await expect.poll(() => hasFocus(field(page, "Daily cap"))).toBe(true);
-  await page.keyboard.type("1,50");
-  await press("Remove: Weekly cap");
-  await expect.poll(() => hasFocus(button(page, "Add: Weekly cap"))).toBe(true);
-  await press("Add: Working days");
-  await press("Save rulebook");
-  const line = page.locator(".rulebook-line").filter({ hasText: "in any day" });
-  await line.getByRole("alert").getByText("Daily cap: must be a USD amount").waitFor();
-  expect(await hasFocus(field(page, "Daily cap"))).toBe(true);
-  await inspect(page, "agent-editor-fault");
-  await field(page, "Daily cap").fill("1.50");
-  await button(page, "Remove: Working hours").click();
-
-  await field(page, "Model").fill(model);
-  await field(page, "Worst case in USD").fill("2");
-  await button(page, "Try it").click();
-  await page.getByText("It would be refused.").waitFor();
-  await inspect(page, "agent-dry-run");
-  await tab(page, "Sessions");
-  await tab(page, "Rulebook");
-  await account.data("PUT", `${agent.path}/policy`, { caps: { per_week_usd: 8 } });
-  await page.getByText("changed since you began").waitFor();
-  await press("Save rulebook");
-  await page.getByText("It may spend $1.50 in any day.").waitFor();
-  await expect.poll(() => hasFocus(button(page, "Edit"))).toBe(true);
-  expect(await policyOf(account, agent)).toEqual({ caps: { per_day_usd: 1.5 } });
-
-  await tab(page, "Versions");
-  await page.getByRole("article").filter({ hasText: "$9.00" }).getByRole("button").click();
-  await page.getByRole("article").filter({ hasText: "Restored" }).getByText("In force").waitFor();
-  await inspect(page, "agent-versions");
-  expect(await policyOf(account, agent)).toEqual({ caps: { per_week_usd: 9 } });
-});
-
-test("JSON that is wrong is named and kept, and JSON that is right is saved", async () => {
-  const account = await gateway.account();
-  const agent = await addAgent(account);
-  const page = await openAt(account, `agents/${agent.hash}`);
-  await button(page, "Edit").click();
-  await tab(page, "JSON");
-  const json = field(page, "Rulebook as JSON");
-  await field(page, "Model").fill(model);
-  await json.fill("{");
-  await field(page, "Model").waitFor({ state: "hidden" });
-  await button(page, "Save rulebook").click();
-  await page.getByText("This is not JSON").waitFor();
-  await json.fill('{"caps": {"per_month_usd": 1}}');
-  await page.getByRole("radio", { name: "Sentences" }).click();
-  await page.getByText("caps.per_month_usd: is not a known field").waitFor();
-  expect(await json.inputValue()).toContain("per_month_usd");
-  expect(await page.getByRole("radio", { name: "JSON" }).isChecked()).toBe(true);
-  await json.fill('\uFEFF{"actions": {"ask": ["pay.*"]}}\r\n');
-  expect(await field(page, "Model").inputValue()).toBe(model);
-  await button(page, "Save rulebook").click();
-  await page.getByText("It must ask before the actions pay.*.").waitFor();
-  await tab(page, "An action");
-  await field(page, "Action").fill("pay.bank");
-  await button(page, "Try it").click();
-  await page.getByText("It would need an approval.").waitFor();
-});
-
-test("numbers are typed key by key, and a rung that is removed takes no other with it", async () => {
-  const account = await gateway.account();
-  const rungs = [3, 7, 14].map((after_days) => ({ after_days, multiplier: after_days }));
-  const agent = await addAgent(account, { ...FULL, autonomy: { rungs } });
-  const page = await openAt(account, `agents/${agent.hash}`);
-  await button(page, "Edit").click();
-  await button(page, "Remove: Rung 2").click();
-  for (const [name, keys] of Object.entries({ "Multiplier 1": "1.05", "Hourly cap": "10.50" })) {
-    await field(page, name).clear();
-    await field(page, name).pressSequentially(keys, { delay: 30 });
-  }
-  await button(page, "Save rulebook").click();
-  await button(page, "Edit").waitFor();
-  expect(await policyOf(account, agent)).toEqual({
-    ...FULL,
-    caps: { ...FULL.caps, per_hour_usd: 10.5 },
-    autonomy: { rungs: [{ after_days: 3, multiplier: 1.05 }, rungs[2]] },
-  });
-});
-
-test("a playbook is made, followed, edited, restored and deleted", async () => {
-  const account = await gateway.account();
-  const agent = await addAgent(account, {}, { name: HOSTILE });
-  const page = await openScreen(browser, account.key, "Playbooks");
-  await button(page, "New playbook").click();
-  await field(page, "Name").fill(HOSTILE);
-  await field(page, "Start from").waitFor();
-  await submit(page, "Create playbook");
-  await page.getByText("Version 1, with 0 followers.").waitFor();
-
-  await page.goto(`/console#/agents/${agent.hash}`);
-  await button(page, "Follow a playbook").click();
-  await submit(page, "Save");
-  await button(page, "Change playbook").waitFor();
-  expect(await button(page, "Edit").count()).toBe(0);
-  await page.getByRole("link", { name: HOSTILE }).click();
-  await button(page, "Edit").click();
-  await field(page, "Denial breaker").fill("501");
-  await button(page, "Save playbook").click();
-  await page
-    .locator(".rulebook-line")
-    .getByText(/^Denial breaker: .*500/)
-    .waitFor();
-  await field(page, "Denial breaker").fill("5");
-  await button(page, "Save playbook").click();
-  await page.getByText("Version 2, with 1 follower.").waitFor();
-  await page.getByRole("list", { name: "Followers" }).getByText(HOSTILE).waitFor();
-  expect((await policyOf(account, agent)).breakers.denials_per_10_minutes).toBe(5);
-  await inspect(page, "playbook");
-  await page.getByRole("button", { name: /^Restore/ }).click();
-  await page.getByText("Version 3").waitFor();
-
-  await goTo(page, "Playbooks");
-  await inspect(page, "playbooks");
-  await page.getByRole("link", { name: HOSTILE }).click();
-  await button(page, "Delete").click();
-  await submit(page, "Delete playbook");
-  await page.getByText("No playbooks yet").waitFor();
-  expect(await account.data("GET", agent.path)).toMatchObject({
-    policy: TEMPLATES[0].rulebook,
-    playbook_id: null,
-  });
-});
-
 test("requests arrive in the inbox by themselves, and are approved, denied and allowed", async () => {
   const account = await gateway.account();
   const agent = await addAgent(account, ASKS, { name: HOSTILE });
@@ -414,7 +191,7 @@ test("approvers, the quiet alert and sessions are managed from an agent's page",
   const viewer = await addMember(gateway, account, team, "viewer", HOSTILE);
   const agent = await addAgent(account, ASKS, { team_id: team.id });
   const session = await openSession(agent, { name: HOSTILE, budget_usd: 0.5, metadata: { run: HOSTILE } });
-  const page = await openAt(account, `agents/${agent.hash}?tab=oversight`);
+  const page = await openAt(browser, account, `agents/${agent.hash}?tab=oversight`);
   await button(page, "Change the approvers").click();
   await page.getByLabel(`${HOSTILE} (Viewer)`).check();
   await inspect(page, "agent-approvers");
@@ -441,7 +218,7 @@ test("approvers, the quiet alert and sessions are managed from an agent's page",
   await page.goto("/console#/approvals");
   await page.getByText("You are not one of this agent's approvers.").waitFor();
   expect(await buttonsIn(page)()).toEqual([]);
-  await expect.poll(buttonsIn(await openAt(viewer, "approvals"))).toEqual(["Approve", "Deny"]);
+  await expect.poll(buttonsIn(await openAt(browser, viewer, "approvals"))).toEqual(["Approve", "Deny"]);
 });
 
 test("a team's admin answers its agent's request, which its dev can only read and another team cannot see", async () => {
@@ -451,11 +228,11 @@ test("a team's admin answers its agent's request, which its dev can only read an
   const agent = await addAgent(account, ASKS, { team_id: team.id });
   const id = await askFor(agent, model);
 
-  const outside = await openAt(await addMember(gateway, account, other, "admin"), "approvals");
+  const outside = await openAt(browser, await addMember(gateway, account, other, "admin"), "approvals");
   await outside.getByText("Nothing is waiting").waitFor();
-  const dev = await openAt(await addMember(gateway, account, team, "dev"), "approvals");
+  const dev = await openAt(browser, await addMember(gateway, account, team, "dev"), "approvals");
   await dev.getByText("You are not one of this agent's approvers.").waitFor();
-  const page = await openAt(admin, "approvals");
+  const page = await openAt(browser, admin, "approvals");
   await button(page, "Approve").click();
   await dev.getByText("The agent can now send this one request again.").waitFor();
   expect((await agent.chat(model, {}, approved(id))).status).toBe(200);
@@ -481,7 +258,7 @@ test("each role has only the controls that it can use", async () => {
     [dev, ["Stop all", "Stop mine"], ["Try it"]],
     [viewer, [], ["Try it"]],
   ]) {
-    const page = await openAt(member, "agents");
+    const page = await openAt(browser, member, "agents");
     await page.getByRole("link", { name: "theirs" }).waitFor();
     await expect.poll(buttonsIn(page)).toEqual(inList);
     await page.goto(`/console#/agents/${agent.hash}`);
@@ -508,7 +285,7 @@ test("a key with a rulebook manages nothing, a session sees its agent, and neith
     return titles.join();
   }
 
-  const leashed = await openAt(agent, "overview");
+  const leashed = await openAt(browser, agent, "overview");
   await leashed.getByRole("link", { name: "Its rules" }).click();
   await leashed.getByText("It may spend $3.00 in any day.").waitFor();
   expect(await buttonsIn(leashed)()).toEqual(["Try it"]);
@@ -523,7 +300,7 @@ test("a key with a rulebook manages nothing, a session sees its agent, and neith
   await leashed.getByText("This key can manage nothing").waitFor();
   expect(await visitAll(leashed)).not.toMatch(/Provider keys|Schedules|Webhooks/);
 
-  const page = await openAt(session, "overview");
+  const page = await openAt(browser, session, "overview");
   await inspect(page, "overview-session");
   await page.getByRole("link", { name: "The session's own budget" }).click();
   await page.getByRole("heading", { name: "scout" }).waitFor();
