@@ -38,10 +38,11 @@ export async function connect(config: Config, { url, token }: Endpoint, signal: 
   const request = async (input: RequestInfo | URL, init: RequestInit | undefined, ends: AbortSignal) => {
     // A card often has the agent's inner address. And the token must go to no host but the operator's choice.
     const { pathname, search } = new URL(String(input));
+    const target = Object.assign(new URL(new URL(url).origin), { pathname, search });
     const headers = Object.fromEntries(new Headers(init?.headers));
     status = null;
     const response = await send(config, {
-      url: new URL(url).origin + pathname + search,
+      url: target.href,
       chosenBy: "operator",
       headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
       setHeaders: Object.fromEntries(
