@@ -16,7 +16,7 @@ const [BUTTON_DIGITS, TYPED_DIGITS] = [32, 8];
 const agentsOf = (ctx: Context, link: Linked) => decideAt(ctx, link.accountId, "listAgents", link.actor);
 
 function listed(link: Linked, agents: AgentView[], none: string): Reply {
-  if (agents.length === 0) return { text: none };
+  if (agents.length === 0) return { text: none, inert: ANY_QUOTE };
   const shown = agents.slice(0, MAX_LISTED);
   const more =
     agents.length > shown.length
@@ -83,6 +83,7 @@ export async function stop(ctx: Context, link: Linked, typed: string): Promise<R
   const isChanged = await decideAt(ctx, link.accountId, "stopAgent", { hash, actor: link.actor }, order);
   return {
     text: `${quoted(name)} ${isChanged ? `is stopped${untilInWords(order)}` : "was already stopped"}.`,
+    inert: ANY_QUOTE,
   };
 }
 
@@ -100,7 +101,7 @@ export async function offerResume(ctx: Context, link: Linked, typed: string): Pr
 export async function resume(ctx: Context, link: Linked, typed: string): Promise<Reply> {
   const { keyHash: hash, name } = onlyOne(await agentsOf(ctx, link), typed);
   const isChanged = await decideAt(ctx, link.accountId, "resumeAgent", { hash, actor: link.actor });
-  return { text: `${quoted(name)} ${isChanged ? "is resumed" : "was not stopped"}.` };
+  return { text: `${quoted(name)} ${isChanged ? "is resumed" : "was not stopped"}.`, inert: ANY_QUOTE };
 }
 
 export async function stopAll(ctx: Context, link: Linked, duration: string): Promise<Reply> {

@@ -1,7 +1,7 @@
 import { fail } from "../../core/errors.ts";
 import { button, type Reply } from "../../core/telegram/buttons.ts";
 import type { Command } from "../../core/telegram/update.ts";
-import { HELP } from "../../core/telegram/words.ts";
+import { ANY_QUOTE, HELP } from "../../core/telegram/words.ts";
 import { findLink } from "../../db/queries/telegram.ts";
 import { decideAt } from "../accounts/client.ts";
 import { offerResume, resume, resumeAll, showAgents, stop, stopAll } from "./agents.ts";
@@ -57,7 +57,7 @@ function menu(linked: Linked): Reply {
     [button(id, "Agents", "agents"), button(id, "Approvals", "approvals")],
     [button(id, "Stop all", "halt")],
   ];
-  return { text: linkInWords(linked), buttons };
+  return { text: linkInWords(linked), buttons, inert: ANY_QUOTE };
 }
 
 async function link(visit: Visit, code: string): Promise<Reply> {

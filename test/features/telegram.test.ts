@@ -409,8 +409,11 @@ describe("a command", () => {
     await owner.say("/agents");
     await account.data("POST", `${agent.path}/kill`);
     await settled(account);
+    await owner.say("/stop /stopall");
+    await owner.say("/start /stopall");
+    await owner.press(owner.got.at(-1), "Resume /stopall");
     const naming = owner.got.filter(({ text }) => /\/st(op|art)all/.test(text));
-    expect(naming.map(({ taps }) => taps)).toEqual([[], [], []]);
+    expect(naming.map(({ taps }) => taps)).toEqual(Array(6).fill([]));
   });
 
   test("that Telegram repeats does not undo what came after it", async () => {
