@@ -109,15 +109,19 @@ function subjectsOf(book: Book, { keyHash = "", successor, teamId }: Partial<Pur
   return [ACCOUNT, ...(key ? [lineOf(key.settings)] : []), ...(teamId ? [teamId] : [])];
 }
 
+function only<Value>(all: Map<string, Value>, id = ""): Value[] {
+  const value = all.get(id);
+  return value ? [value] : [];
+}
+
 function sceneOf({ book, days }: Replay, moved: Partial<Purses>, at: number): Scene {
-  const one = <Value>(all: Map<string, Value>, id = "") => [all.get(id) ?? []].flat() as Value[];
   return {
     book,
     days,
     at,
-    keys: one(book.keys, moved.successor ?? moved.keyHash),
-    teams: one(book.teams, moved.teamId),
-    projects: one(book.projects, moved.project),
+    keys: only(book.keys, moved.successor ?? moved.keyHash),
+    teams: only(book.teams, moved.teamId),
+    projects: only(book.projects, moved.project),
   };
 }
 

@@ -1,6 +1,7 @@
 import { and, desc, eq, gte, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { type AuditEvent, OPERATOR_CHAIN } from "../../core/audit/events.ts";
+import { groupBy } from "../../core/group.ts";
 import { OPEN_STATUSES } from "../../core/status/incidents.ts";
 import type { Database } from "../client.ts";
 import { incidents, incidentUpdates } from "../schema/incidents.ts";
@@ -25,7 +26,7 @@ async function select(db: Database, where: SQL | undefined, limit: number): Prom
     .from(incidentUpdates)
     .where(inArray(incidentUpdates.incidentId, ids))
     .orderBy(incidentUpdates.number);
-  const byIncident = Map.groupBy(updates, ({ incidentId }) => incidentId);
+  const byIncident = groupBy(updates, ({ incidentId }) => incidentId);
   return rows.map((row) => ({ ...row, updates: byIncident.get(row.id) ?? [] }));
 }
 

@@ -58,18 +58,14 @@ export interface IncidentUpdate {
 }
 
 /** Tells every account that has opted in. An update that is raised twice is told once. */
-export function raiseIncident(
-  db: Database,
-  update: IncidentUpdate,
-  onlyIf: SQL = sql`true`,
-): BatchItem<"pg">[] {
+export function raiseIncident(db: Database, update: IncidentUpdate): BatchItem<"pg">[] {
   const { incidentId, updateNumber, status, impact, at } = update;
   const data = { incident_id: incidentId, update_number: updateNumber, status, impact };
   const row = JSON.stringify(rowOfDraft(draft("incident", { cause: [incidentId, updateNumber], at }, data)));
   return [
     db.execute(sql`
       select notice_raise(jsonb_agg(${row}::jsonb || jsonb_build_object('account_id', account_id)))
-      from ${noticePreferences} where ${hasOptedIn("incident")} and ${onlyIf}`),
+      from ${noticePreferences} where ${hasOptedIn("incident")}`),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group.ts";
 import { formatUsd } from "../../core/money/pico.ts";
 import { OPEN_STATUSES } from "../../core/status/incidents.ts";
 import { BEYOND_MS, EDGES_MS } from "../../core/status/latency.ts";
@@ -22,7 +23,7 @@ export async function gatherMetrics(ctx: Context): Promise<Metric[]> {
 }
 
 function groupsOf(rows: TotalRow[], names: Label[]) {
-  const groups = Map.groupBy(rows, (row) =>
+  const groups = groupBy(rows, (row) =>
     JSON.stringify(Object.fromEntries(names.map((name) => [name, row[name]]))),
   );
   return [...groups].map(([key, members]) => ({
