@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { TEMPLATES } from "../../core/agents/templates.ts";
-import { ASKS, buttonsIn, field, hasFocus, openAt, rowOf, tab } from "../support/agent-screens.ts";
+import { ASKS, buttonsIn, FULL, field, hasFocus, openAt, rowOf, tab } from "../support/agent-screens.ts";
 import {
   A_CENT,
   APPROVALS,

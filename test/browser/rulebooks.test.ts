@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { TEMPLATES } from "../../core/agents/templates.ts";
-import { field, hasFocus, openAt, policyOf, tab } from "../support/agent-screens.ts";
+import { FULL, field, hasFocus, openAt, policyOf, tab } from "../support/agent-screens.ts";
 import { A_CENT, addAgent } from "../support/agents.ts";
 import { HOSTILE, inspect, tabTo, useBrowser } from "../support/browser.ts";
 import { button, goTo, openScreen, submit } from "../support/console.ts";
@@ -13,44 +13,6 @@ let model = "";
 beforeAll(async () => {
   ({ model } = await gateway.offer({ spec: A_CENT }));
 });
-
-const FULL = {
-  models: { allow: ["anthropic/*", "<b>,x</b>"], deny: [] },
-  lanes: ["attested", "public"],
-  tools: { allow: [], deny: ["shell*", "w".repeat(200)] },
-  caps: {
-    per_request_usd: 1e-7,
-    per_hour_usd: 10,
-    per_day_usd: 40,
-    per_week_usd: 1500,
-    max_output_tokens: 32_000,
-  },
-  work_hours: {
-    time_zone: "Europe/Paris",
-    days: ["mon", "fri"],
-    start: "08:00",
-    end: "24:00",
-    outside: "ask",
-  },
-  approval: {},
-  breakers: {
-    spend_per_minute_usd: 3,
-    requests_per_minute: 100,
-    denials_per_10_minutes: 10,
-    models_per_hour: 4,
-  },
-  actions: {
-    allow: ["pay.*"],
-    ask: ["pay.card"],
-    targets: { deny: ["*.test"] },
-    per_action_usd: 200,
-    per_day_usd: 500,
-    per_hour: 20,
-    ask_above_usd: 50,
-  },
-  on_breach: "deny",
-  autonomy: { rungs: [{ after_days: 7, multiplier: 1.15 }], reset_on: ["stop"] },
-};
 
 test("a full rulebook reads as sentences, and keeps its hash through the editor and its JSON view", async () => {
   const account = await gateway.account();

@@ -1,16 +1,26 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE_MS } from "../../core/time.ts";
-import { A_CENT, APPROVALS, addAgent } from "../support/agents.ts";
-import { ASKER, COLLEAGUE, seen, THIRD } from "../support/courier/slack.ts";
-import { ALERTMANAGER, alertOf, auditOf, bind, RATED } from "../support/courier/world.ts";
+import { A_CENT } from "../support/agents.ts";
+import {
+  A_CALL,
+  answer,
+  assistant,
+  CENT,
+  echo,
+  refusal,
+  useChannels,
+  user,
+  words,
+} from "../support/courier/model.ts";
+import { COLLEAGUE, seen, THIRD } from "../support/courier/slack.ts";
+import { ALERTMANAGER, alertOf, RATED } from "../support/courier/world.ts";
 import { eventually, useGateway } from "../support/gateway.ts";
-import { PROBE_WRAPPER, probeOf } from "../support/probe.ts";
+import { PROBE_WRAPPER } from "../support/probe.ts";
 import {
   breakOff,
   chunk,
   answer as completion,
   DONE,
-  delta,
   error,
   gated,
   hang,
@@ -23,68 +33,7 @@ import {
 import { rotated } from "../support/shaping.ts";
 
 const gateway = useGateway({ wrapper: PROBE_WRAPPER });
-
-const ASKS = { approval: { above_usd: 0.001 } };
-
-const answer = (text) => ({ text, note: "", buttons: RATED });
-const refusal = (pattern) => ({ text: "", note: expect.stringMatching(pattern), buttons: [] });
-const user = (content) => ({ role: "user", content });
-const assistant = (content) => ({ role: "assistant", content });
-const words = (content) => delta({ content });
-const echo = (response, body) =>
-  completion(`Re: ${body.messages.at(-1).content.split("\n").at(-1)}`)(response, body);
-
-let skippedMs = 0;
-
-async function join(settings, options) {
-  const world = await bind(gateway, settings, options);
-  world.slack.now = () => Date.now() + skippedMs;
-  return world;
-}
-
-async function skip(ms) {
-  await probeOf(gateway).skip(ms);
-  skippedMs += ms;
-}
-
-/** The platform's alarms keep the true time, so the thread's is rung. */
-async function skipFor(connection, ms) {
-  await skip(ms);
-  const [{ id }] = await eventually(async () => {
-    const rows = await gateway.db.sql("select id from courier_threads where connection = $1", connection);
-    expect(rows).toHaveLength(1);
-    return rows;
-  });
-  await probeOf(gateway).object("THREADS", id).ring();
-}
-
-/** A channel that is bound to a model, under a key of a new account. */
-async function open({ settings, agent, rulebook, keyFields, credit, ...offer } = {}) {
-  const [provider, account] = [await gateway.offer({ reply: echo, ...offer }), await gateway.account(credit)];
-  const key = rulebook ? await addAgent(account, rulebook, keyFields) : await account.newKey(keyFields);
-  const spec = { kind: "model", model: provider.model, api_key: key.key, ...agent };
-  return {
-    ...(await join({ agent: spec, ...settings })),
-    ...{ provider, account, key, spec },
-    sent: () => provider.calls.map(({ body }) => body.messages),
-    /** Waits until these are all the account's charges, in pico-USD, and nothing is held. Gives their calls. */
-    charged: (...amounts) =>
-      eventually(async () => {
-        expect((await account.credits()).held_usd).toBe("0");
-        const rows = await gateway.db.sql(
-          "select generation_id, (-amount_pico)::text as pico from ledger where account_id = $1 and kind = 'charge' order by generation_id",
-          account.id,
-        );
-        expect(rows.map(({ pico }) => Number(pico))).toEqual(amounts);
-        expect((await account.credits()).usage_pico).toBe(String(amounts.reduce((a, b) => a + b, 0)));
-        return Promise.all(rows.map(({ generation_id }) => account.generation(generation_id)));
-      }),
-  };
-}
-
-/** 10 tokens in and 5 out. */
-const A_CALL = 20_000_000;
-const CENT = 10_000_000_000;
+const { skip, open } = useChannels(gateway);
 
 test("an answer streams into the thread, and has one charge and one receipt", async () => {
   const held = gated();
@@ -359,196 +308,14 @@ describe("Stop", () => {
   });
 });
 
-const PROMPT = { text: expect.stringContaining("for up to $0.01."), buttons: ["Approve", "Deny"] };
-const ended = (note) => ({ note, buttons: [] });
-
-async function ask(options) {
-  const world = await open({ spec: A_CENT, rulebook: ASKS, ...options });
-  await options?.prepare?.(world);
-  const root = await world.slack.mention("one");
-  const [, prompt] = await world.shows(root, [{ note: "See below." }, options?.prompt ?? PROMPT]);
-  const approvals = () => world.account.data("GET", APPROVALS);
-  const [{ id: approvalId }] = await approvals();
-  const statuses = async () => (await approvals()).map(({ status }) => status).sort();
-  return { ...world, root, prompt, approvalId, statuses };
-}
-
-describe("one of Waybill's approvals", () => {
-  test("is approved in the thread, is audited on both sides, and is good for one call", async () => {
-    const { id, slack, shows, whispered, root, prompt, approvalId, statuses, sent, charged } = await ask({
-      settings: { approvers: [COLLEAGUE, THIRD] },
-    });
-    await slack.press(prompt, "Approve", ASKER);
-    await whispered(ASKER, "Only this channel's approvers");
-    expect(await statuses()).toEqual(["pending"]);
-    const presses = [COLLEAGUE, THIRD].map((person) => slack.pressOf(prompt, "Approve", person));
-    for (const press of presses) await slack.deliver("interactions", press);
-    const first = [{}, ended(`Approved by <@${COLLEAGUE}>`), answer("Re: one")];
-    await shows(root, first);
-    await whispered(THIRD, "colleague has already answered");
-
-    await slack.say("two", root);
-    await shows(root, [...first, {}, PROMPT]);
-    await shows(await slack.mention("one"), [{}, PROMPT]);
-    expect(await statuses()).toEqual(["pending", "pending", "used"]);
-    expect(sent()).toEqual([[user("one")]]);
-    await charged(CENT);
-    expect(await auditOf(gateway, id)).toMatchObject([
-      { actor: `slack:${COLLEAGUE}`, details: { kind: "rulebook", approved: true, approval_id: approvalId } },
-    ]);
-    await eventually(async () => {
-      const query = "select action, actor from audit where chain != 'operator' and subject = $1";
-      expect(await gateway.db.sql(query, approvalId)).toEqual([
-        { action: "approval.approved", actor: "operator" },
-      ]);
-    });
-  });
-
-  test("that two threads wait for serves one, and the other asks again", async () => {
-    const { slack, shows, root, prompt, statuses, charged } = await ask();
-    const other = await slack.mention("one");
-    await shows(other, [{}, PROMPT]);
-    expect(await statuses()).toEqual(["pending"]);
-    await slack.press(prompt, "Approve");
-    await eventually(async () => expect(await statuses()).toEqual(["pending", "used"]));
-    await eventually(() =>
-      expect([root, other].map((thread) => seen(slack.posts(thread).at(-1)).buttons).sort()).toEqual([
-        PROMPT.buttons,
-        RATED,
-      ]),
-    );
-    await charged(CENT);
-  });
-
-  test("is denied in the thread, which calls nothing, and the queue goes on", async () => {
-    const { slack, shows, root, prompt, statuses, sent } = await ask();
-    await slack.say("two", root);
-    await slack.press(prompt, "Deny");
-    const denied = [{}, ended(`Denied by <@${ASKER}>`)];
-    const posts = await shows(root, [...denied, {}, PROMPT]);
-    expect([await statuses(), sent()]).toEqual([["denied", "pending"], []]);
-    await slack.press(posts[3], "Approve");
-    await shows(root, [...denied, {}, {}, answer("Re: two")]);
-    expect(sent()).toEqual([[user("one"), user("two")]]);
-  });
-
-  test.each([
-    ["approve", [ended("Approved in Waybill."), answer("Re: one")], [CENT]],
-    ["deny", [ended("Denied in Waybill.")], []],
-  ])("follows the API's %s", async (verb, posts, charges) => {
-    const { shows, account, root, approvalId, charged } = await ask();
-    await account.data("POST", `${APPROVALS}/${approvalId}/${verb}`);
-    await shows(root, [{}, ...posts]);
-    await charged(...charges);
-  });
-
-  test("that the API denies while a press is being checked stays denied", async () => {
-    const { slack, shows, whispered, account, root, prompt, approvalId, sent } = await ask();
-    const held = gated();
-    slack.intercept = ({ method }) => (method === "users.info" ? held.opened : null);
-    await slack.press(prompt, "Approve");
-    await account.data("POST", `${APPROVALS}/${approvalId}/deny`);
-    held.open();
-    await whispered(ASKER, "decided in Waybill");
-    await shows(root, [{}, ended("Denied in Waybill.")]);
-    expect(sent()).toEqual([]);
-  });
-
-  describe("with chosen approvers", () => {
-    async function choose({ account, key }) {
-      const approver = await account.newKey({ scope: "account" });
-      await account.data("PATCH", key.path, { approvers: [approver.hash] });
-      return approver;
-    }
-
-    test("has no buttons to answer with, and waits for them", async () => {
-      let approver = null;
-      const { shows, root, approvalId } = await ask({
-        prepare: async (world) => (approver = await choose(world)),
-        prompt: { note: expect.stringContaining("chosen approvers"), buttons: ["Stop"] },
-      });
-      await approver.data("POST", `${APPROVALS}/${approvalId}/approve`);
-      await shows(root, [{}, ended("Approved in Waybill."), answer("Re: one")]);
-    });
-
-    test("cannot be answered with the buttons from before they were chosen", async () => {
-      const world = await ask();
-      await choose(world);
-      await world.slack.press(world.prompt, "Approve");
-      await world.whispered(ASKER, "chosen approvers");
-      expect([await world.statuses(), world.sent()]).toEqual([["pending"], []]);
-    });
-  });
-
-  test("still serves after later replies, and is asked again if an earlier message was edited", async () => {
-    const { slack, shows, root, prompt, sent } = await ask();
-    await slack.say("two", root);
-    await slack.press(prompt, "Approve");
-    const first = [{}, { buttons: [] }, answer("Re: one")];
-    const [, , , , second] = await shows(root, [...first, {}, PROMPT]);
-    await slack.say("three", root);
-    await slack.press(second, "Approve");
-    const both = [...first, {}, { buttons: [] }, answer("Re: two")];
-    const third = (await shows(root, [...both, {}, PROMPT])).at(-1);
-
-    root.text = "something else";
-    await slack.press(third, "Approve");
-    const changed = { note: expect.stringContaining("asked again") };
-    const again = (await shows(root, [...both, {}, { buttons: [] }, changed, PROMPT])).at(-1);
-    expect(sent()).toHaveLength(2);
-    await slack.press(again, "Approve");
-    await eventually(() => expect(sent()[2]?.[0]).toEqual(user("something else")));
-  });
-});
-
-// These come last: once the clock has been moved, an alarm for any later time does not ring by itself.
-describe("as time passes", () => {
-  test("an approval expires after 15 minutes, and the queue goes on", async () => {
-    const { id, slack, shows, whispered, root, prompt, statuses, sent } = await ask();
-    await slack.say("two", root);
-    const late = slack.pressOf(prompt, "Approve");
-    await skipFor(id, 14 * MINUTE_MS);
-    expect(slack.posts(root).map(seen)).toMatchObject([{}, PROMPT]);
-    await skipFor(id, MINUTE_MS);
-    await shows(root, [{}, ended(expect.stringContaining("Nobody answered in time")), {}, PROMPT]);
-    await slack.deliver("interactions", late);
-    await whispered(ASKER, "This is closed.");
-    expect([await statuses(), sent()]).toEqual([["expired", "pending"], []]);
-  });
-
-  test.each(["1.0", "0.3"])(
-    "an A2A %s prompt times out after 30 minutes, its task is cancelled, and the queue goes on",
-    async (version) => {
-      const request = { type: "tool_approval_request", tools: [{ id: "t1", name: "restart", args: {} }] };
-      const script = (turn) => (turn.text === "one" ? turn.ask("May I?", request) : turn.write("Done."));
-      const { id, slack, agent, shows, whispered } = await join({}, { version, script });
-      const root = await slack.mention("one");
-      const waiting = [{}, { buttons: ["Approve", "Deny", "Stop"] }];
-      const late = slack.pressOf((await shows(root, waiting))[1], "Approve");
-      const next = await slack.say("two", root);
-      await skipFor(id, 29 * MINUTE_MS);
-      expect(slack.posts(root).map(seen)).toMatchObject(waiting);
-      expect([agent.cancelled, next.reaction]).toEqual([[], "hourglass_flowing_sand"]);
-
-      await skipFor(id, MINUTE_MS);
-      const note = "Nobody answered in time, so the task was cancelled.";
-      await shows(root, [{}, { note, buttons: [] }, answer("Done.")]);
-      await slack.deliver("interactions", late);
-      await whispered(ASKER, "This is closed.");
-      expect(agent.cancelled).toEqual([agent.received[0].taskId]);
-      expect(agent.received.map(({ text }) => text)).toEqual(["one", "two"]);
-      expect(await auditOf(gateway, id)).toMatchObject([{ action: "courier.timed_out", actor: "courier" }]);
-    },
-  );
-
-  test("a key that was rotated away is refused until the binding is saved with the new one", async () => {
-    const { slack, shows, rebind, account, key, spec } = await open();
-    const next = await rotated(account, key);
-    await skip(61 * MINUTE_MS);
-    const root = await slack.mention("one");
-    await shows(root, [refusal(/key.*Nothing was charged/)]);
-    await rebind({ agent: { ...spec, api_key: next.key } });
-    await slack.say("two", root);
-    await shows(root, [{}, answer("Re: two")]);
-  });
+// This comes last: once the clock has been moved, an alarm for any later time does not ring by itself.
+test("a key that was rotated away is refused until the binding is saved with the new one", async () => {
+  const { slack, shows, rebind, account, key, spec } = await open();
+  const next = await rotated(account, key);
+  await skip(61 * MINUTE_MS);
+  const root = await slack.mention("one");
+  await shows(root, [refusal(/key.*Nothing was charged/)]);
+  await rebind({ agent: { ...spec, api_key: next.key } });
+  await slack.say("two", root);
+  await shows(root, [{}, answer("Re: two")]);
 });

@@ -2,6 +2,44 @@ import { button } from "./console.ts";
 
 export const ASKS = { approval: { above_usd: 0.005 }, caps: { per_day_usd: 2 }, actions: { ask: ["pay.*"] } };
 
+export const FULL = {
+  models: { allow: ["anthropic/*", "<b>,x</b>"], deny: [] },
+  lanes: ["attested", "public"],
+  tools: { allow: [], deny: ["shell*", "w".repeat(200)] },
+  caps: {
+    per_request_usd: 1e-7,
+    per_hour_usd: 10,
+    per_day_usd: 40,
+    per_week_usd: 1500,
+    max_output_tokens: 32_000,
+  },
+  work_hours: {
+    time_zone: "Europe/Paris",
+    days: ["mon", "fri"],
+    start: "08:00",
+    end: "24:00",
+    outside: "ask",
+  },
+  approval: {},
+  breakers: {
+    spend_per_minute_usd: 3,
+    requests_per_minute: 100,
+    denials_per_10_minutes: 10,
+    models_per_hour: 4,
+  },
+  actions: {
+    allow: ["pay.*"],
+    ask: ["pay.card"],
+    targets: { deny: ["*.test"] },
+    per_action_usd: 200,
+    per_day_usd: 500,
+    per_hour: 20,
+    ask_above_usd: 50,
+  },
+  on_breach: "deny",
+  autonomy: { rungs: [{ after_days: 7, multiplier: 1.15 }], reset_on: ["stop"] },
+};
+
 /** Signs in and opens an address. `refused` gathers each request that the gateway turns down. */
 export async function openAt(browser, { key }, address) {
   const page = await browser.open("/icon.svg");
