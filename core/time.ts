@@ -9,6 +9,11 @@ export function isoTime(ms: number | null): string | null {
   return ms === null ? null : new Date(ms).toISOString();
 }
 
+/** The UTC day, as YYYY-MM-DD. */
+export function dayOf(ms: number): string {
+  return isoTime(ms).slice(0, 10);
+}
+
 export function unixSeconds(ms: number): number {
   return Math.floor(ms / SECOND_MS);
 }

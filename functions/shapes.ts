@@ -31,6 +31,11 @@ export function pageFrom<Item extends { id: string }>(items: Item[], limit: numb
   };
 }
 
+/** A list that its own limit keeps to one page. */
+export function whole<Item>(data: Item[]) {
+  return { data, next_cursor: null };
+}
+
 export const WorkspaceId = z
   .string()
   .max(200)

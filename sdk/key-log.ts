@@ -4,8 +4,8 @@ import { Report, refute } from "../core/proofs/report.ts";
 import { openCheckpoint } from "../core/tlog/checkpoint.ts";
 import type { LogEntry, NewEntry } from "../core/tlog/entries.ts";
 import { KEY_TYPES, parseKey } from "../core/tlog/note.ts";
+import { takingTurns } from "../core/turns.ts";
 import { type GatewayClient, GatewayError } from "./gateway-client.ts";
-import { takingTurns } from "./turns.ts";
 
 export interface LogOptions {
   /** The gateway's `/tlog/key`. Get it by some way that the relay has no part in. */

@@ -1,6 +1,6 @@
 import { fail } from "../errors.ts";
-import { boundsOf, dayOf, type Period } from "../statements/period.ts";
-import { DAY_MS } from "../time.ts";
+import { boundsOf, type Period } from "../statements/period.ts";
+import { DAY_MS, dayOf } from "../time.ts";
 
 export const USUAL_DAYS = 30;
 export const MAX_SUMMED_DAYS = 366;

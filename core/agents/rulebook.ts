@@ -1,11 +1,10 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
 import { LANES } from "../lanes/lanes.ts";
 import { Usd } from "../money/amounts.ts";
 import { parseUsd, usdNumber } from "../money/pico.ts";
 import { TimeZone } from "../schedules/cadence.ts";
+import { sha256Hex } from "../sha256.ts";
 import { WEEKDAYS } from "./hours.ts";
 import { MAX_BREAKER_DENIALS, MAX_NAME_CHARS, MAX_RULEBOOK_CHARS } from "./limits.ts";
 
@@ -118,5 +117,5 @@ export interface Rules {
 }
 
 export function rulesOf(rulebook: Rulebook): Rules {
-  return { rulebook, sha256: bytesToHex(sha256(utf8ToBytes(canonicalJson(rulebook)))) };
+  return { rulebook, sha256: sha256Hex(canonicalJson(rulebook)) };
 }

@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { redactIdentifier, redactLine } from "../redaction/text.ts";
+import { sha256Hex } from "../sha256.ts";
 
 /** What names an app. At least one of the two is set. */
 export interface App {
@@ -27,7 +26,7 @@ export function appOf(referer = "", title = ""): App | undefined {
 }
 
 export function appIdOf({ site, title }: App): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify([site, title])))).slice(0, 24);
+  return sha256Hex(JSON.stringify([site, title])).slice(0, 24);
 }
 
 /** A host's name, and nothing else of a URL. */

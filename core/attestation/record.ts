@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Offer } from "../catalogue/catalogue.ts";
+import { upstreamId } from "../catalogue/provider.ts";
 import { isoTime } from "../time.ts";
 import { isFresh, lapsesAt } from "./attested.ts";
 
@@ -25,7 +26,7 @@ export function presentOffer({ provider, model, spec, attestation }: Offer, now:
   return {
     provider: provider.id,
     model,
-    upstream_id: spec.upstream_id ?? model,
+    upstream_id: upstreamId(spec),
     attestation: isFresh(attestation, now)
       ? {
           sha256: attestation.sha256,

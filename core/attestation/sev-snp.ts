@@ -1,10 +1,10 @@
 // AMD's SEV-SNP Firmware ABI (56860) gives the report's layout, and its VCEK specification (57230) the extensions.
 
-import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
 import { AsnConvert } from "@peculiar/asn1-schema";
 import { Certificate } from "@peculiar/asn1-x509";
 import { base64 } from "@scure/base";
+import { sha256Hex } from "../sha256.ts";
 import { bareHex, type Quoted, type SnpEvidence } from "./evidence.ts";
 import type { AmdProduct, AmdTcb } from "./measurements.ts";
 
@@ -115,7 +115,7 @@ async function verifyChain(subtle: Subtle, pem: string, now: number, roots: AmdR
   const ders = blocks.map((block) => base64.decode(block.replace(/\s/g, "")));
   const [vcek, ask, ark] = ders.slice(0, 3).map((der) => AsnConvert.parse(der, Certificate));
   demand(vcek && ask && ark && ders[2], "The chain must be the VCEK, the ASK and the ARK");
-  const product = roots[bytesToHex(sha256(ders[2]))];
+  const product = roots[sha256Hex(ders[2])];
   demand(product, "The chain does not end in one of AMD's roots");
   demand(await hasIssued(subtle, ark, ask), "The ASK is not signed by the ARK");
   demand(await hasIssued(subtle, ask, vcek), "The VCEK is not signed by the ASK");

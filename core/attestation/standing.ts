@@ -1,4 +1,5 @@
 import type { Catalogue, Offer, Provider } from "../catalogue/catalogue.ts";
+import { upstreamId } from "../catalogue/provider.ts";
 import { canonicalJson } from "../json/canonical.ts";
 import { sha256Hex } from "../sha256.ts";
 import type { Config } from "../variables.ts";
@@ -30,8 +31,8 @@ export function offersAt({ offers, shadow }: Catalogue, provider: Provider): Off
 }
 
 /** Which of its provider's enclaves serves an offer: the model's own, or null for the one that serves all. */
-export function enclaveOf({ provider, spec, model }: Offer): string | null {
-  return provider.attestation?.per_model ? (spec.upstream_id ?? model) : null;
+export function enclaveOf({ provider, spec }: Offer): string | null {
+  return provider.attestation?.per_model ? upstreamId(spec) : null;
 }
 
 /** Gives each offer the attestation that counts for it. */

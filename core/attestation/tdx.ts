@@ -1,8 +1,9 @@
-import { sha256, sha384 } from "@noble/hashes/sha2.js";
+import { sha384 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import dcap from "@phala/dcap-qvl";
 import * as z from "zod";
 import { canonicalJson } from "../json/canonical.ts";
+import { sha256Hex } from "../sha256.ts";
 import { unixSeconds } from "../time.ts";
 import { bareHex, type Quoted, type TdxEvidence } from "./evidence.ts";
 import { TcbStatus } from "./measurements.ts";
@@ -53,7 +54,7 @@ export function verifyTdx(
       rtmr2: bytesToHex(td.rtMr2),
       rtmr3,
       compose_hash: composeHash && bytesToHex(composeHash),
-      key_provider: keyProvider && bytesToHex(sha256(keyProvider)),
+      key_provider: keyProvider && sha256Hex(keyProvider),
       mrconfigid: bytesToHex(td.mrConfigId),
       tcb_statuses: [TcbStatus.parse(status)],
     },

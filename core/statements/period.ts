@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fail } from "../errors.ts";
-import { DAY_MS, isoTime, MINUTE_MS } from "../time.ts";
+import { DAY_MS, dayOf, MINUTE_MS } from "../time.ts";
 
 export const MAX_DAYS = 31;
 
@@ -16,10 +16,6 @@ export const Day = z.iso.date(DAY_RULE).refine((day) => day.startsWith("2"), DAY
 export interface Period {
   from: string;
   to: string;
-}
-
-export function dayOf(ms: number): string {
-  return isoTime(ms).slice(0, 10);
 }
 
 /** The period's first instant, and the first after it. */

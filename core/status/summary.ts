@@ -1,6 +1,5 @@
 import { groupBy } from "../group.ts";
-import { dayOf } from "../statements/period.ts";
-import { DAY_MS } from "../time.ts";
+import { DAY_MS, dayOf } from "../time.ts";
 import { impactOf } from "./incidents.ts";
 import { quantileMs } from "./latency.ts";
 import { availabilityOf, SURFACES, type Surface } from "./outcomes.ts";

@@ -15,6 +15,7 @@ import { haltOf } from "../../core/agents/calls.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import type { Permission } from "../../core/keys/permissions.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { readDue, readProvenance } from "../../db/queries/postings.ts";
 import { rebuildBook } from "../../db/queries/rebuild.ts";
 import { findPaidFor } from "../../db/queries/tokens.ts";
@@ -27,7 +28,6 @@ import {
 } from "../../services/accounts/api.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
 import { Bookkeeper, type Rule } from "./bookkeeper.ts";
@@ -51,7 +51,7 @@ export class Account extends DurableObject<Env> implements AccountApi {
   #name = this.ctx.id.name;
   #open: Open | null = null;
   #failedShipments = 0;
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
 
   async learnName(accountId: string) {
     this.#name = accountId;

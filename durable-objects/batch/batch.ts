@@ -9,13 +9,13 @@ import {
 } from "../../core/batches/batch.ts";
 import { fail, WaybillError } from "../../core/errors.ts";
 import { SECOND_MS } from "../../core/time.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { recordBatch, recordPurge } from "../../db/queries/batches.ts";
 import type { Answer } from "../../services/accounts/api.ts";
 import type { BatchApi, Terms, View } from "../../services/batches/api.ts";
 import { contentGone } from "../../services/batches/read.ts";
 import { type Context, createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
 import { Alarm } from "../alarm.ts";
@@ -35,7 +35,7 @@ export class Batch extends DurableObject<Env> implements BatchApi {
   #contents: Contents | null = null;
   #runner: Runner | null = null;
   /** Each change waits on Postgres between reading the state and writing it. */
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
   readonly #recorder = new Recorder();
 
   begin(id: string, owner: Owner) {

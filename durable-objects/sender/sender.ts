@@ -1,12 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
 import { WaybillError } from "../../core/errors.ts";
+import { takingTurns } from "../../core/turns.ts";
 import type { Answer } from "../../services/accounts/api.ts";
 import { type Dispatch, type Role, type SenderApi, SIGNING_KEYS } from "../../services/chain/api.ts";
 import { openChain } from "../../services/chain/chain.ts";
 import type { ContractCall } from "../../services/chain/node.ts";
 import { createContext } from "../../services/context.ts";
 import type { Env } from "../../services/env.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { problemOf } from "../../services/problems.ts";
 import { follow } from "./follow.ts";
@@ -19,7 +19,7 @@ const CATCH_UP_DELAYS_MS = [250, 1000, 4000, 10_000];
  * so that no loss or restoring of one without the other can pay twice.
  */
 export class Sender extends DurableObject<Env> implements SenderApi {
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
   #tries: number[] = [];
 
   send(role: Role, id: string, call: ContractCall) {

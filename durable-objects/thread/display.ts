@@ -4,8 +4,8 @@ import { MAX_ANSWER_PAGES } from "../../core/courier/limits.ts";
 import { legMark } from "../../core/courier/marks.ts";
 import { redactLine } from "../../core/redaction/text.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { ifHopeless, isHopeless, type Platform, PlatformFault } from "../../services/courier/platform.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { stopButton } from "./interactions.ts";
 import { putCard } from "./outbox.ts";
@@ -31,7 +31,7 @@ export class Display {
   readonly #turnId: string;
   readonly #mark: string;
   readonly #isLive: boolean;
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
   /** By page, the card that the platform is known to have. */
   readonly #sent: string[] = [];
   #read: Reading | null = null;

@@ -1,11 +1,11 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Press } from "../../core/courier/chat.ts";
 import { DAY_MS, SECOND_MS } from "../../core/time.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { createContext } from "../../services/context.ts";
 import type { Delivery, ThreadApi } from "../../services/courier/api.ts";
 import { quietly } from "../../services/courier/objects.ts";
 import type { Env } from "../../services/env.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { describeError, log } from "../../services/log.ts";
 import { within } from "../../services/within.ts";
 import { Alarm } from "../alarm.ts";
@@ -34,7 +34,7 @@ export class Thread extends DurableObject<Env> implements ThreadApi {
   readonly #alarm = new Alarm(this.ctx.storage);
   readonly #registry = new Registry();
   /** Intake and tidying both wait on Postgres between reading the state and changing it. */
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
   readonly #shop: Shop = {
     ctx: createContext(this.env, this.ctx),
     store: this.#store,

@@ -1,7 +1,7 @@
+import { takingTurns } from "../../core/turns.ts";
 import { addThreadKey, type ThreadRow, threadKeyId } from "../../db/queries/courier-threads.ts";
 import { timeOrderedHex } from "../../services/bytes.ts";
 import type { Context } from "../../services/context.ts";
-import { oneAtATime } from "../../services/in-turn.ts";
 import { newDataKey, openDataKey } from "../../services/keyring/data-keys.ts";
 import type { Sealer } from "../../services/keyring/sealer.ts";
 import type { Sealed, ThreadStore } from "./store.ts";
@@ -9,7 +9,7 @@ import type { Sealed, ThreadStore } from "./store.ts";
 /** A thread's data key. It lasts only while something is sealed, so a restored copy of the object opens nothing older. */
 export class Vault {
   readonly #store: ThreadStore;
-  readonly #inTurn = oneAtATime();
+  readonly #inTurn = takingTurns();
   #sealer: Sealer | null = null;
 
   constructor(store: ThreadStore) {

@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { MAX_APPS } from "../../core/apps/app.ts";
 import { fail } from "../../core/errors.ts";
-import { dayOf } from "../../core/statements/period.ts";
-import { DAY_MS } from "../../core/time.ts";
+import { DAY_MS, dayOf } from "../../core/time.ts";
 import { type AppRow, deleteApp, listApps, setListed } from "../../db/queries/apps.ts";
 import { shipJournal } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 import { AppName } from "./shapes.ts";
 
 const PATH = "/api/v1/apps/{id}";
@@ -35,7 +34,7 @@ export const getApps = route({
   reply: pageOf(App),
   async handle({ ctx, caller: { accountId } }) {
     await shipJournal(ctx, accountId);
-    return { data: (await listApps(ctx.db, accountId)).map(present), next_cursor: null };
+    return whole((await listApps(ctx.db, accountId)).map(present));
   },
 });
 

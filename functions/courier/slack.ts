@@ -8,6 +8,7 @@ import { takeMessage, takePress } from "../../services/courier/intake.ts";
 import { unavailable } from "../../services/courier/objects.ts";
 import { botOf } from "../../services/courier/setup.ts";
 import { readSigned, SIGNATURE_HEADER, TIMESTAMP_HEADER } from "../../services/courier/slack/signature.ts";
+import { toTheEnd } from "../../services/to-the-end.ts";
 import { within } from "../../services/within.ts";
 import { type HeaderGrant, route } from "../route.ts";
 
@@ -41,8 +42,7 @@ const Interaction = z.object({ payload: z.string().describe("Slack's block_actio
 
 /** Only what has been stored is acknowledged. Work that is late goes on, and Slack's retry then finds it done. */
 async function inTime<Reply extends object>(ctx: Context, work: Promise<Reply>): Promise<Reply> {
-  ctx.background("courier_intake", Promise.allSettled([work]));
-  return (await within(ACKNOWLEDGE_MS, work)) ?? unavailable();
+  return (await within(ACKNOWLEDGE_MS, toTheEnd(ctx, "courier_intake", work))) ?? unavailable();
 }
 
 export const events = route({

@@ -3,7 +3,7 @@ import { fail } from "../../core/errors.ts";
 import { ANOMALY_DEFAULTS } from "../../core/notices/alerts.ts";
 import { alertsOf, createAlert, editAlert, findAlert, removeAlert } from "../../services/notices/alerts.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 import { Alert, AlertEdit, NewAlert, presentAlert, RULE_OF, ruleFrom } from "./alert-shapes.ts";
 
 const PATH = "/api/v1/spend/alerts";
@@ -42,10 +42,7 @@ const list = route({
   summary: "List the alerts",
   access: "read_account",
   reply: pageOf(Alert),
-  handle: async ({ ctx, caller }) => ({
-    data: (await alertsOf(ctx, caller.accountId)).alerts.map(presentAlert),
-    next_cursor: null,
-  }),
+  handle: async ({ ctx, caller }) => whole((await alertsOf(ctx, caller.accountId)).alerts.map(presentAlert)),
 });
 
 const edit = route({

@@ -12,7 +12,7 @@ import {
 } from "../../db/queries/model-watches.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 
 const PATH = "/api/v1/model-watches";
 
@@ -56,10 +56,7 @@ const list = route({
   summary: "List the models that are watched",
   access: "read_account",
   reply: pageOf(Watch),
-  handle: async ({ ctx, caller }) => ({
-    data: (await listWatches(ctx.db, caller.accountId)).map(present),
-    next_cursor: null,
-  }),
+  handle: async ({ ctx, caller }) => whole((await listWatches(ctx.db, caller.accountId)).map(present)),
 });
 
 const unwatch = route({

@@ -7,7 +7,7 @@ import type { Destination } from "../../db/queries/destinations.ts";
 import type { Context } from "../../services/context.ts";
 import * as webhooks from "../../services/notices/webhooks.ts";
 import { route } from "../route.ts";
-import { Deleted, givenOnly, pageOf } from "../shapes.ts";
+import { Deleted, givenOnly, pageOf, whole } from "../shapes.ts";
 import { NoticeType, NoticeTypes } from "./shapes.ts";
 
 const PATH = "/api/v1/webhooks";
@@ -80,10 +80,8 @@ const listWebhooks = route({
   summary: "List the webhooks",
   access: "read_account",
   reply: pageOf(Webhook),
-  handle: async ({ ctx, caller }) => ({
-    data: (await webhooks.listWebhooks(ctx, caller.accountId)).map((webhook) => present(ctx, webhook)),
-    next_cursor: null,
-  }),
+  handle: async ({ ctx, caller }) =>
+    whole((await webhooks.listWebhooks(ctx, caller.accountId)).map((webhook) => present(ctx, webhook))),
 });
 
 const getWebhook = route({

@@ -1,10 +1,9 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import * as z from "zod";
 import type { Operation } from "../../core/calls/request.ts";
 import { type Offer, offersOf } from "../../core/catalogue/catalogue.ts";
 import { mayTake } from "../../core/catalogue/provider.ts";
 import { ollamaErrors } from "../../core/dialects/ollama/client.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { isoTime, SECOND_MS } from "../../core/time.ts";
 import { catalogue } from "../../services/catalogue/catalogue.ts";
 import { presentModel } from "../catalogue/shapes.ts";
@@ -12,8 +11,6 @@ import { route } from "../route.ts";
 
 /** Apps compare this with the release of Ollama that brought a feature. It is not Waybill's own version. */
 const API_VERSION = "0.13.0";
-
-const utf8 = new TextEncoder();
 
 const Details = z.object({
   parent_model: z.string(),
@@ -117,7 +114,7 @@ function presentTag(offers: Offer[]): z.input<typeof Tag> {
     model: id,
     modified_at: isoTime(created * SECOND_MS),
     size: 0,
-    digest: hex.encode(sha256(utf8.encode(id))),
+    digest: sha256Hex(id),
     details: {
       parent_model: "",
       format: "",

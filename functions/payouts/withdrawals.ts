@@ -8,8 +8,7 @@ import { listPayouts } from "../../db/queries/payouts.ts";
 import { countRate } from "../../services/limiter/rates.ts";
 import { withdraw, withdrawableByWallet } from "../../services/payouts/withdraw.ts";
 import { route } from "../route.ts";
-import { pageFrom, pageOf, pagingBy } from "../shapes.ts";
-import { whole } from "../teams/shapes.ts";
+import { pageFrom, pageOf, pagingBy, whole } from "../shapes.ts";
 import { PAYOUT_ID, Payout, presentPayout } from "./shapes.ts";
 
 /** The operator pays the gas of each. */

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { dayOf } from "../../core/statements/period.ts";
-import { isoTime } from "../../core/time.ts";
+import { dayOf, isoTime } from "../../core/time.ts";
 import { readList } from "../../db/queries/sanctions.ts";
 import { screensWallets } from "../../services/sanctions/refresh.ts";
 import { route } from "../route.ts";

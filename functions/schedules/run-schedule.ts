@@ -3,6 +3,7 @@ import { findRun } from "../../db/queries/schedules.ts";
 import { runNow } from "../../services/schedules/run.ts";
 import { runNowOnce } from "../../services/schedules/run-once.ts";
 import { noSuchSchedule, openSchedule } from "../../services/schedules/store.ts";
+import { toTheEnd } from "../../services/to-the-end.ts";
 import { NO_CEILING, refuseCeiling } from "../calls/no-ceiling.ts";
 import { PUBLIC_LANE_ONLY, refusePrivateLane } from "../lanes/approach.ts";
 import { type HeaderGrant, route } from "../route.ts";
@@ -36,8 +37,7 @@ export const runSchedule = route({
         ? runNow(ctx, schedule, signal)
         : runNowOnce(ctx, schedule, signal, { caller, idempotencyKey });
     // A caller who leaves must not leave the run open.
-    ctx.background("schedule", Promise.allSettled([running]));
-    const { runId, failure, isReplay } = await running;
+    const { runId, failure, isReplay } = await toTheEnd(ctx, "schedule", running);
     const run = (await findRun(ctx.db, runId)) ?? noSuchSchedule();
     const body = { data: { ...presentRun(run, sealer), failure_message: failure?.message ?? null } };
     if (!isReplay) return body;

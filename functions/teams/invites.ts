@@ -4,9 +4,9 @@ import { HOUR_MS } from "../../core/time.ts";
 import { decideAt } from "../../services/accounts/client.ts";
 import { makeInvite } from "../../services/teams/invites.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 import { PersonFields } from "./members.ts";
-import { errandOf, InTeamParam, Invite, presentInvite, TeamParam, whole } from "./shapes.ts";
+import { errandOf, InTeamParam, Invite, presentInvite, TeamParam } from "./shapes.ts";
 
 export const createInvite = route({
   method: "post",

@@ -3,8 +3,8 @@ import { MEMBER_ROLES } from "../../core/keys/permissions.ts";
 import { storedLine } from "../../core/text.ts";
 import { decideAt } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
-import { errandOf, InTeamParam, Member, presentMember, TeamParam, whole } from "./shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
+import { errandOf, InTeamParam, Member, presentMember, TeamParam } from "./shapes.ts";
 
 export const PersonFields = z.strictObject({
   name: storedLine(100).describe("What the team calls them. It need not be their real name."),

@@ -86,8 +86,3 @@ export function presentSignIn(key: SignInKey): z.input<typeof SignIn> {
   const times = { created_at: isoTime(key.createdAt), expires_at: isoTime(key.expiresAt) };
   return { id, team_id: teamId, member_id: memberId, name, role, browser, ...times };
 }
-
-/** A list that its own limit keeps to one page. */
-export function whole<Item>(data: Item[]) {
-  return { data, next_cursor: null };
-}

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { decideAt } from "../../services/accounts/client.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
-import { presentSignIn, SignIn, whole } from "./shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
+import { presentSignIn, SignIn } from "./shapes.ts";
 
 export const listSignIns = route({
   method: "get",

@@ -7,8 +7,8 @@ import { storedLine } from "../../core/text.ts";
 import { decideAt } from "../../services/accounts/client.ts";
 import { newTeamId } from "../../services/teams/ids.ts";
 import { route } from "../route.ts";
-import { Deleted, givenOnly, pageOf } from "../shapes.ts";
-import { errandOf, presentTeam, Team, TeamParam, whole } from "./shapes.ts";
+import { Deleted, givenOnly, pageOf, whole } from "../shapes.ts";
+import { errandOf, presentTeam, Team, TeamParam } from "./shapes.ts";
 
 const TeamFields = z
   .strictObject({

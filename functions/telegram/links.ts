@@ -8,7 +8,7 @@ import { readerOf } from "../../services/notices/inbox.ts";
 import { makeCode, unlink, visibleLinks } from "../../services/telegram/links.ts";
 import { botUsername } from "../../services/telegram/webhook.ts";
 import { route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 
 const PATH = "/api/v1/telegram";
 
@@ -75,7 +75,7 @@ const listLinks = route({
       blocked: !enabled,
       created_at: isoTime(createdAt),
     }));
-    return { data, next_cursor: null };
+    return whole(data);
   },
 });
 

@@ -5,8 +5,7 @@ import { listWallets as readWallets } from "../../db/queries/wallets.ts";
 import { checkMayLink, linkWallet, unlinkWallet } from "../../services/wallets/links.ts";
 import { linkStatement, newChallenge } from "../../services/wallets/proofs.ts";
 import { type AuthorizedKey, route } from "../route.ts";
-import { Deleted, pageOf } from "../shapes.ts";
-import { whole } from "../teams/shapes.ts";
+import { Deleted, pageOf, whole } from "../shapes.ts";
 import { Challenge, ProofFields, presentChallenge, presentWallet, Wallet } from "./shapes.ts";
 
 const team_id = z

@@ -1,4 +1,4 @@
-import { takingTurns } from "../turns.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { type Contents, type Held, hasExpired, type Order, type WalletStore } from "./contents.ts";
 
 /** A wallet's contents, and the only writer of its store. Each change is made at once, and then saved in turn. */

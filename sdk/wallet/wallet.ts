@@ -3,7 +3,7 @@ import { HOUR_MS } from "../../core/time.ts";
 import { changeValuesFor, splitAmount } from "../../core/tokens/denominations.ts";
 import { epochAt } from "../../core/tokens/epochs.ts";
 import { MAX_TOKENS_A_BODY, MAX_TOKENS_A_CALL } from "../../core/tokens/limits.ts";
-import { takingTurns } from "../turns.ts";
+import { takingTurns } from "../../core/turns.ts";
 import { Busy } from "./busy.ts";
 import { tokensToCover, tokensToTidy, valuesToBuy } from "./choose.ts";
 import { type Held, hasExpired, type Order, worthOf } from "./contents.ts";

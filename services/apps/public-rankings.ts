@@ -1,5 +1,4 @@
-import { dayOf } from "../../core/statements/period.ts";
-import { DAY_MS } from "../../core/time.ts";
+import { DAY_MS, dayOf } from "../../core/time.ts";
 import { rankAllModels, rankListedApps } from "../../db/queries/rankings.ts";
 import { catalogue } from "../catalogue/catalogue.ts";
 import type { Context } from "../context.ts";

@@ -1,8 +1,8 @@
 import { periodStart } from "../../core/account/spend.ts";
-import { dayOf } from "../../core/statements/period.ts";
 import type { Reply } from "../../core/telegram/buttons.ts";
 import { ANY_QUOTE, dollars } from "../../core/telegram/words.ts";
 import { quoted } from "../../core/text.ts";
+import { dayOf } from "../../core/time.ts";
 import { decideAt } from "../accounts/client.ts";
 import { readInsights } from "../activity/insights.ts";
 import type { Context } from "../context.ts";

@@ -1,8 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { dayOf } from "../../core/statements/period.ts";
-import { DAY_MS } from "../../core/time.ts";
+import { DAY_MS, dayOf } from "../../core/time.ts";
 import { steadyDay } from "../support/activity.ts";
 import { HOSTILE, inspect, saved, tabTo, useBrowser } from "../support/browser.ts";
 import { runCli } from "../support/cli.ts";

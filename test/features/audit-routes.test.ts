@@ -201,7 +201,7 @@ describe("every route that changes something", () => {
     "delete /api/v1/sessions/{id}",
     "post /api/v1/guard/decisions",
     "post /api/v1/guard/decisions/{id}/outcome",
-    // A thread audits its answers, stops and votes after the reply. See courier.test.ts.
+    // A thread audits its answers, stops and votes after the reply. See the courier's tests.
     "post /courier/slack/{connection}/events",
     "post /courier/slack/{connection}/interactions",
     // These need a chain, and their entries are checked in the tests of wallets, withdrawals and deposits.

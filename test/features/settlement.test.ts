@@ -1,6 +1,5 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { dayOf } from "../../core/statements/period.ts";
-import { DAY_MS, HOUR_MS, isoTime } from "../../core/time.ts";
+import { DAY_MS, dayOf, HOUR_MS, isoTime } from "../../core/time.ts";
 import { chatLines, endOf, submitInline } from "../support/batches.ts";
 import { useChainGateway } from "../support/chain.ts";
 import { useGateway } from "../support/gateway.ts";

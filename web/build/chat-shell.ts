@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import type { Plugin, Rolldown } from "vite";
+import { sha256Hex } from "../../core/sha256.ts";
 
 const WORKER_FILE = "chat-worker.js";
 const UNHASHED = ["/chat", "/chat.webmanifest", "/icon.svg", "/icon-192.png", "/icon-512.png"];
@@ -44,5 +43,5 @@ function scriptsOf(bundle: Rolldown.OutputBundle): Set<string> {
 
 function digestOf(files: (Rolldown.OutputBundle[string] | undefined)[]): string {
   const sources = files.map((file) => file?.type === "asset" && file.source);
-  return hex.encode(sha256(new TextEncoder().encode(JSON.stringify(sources))));
+  return sha256Hex(JSON.stringify(sources));
 }

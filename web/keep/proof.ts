@@ -1,14 +1,13 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
 import { checkCheckpoint, openEntry } from "../../core/proofs/log.ts";
 import { refute, type Verdict, verdictOf } from "../../core/proofs/report.ts";
+import { sha256Hex } from "../../core/sha256.ts";
 import { ApiError, publicApi } from "../api/client.ts";
 
 /** Hashes the inventory, and follows that hash up to the log's signed checkpoint. */
 export function proveInventory(shown: string): Promise<Verdict> {
   return verdictOf(async (report) => {
     const file = await (await publicApi.raw("GET /keep/inventory.json")).arrayBuffer();
-    const hash = hex.encode(sha256(new Uint8Array(file)));
+    const hash = sha256Hex(new Uint8Array(file));
     if (hash !== shown)
       refute("inventory.json does not have the hash shown here. If the gateway was just updated, reload.");
     report.proved("Your browser fetched inventory.json, and it has this hash.");

@@ -1,9 +1,7 @@
-import { DAY_MS, isoTime } from "../../core/time.ts";
+import { DAY_MS, dayOf } from "../../core/time.ts";
 
 // UTC days as YYYY-MM-DD, and months as YYYY-MM. core/statements/period.ts has the gateway's side of this, but
 // would bring zod into a page's first script.
-
-const dayOf = (ms: number) => isoTime(ms).slice(0, 10);
 
 export const daysAgo = (days: number) => dayOf(Date.now() - days * DAY_MS);
 export const today = () => daysAgo(0);

@@ -9,10 +9,6 @@ export function picoOf(amount: Amount): Pico {
   return typeof amount === "bigint" ? amount : (parseUsd(String(amount), "down") ?? 0n);
 }
 
-export function sumOf(picos: bigint[]): bigint {
-  return picos.reduce((sum, pico) => sum + pico, 0n);
-}
-
 /** To the last digit, as a charge or a statement must be. */
 export function exactUsd(amount: Amount): string {
   return dollars(picoOf(amount), { maximumFractionDigits: 12 });

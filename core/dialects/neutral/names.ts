@@ -1,11 +1,8 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { hex } from "@scure/base";
+import { sha256Hex } from "../../sha256.ts";
 import type { ChatTask, Part, Turn } from "./task.ts";
 
 const MAX_TOOL_NAME = 64;
 const HASH_CHARS = 12;
-
-const utf8 = new TextEncoder();
 
 /** Text in the letters and length that every provider takes. The same text always gives the same result. */
 export function portable(text: string, maxLength: number): string {
@@ -19,7 +16,7 @@ function portableToolName(name: string): string {
 
 function replacement(text: string, maxLength: number): string {
   const start = text.slice(0, maxLength - HASH_CHARS - 1).replace(/[^\w-]/g, "_");
-  return `${start}_${hex.encode(sha256(utf8.encode(text))).slice(0, HASH_CHARS)}`;
+  return `${start}_${sha256Hex(text).slice(0, HASH_CHARS)}`;
 }
 
 /** MCP servers give tools longer names than OpenAI and Gemini allow. `originals` maps the new names back. */

@@ -1,7 +1,8 @@
 import { objectOrEmpty, objectsIn, parseObject } from "../../../core/json/types.ts";
+import { sumPico } from "../../../core/money/pico.ts";
 import { Badge, Section } from "../../ui/bits.tsx";
 import { downloadJson } from "../../ui/download.ts";
-import { exactUsd, sumOf } from "../../ui/format.ts";
+import { exactUsd } from "../../ui/format.ts";
 import { Failure, useLoad } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
@@ -58,7 +59,7 @@ export function Legs({ legs }: { legs: Leg[] }) {
   );
   const actions = (
     <>
-      <strong>{exactUsd(sumOf(legs.map(({ cost_pico }) => BigInt(cost_pico))))} in all</strong>
+      <strong>{exactUsd(sumPico(legs.map(({ cost_pico }) => BigInt(cost_pico))))} in all</strong>
       <button type="button" onClick={() => downloadJson("waybill-legs.json", { legs })}>
         Save the legs
       </button>

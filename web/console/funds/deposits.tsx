@@ -1,8 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
+import { sumPico } from "../../../core/money/pico.ts";
 import type { ItemOf } from "../../api/client.ts";
 import { useSession } from "../../api/session.tsx";
 import { Badge, Empty, Section } from "../../ui/bits.tsx";
-import { exactUsd, moment, picoOf, sumOf } from "../../ui/format.ts";
+import { exactUsd, moment, picoOf } from "../../ui/format.ts";
 import { Loaded, messageOf, Pager, usePaged, useRefreshInView } from "../../ui/load.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { isSameHex } from "../../wallet/chain.ts";
@@ -108,7 +109,7 @@ const COLUMNS: Column<Deposit>[] = [
 
 export function Deposits({ list, trouble }: ReturnType<typeof useDeposits>) {
   const reversed = list.value?.filter(({ status }) => status === "reversed") ?? [];
-  const owedPico = sumOf(reversed.map(({ credited_usd }) => picoOf(credited_usd)));
+  const owedPico = sumPico(reversed.map(({ credited_usd }) => picoOf(credited_usd)));
   return (
     <Section title="Deposits">
       {trouble && (

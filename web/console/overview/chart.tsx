@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { sumPico } from "../../../core/money/pico.ts";
 import { shortDay } from "../../ui/days.ts";
-import { exactUsd, sumOf, usd } from "../../ui/format.ts";
+import { exactUsd, usd } from "../../ui/format.ts";
 import { Failure, useLoad } from "../../ui/load.tsx";
 import { hrefOf } from "../../ui/router.ts";
 import { type Column, Table } from "../../ui/table.tsx";
@@ -36,7 +37,7 @@ export function SpendChart({ insights, split }: { insights: Insights; split: Spl
           <li key={colour}>
             <i style={{ background: `var(${colour})` }} />
             <span>{name}</span>
-            <strong>{usd(pointed === null ? sumOf(picos) : (picos[pointed] ?? 0n))}</strong>
+            <strong>{usd(pointed === null ? sumPico(picos) : (picos[pointed] ?? 0n))}</strong>
           </li>
         ))}
       </ul>

@@ -1,7 +1,7 @@
 import uPlot from "uplot";
-import { usdNumber } from "../../../core/money/pico.ts";
+import { sumPico, usdNumber } from "../../../core/money/pico.ts";
 import { shortDay } from "../../ui/days.ts";
-import { sumOf, usd } from "../../ui/format.ts";
+import { usd } from "../../ui/format.ts";
 import type { Series } from "./series.ts";
 
 const WIDEST_BAR_PX = 44;
@@ -16,7 +16,7 @@ export function plot(
 ): () => void {
   // Each bar is the stack up to its series, and the taller are drawn first.
   const stacks = series.map((_, top) =>
-    days.map((_, day) => usdNumber(sumOf(series.slice(0, top + 1).map(({ picos }) => picos[day] ?? 0n)))),
+    days.map((_, day) => usdNumber(sumPico(series.slice(0, top + 1).map(({ picos }) => picos[day] ?? 0n)))),
   );
   // Days are counted back from the last, so that it always has a label.
   const last = days.length - 1;

@@ -1,5 +1,5 @@
+import { sumPico } from "../../../core/money/pico.ts";
 import type { DataOf } from "../../api/client.ts";
-import { sumOf } from "../../ui/format.ts";
 import { keyName } from "../activity/calls.ts";
 
 export type Insights = DataOf<"GET /api/v1/insights">;
@@ -32,6 +32,6 @@ export function seriesOf({ by_day, by_model, by_key }: Insights, split: Split): 
     daily_pico ? [{ name, picos: daily_pico.map(BigInt), colour: `--series-${index + 1}` }] : [],
   );
   if (named.length === rows.length) return named;
-  const picos = totals.map((total, day) => total - sumOf(named.map((series) => series.picos[day] ?? 0n)));
+  const picos = totals.map((total, day) => total - sumPico(named.map((series) => series.picos[day] ?? 0n)));
   return [...named, { name: "All others", picos, colour: "--series-rest" }];
 }
