@@ -13,7 +13,7 @@ export type ObjectRule<Column = string> =
   | Extract<Retention, { kind: "keep" | "with_parent" }>
   | (Extract<Retention<Column>, { kind: "delete" | "empty" | "delete_with_children" }> & { after: number });
 
-export type RowRule = Extract<ObjectRule, { kind: "delete" | "empty" }>;
+type RowRule = Extract<ObjectRule, { kind: "delete" | "empty" }>;
 
 export const isRowRule = (rule: ObjectRule): rule is RowRule =>
   rule.kind === "delete" || rule.kind === "empty";

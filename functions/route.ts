@@ -8,7 +8,7 @@ import type { Context } from "../services/context.ts";
 import type { KeyBearer } from "../services/keys/api-keys.ts";
 import type { TokenSet } from "../services/tokens/sets.ts";
 
-export type Method = "get" | "post" | "put" | "patch" | "delete";
+type Method = "get" | "post" | "put" | "patch" | "delete";
 
 /** Who may use a route: anyone, the operator, the operator or their monitor, Telegram, Slack, or an API key with a permission. */
 export type Access = "public" | "operator" | "monitor" | "telegram" | "slack" | Permission;

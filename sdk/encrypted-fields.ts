@@ -32,7 +32,7 @@ export interface Place {
   id?: string;
 }
 
-export function associatedData({ model, nonce, ts, field, id }: Place): string {
+function associatedData({ model, nonce, ts, field, id }: Place): string {
   const purpose = `aci.e2ee.${id === undefined ? "request" : "response"}.v2`;
   return canonicalJson({ purpose, algo: E2EE_SUITE, model, id, field, nonce, ts });
 }

@@ -5,7 +5,7 @@ import { type JsonObject, parseObject } from "../core/json/types.ts";
 import { refute } from "../core/proofs/report.ts";
 import { decryptField, type KeyPair, type Place } from "./encrypted-fields.ts";
 
-export type Secrets = Pick<Place, "model" | "nonce" | "ts"> & { keys: KeyPair };
+type Secrets = Pick<Place, "model" | "nonce" | "ts"> & { keys: KeyPair };
 
 /** A failure is thrown where the body is read, since an SDK would answer one from `fetch` by paying again. */
 export function decryptedReply(reply: Response, isStream: boolean, secrets: Secrets): Response {

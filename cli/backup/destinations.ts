@@ -13,7 +13,7 @@ import type { Header } from "./format.ts";
 import { type Loaded, requireEmpty } from "./load.ts";
 
 /** Where an archive is restored to, once it is known to be fit for that. */
-export interface Destination {
+interface Destination {
   fill(load: (empty: Postgres) => Promise<Loaded>): Promise<Loaded>;
   /** Has each Account object build itself from the database, and compares the two. */
   rebuild(): Promise<Reconciliation>;

@@ -5,7 +5,7 @@ import { privateKeyToAccount } from "viem/accounts";
 import { ROOT } from "../project.ts";
 import { UserError } from "../user-error.ts";
 
-export interface Compiled {
+interface Compiled {
   abi: Abi;
   bytecode: Hex;
 }

@@ -10,7 +10,7 @@ import { type Anvil, startAnvil } from "./anvil.ts";
 import { compiled, deploy, walletAt } from "./contracts.ts";
 import { FINALITY, TEST_WALLET_USD } from "./defaults.ts";
 
-export const ANVIL_CHAIN_ID = 31337;
+const ANVIL_CHAIN_ID = 31337;
 /** Where wallets look for a local chain. Any free port will do if it is taken. */
 const PORT = 8545;
 const TICK_MS = 1000;

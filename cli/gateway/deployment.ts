@@ -21,7 +21,7 @@ function givenUrl({ url, data }: Flags): string | undefined {
 }
 
 /** A deployed gateway, or the folder of a local stack, which need not be running. */
-export type Target = ({ kind: "deployed" } & Deployment) | { kind: "local"; dir: string };
+type Target = ({ kind: "deployed" } & Deployment) | { kind: "local"; dir: string };
 
 export function findTarget(flags: Flags): Target {
   if (flags.url !== undefined && flags.data !== undefined)

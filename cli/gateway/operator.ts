@@ -16,7 +16,7 @@ export interface SavedProvider extends ModelLists {
   listing_error: string | null;
 }
 
-export interface JobRun {
+interface JobRun {
   counts: Record<string, number>;
   failure: string | null;
 }

@@ -9,7 +9,7 @@ import { DEMO_BUILD, openCall, simulatedReport } from "./enclave.ts";
 import { type Listener, listen, sendJson } from "./http.ts";
 
 export const ECHO_PROVIDER = "waybill-demo";
-export const ECHO_MODEL = "waybill/echo";
+const ECHO_MODEL = "waybill/echo";
 
 const MAX_OUTPUT_TOKENS = 1024;
 const WORD_DELAY_MS = 15;

@@ -5,7 +5,7 @@ import { Miniflare, type WorkerOptions } from "miniflare";
 import { ROOT, readWranglerFile } from "../project.ts";
 import { LOOPBACK } from "./http.ts";
 
-export interface RuntimeOptions {
+interface RuntimeOptions {
   /** The Worker, as one module. */
   script: string;
   /** A module to run as the entry point instead. It can import the Worker from "./index.js". */

@@ -14,7 +14,7 @@ import { type DataDir, openDataDir } from "./data-dir.ts";
 import { listen } from "./http.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 
-export interface StackOptions {
+interface StackOptions {
   port: number;
   dataDir: string;
   /** A server's URL, or a database that the caller has opened and will close. Default: embedded. */

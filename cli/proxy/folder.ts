@@ -13,7 +13,7 @@ import { UserError } from "../user-error.ts";
 const Pinned = z.object({ format: z.literal(1), key: z.string(), checkpoint: z.string().optional() });
 type Pinned = z.infer<typeof Pinned>;
 
-export interface WalletFolder {
+interface WalletFolder {
   store: WalletStore;
   pinned: Pinned | null;
   pin(key: string, checkpoint: string): void;

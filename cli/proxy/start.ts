@@ -7,7 +7,7 @@ import { reasonOf, UserError } from "../user-error.ts";
 import { createProxy } from "./app.ts";
 import { openWalletFolder } from "./folder.ts";
 
-export interface ProxyOptions {
+interface ProxyOptions {
   relay: string;
   dir: string;
   port: number;
@@ -20,7 +20,7 @@ export interface ProxyOptions {
   localKey?: string;
 }
 
-export interface RunningProxy {
+interface RunningProxy {
   url: string;
   wallet: Wallet | null;
   close(): Promise<void>;

@@ -6,7 +6,7 @@ import type { Listener } from "../local/http.ts";
 import { type Counters, createRelay } from "./app.ts";
 import { forwardTo } from "./forward.ts";
 
-export interface RelayOptions {
+interface RelayOptions {
   /** The gateway's Oblivious HTTP resource. */
   gateway: URL;
   key: string | undefined;

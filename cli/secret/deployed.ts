@@ -29,7 +29,7 @@ const Progress = z.object({
 });
 type Progress = z.infer<typeof Progress>;
 
-export interface Rotation {
+interface Rotation {
   operator: Operator;
   worker: WorkerSecrets;
   file: string;

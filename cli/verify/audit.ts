@@ -54,7 +54,7 @@ export async function fetchAudit({ url, token }: Deployment, of: Whose) {
 }
 
 /** What the reader knows from outside the export. */
-export interface Knowledge extends Expectations {
+interface Knowledge extends Expectations {
   /** Compares a sound chain with the heads that the transparency log has. */
   checkInLog?: ((pages: AuditPage[], wasPurged?: boolean) => Promise<string[]>) | null;
 }

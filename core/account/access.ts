@@ -20,7 +20,7 @@ export interface Pass {
   range?: string | null;
 }
 
-export type Access = Refusal | { kind: "allowed"; key: KeyState };
+type Access = Refusal | { kind: "allowed"; key: KeyState };
 
 /** A key that has been replaced has its successor's settings and spending, and a maker, a switch and an end of its own. */
 export function findKey(book: Book, hash: string): KeyState | undefined {

@@ -184,7 +184,7 @@ export interface KeyQuery {
   limit: number;
 }
 
-export interface KeyPage {
+interface KeyPage {
   keys: KeyState[];
   nextCursor: string | null;
 }

@@ -77,7 +77,7 @@ export function post(book: Book, due: Posting[], provenance: Provenance): Decisi
   return { kind: "decided", value: null, changes };
 }
 
-export interface PaidCall {
+interface PaidCall {
   id: string;
   paidPico: Pico;
   stakePico: Pico;

@@ -5,7 +5,7 @@ import { type Actor, type Change, type Decision, decided, type Refusal, refused 
 import { NO_SPEND, spentIn } from "./spend.ts";
 
 /** Those that have a budget, or a call this month. */
-export const MAX_PROJECTS = 5000;
+const MAX_PROJECTS = 5000;
 
 export function findProject(book: Book, name: string): ProjectState {
   return book.projects.get(name) ?? { name, budgetPico: null, heldPico: 0n, spend: NO_SPEND };

@@ -8,7 +8,7 @@ export const GRACE_MS = { "1h": HOUR_MS, "24h": DAY_MS, "7d": 7 * DAY_MS };
 
 const MAX_IN_GRACE = 5;
 
-export interface Rotation {
+interface Rotation {
   hash: string;
   successor: Minted;
   graceMs: number;

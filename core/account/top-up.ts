@@ -8,7 +8,7 @@ import { periodStart } from "./spend.ts";
 
 const ACTOR = "job:top-up";
 
-export interface TopUp {
+interface TopUp {
   kind: "added" | "none";
   /** If one was due and not added, these say why, the first time. */
   changes: Change[];

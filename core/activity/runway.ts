@@ -6,7 +6,7 @@ export const RUNWAY_DAYS = 7;
 /** Ten years. Past it, a figure says no more than "a long time". */
 export const MAX_RUNWAY_DAYS = 3650;
 
-export interface Runway {
+interface Runway {
   dailyPico: Pico;
   /** Rounded down to a tenth. Null if nothing was spent. */
   days: number | null;

@@ -35,7 +35,7 @@ export const AGENT_ACTIONS = [
 export type AgentAction = (typeof AGENT_ACTIONS)[number];
 
 /** An entry of an agent's chain, which has the form of an audit chain. docs/agent-record.md lists the details. */
-export interface AgentEvent extends Omit<AuditEvent, "action" | "teamId"> {
+interface AgentEvent extends Omit<AuditEvent, "action" | "teamId"> {
   line: string;
   action: AgentAction;
 }

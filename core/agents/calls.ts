@@ -26,7 +26,7 @@ export interface Particulars {
   plea?: Plea | "on_request";
 }
 
-export type CallRuling =
+type CallRuling =
   | { kind: "plea_wanted" }
   | { kind: "refused"; problem: Problem; changes: Change[] }
   | {

@@ -13,7 +13,7 @@ import type { Reason, Verdict } from "./reasons.ts";
 import type { Outcome } from "./tally.ts";
 import { countIn, WINDOWS } from "./windows.ts";
 
-export interface Question {
+interface Question {
   id: string;
   keyHash: string;
   intent: ActionIntent;
@@ -70,7 +70,7 @@ export function guardAction(
   return decided({ decision: enforced.decision, reasons, approvalId, sha256 }, ...enforced.changes);
 }
 
-export interface Report {
+interface Report {
   id: string;
   keyHash: string;
   status: Outcome["status"];

@@ -4,7 +4,7 @@ export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as con
 export type Weekday = (typeof WEEKDAYS)[number];
 
 /** By the clock on the wall, so an hour that is skipped is never worked, and one that comes twice is worked twice. */
-export interface Hours {
+interface Hours {
   time_zone: string;
   days?: Weekday[];
   start: string;

@@ -1,4 +1,4 @@
-export interface Lists {
+interface Lists {
   allow?: string[];
   deny?: string[];
 }

@@ -65,7 +65,7 @@ function checkName(
     : null;
 }
 
-export type NewPlaybook = Pick<Playbook, "id" | "name" | "rules"> & { teamId?: string | null };
+type NewPlaybook = Pick<Playbook, "id" | "name" | "rules"> & { teamId?: string | null };
 
 export function createPlaybook(
   book: Book,

@@ -96,7 +96,7 @@ export function removeRulebook(book: Book, errand: Errand, now: number): Decisio
   });
 }
 
-export type AgentEdit = Partial<Pick<Agent, "approvers" | "quietAfterHours">>;
+type AgentEdit = Partial<Pick<Agent, "approvers" | "quietAfterHours">>;
 
 const FIELDS = { approvers: "approvers", quietAfterHours: "quiet_after_hours" };
 

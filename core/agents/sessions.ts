@@ -24,8 +24,7 @@ import { isSameLine, SELF } from "./reach.ts";
 
 // A session is a key with a `parent`. Its own settings hold its name, budget and end: `findKey` gives it the rest.
 
-export type NewSession = Minted &
-  Pick<KeySettings, "name" | "limitPico" | "metadata"> & { lifetimeMs: number };
+type NewSession = Minted & Pick<KeySettings, "name" | "limitPico" | "metadata"> & { lifetimeMs: number };
 
 const NO_SUCH_SESSION = refused(
   "not_found",

@@ -1,6 +1,6 @@
 import type { Rulebook } from "./rulebook.ts";
 
-export interface Template {
+interface Template {
   id: string;
   name: string;
   summary: string;

@@ -6,7 +6,7 @@ import { sha256Hex } from "../sha256.ts";
 import { Sha256 } from "../tlog/entries.ts";
 import type { Measurements } from "./measurements.ts";
 
-export const Hex = z.string().regex(/^(0x)?([0-9a-f]{2})*$/i, "must be hex");
+const Hex = z.string().regex(/^(0x)?([0-9a-f]{2})*$/i, "must be hex");
 
 /** Loose, since its digest covers every member. */
 const Keyset = z.looseObject({

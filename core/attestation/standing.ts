@@ -5,7 +5,7 @@ import { sha256Hex } from "../sha256.ts";
 import type { Config } from "../variables.ts";
 
 /** The last word on one enclave. */
-export interface Finding {
+interface Finding {
   providerId: string;
   model: string | null;
   terms: string;

@@ -6,7 +6,7 @@ import type { Refusal } from "./outcomes.ts";
 import type { AmdRoots, Subtle } from "./sev-snp.ts";
 import type { verifyTdx } from "./tdx.ts";
 
-export interface Standard {
+interface Standard {
   measurements: Measurements[];
   now: number;
   subtle: Subtle;
@@ -15,7 +15,7 @@ export interface Standard {
   roots?: { intel?: Parameters<typeof verifyTdx>[2]; amd?: AmdRoots };
 }
 
-export type Appraisal =
+type Appraisal =
   | { outcome: "passed"; measurements: Measurements; notAfter: number; e2eeKey?: string }
   /** It has measurements if the hardware has signed them. */
   | { outcome: Refusal; reason: string; measurements?: Measurements };

@@ -21,7 +21,7 @@ export interface ChainHead extends Link {
 }
 
 /** What the log says of one chain. */
-export interface LoggedHead {
+interface LoggedHead {
   seq: number;
   at: number;
   isOf(hash: string): boolean;

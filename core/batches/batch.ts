@@ -20,9 +20,9 @@ export const ENDED = ["completed", "failed", "expired", "cancelled"] as const;
 export const STATUSES = [...UNUSED, ...RUNNING, ...ENDED] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const FILE_LIFETIME_MS = DAY_MS;
-export const WINDOW_MS = DAY_MS;
-export const RESULTS_LIFETIME_MS = DAY_MS;
+const FILE_LIFETIME_MS = DAY_MS;
+const WINDOW_MS = DAY_MS;
+const RESULTS_LIFETIME_MS = DAY_MS;
 /** For the lines that are running when the window closes, and for an alarm that comes late. */
 const OVERTIME_MS = 6 * HOUR_MS;
 

@@ -13,7 +13,7 @@ export interface Heading {
   line: number;
 }
 
-export interface Served {
+interface Served {
   callId: string;
   body: Uint8Array;
   receipt: string;

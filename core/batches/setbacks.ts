@@ -15,7 +15,7 @@ const NOT_NOW: ErrorType[] = [
 ];
 const MAY_PASS: ErrorType[] = ["provider_error", "provider_timeout", "internal_error"];
 
-export type Verdict = { kind: "fail" } | { kind: "wait" | "retry"; delayMs: number };
+type Verdict = { kind: "fail" } | { kind: "wait" | "retry"; delayMs: number };
 
 export interface Setbacks {
   /** The tries that have failed or been interrupted. */

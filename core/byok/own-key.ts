@@ -49,7 +49,7 @@ export function upstreamPico(use: OwnKeyUse | null | undefined): Pico {
   return use ? use.inputPico + use.outputPico : 0n;
 }
 
-export function takesOwnKeys({ byok, apiKey }: Provider): boolean {
+function takesOwnKeys({ byok, apiKey }: Provider): boolean {
   return byok ?? Boolean(apiKey);
 }
 

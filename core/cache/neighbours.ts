@@ -1,7 +1,7 @@
 import { MAX_VECTORS } from "./limits.ts";
 import { isNear } from "./wording.ts";
 
-export interface Neighbour {
+interface Neighbour {
   /** The entry that answers it. */
   id: string;
   vector: Uint16Array;

@@ -14,7 +14,7 @@ import { PAUSE, PLAIN_WORD, splitMaterial, wordsOf } from "./words.ts";
 // A similarity over all the words would rate a long prompt with one "not" added as nearly the same.
 // So the words that carry meaning must be equal, in order, and only the light ones have a distance.
 
-export interface Wording {
+interface Wording {
   /** The words that carry meaning, in order and in one spelling. */
   skeleton: string;
   /** A cell for each gap between those: the light words in it and, a byte higher, those that cannot be left out. */

@@ -16,7 +16,7 @@ export interface Provider extends ProviderOptions {
   apiKey: string | null;
 }
 
-export interface ListedOffer {
+interface ListedOffer {
   providerId: string;
   spec: OfferSpec;
   shadow: boolean;

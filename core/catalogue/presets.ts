@@ -3,7 +3,7 @@
 import type { z } from "zod";
 import type { ProviderOptions } from "./provider.ts";
 
-export interface Preset extends Omit<z.input<typeof ProviderOptions>, "dialect" | "preset"> {
+interface Preset extends Omit<z.input<typeof ProviderOptions>, "dialect" | "preset"> {
   /** Default: openai. */
   dialect?: ProviderOptions["dialect"];
   /** The makers' own SDK or documentation, from which the rest is taken. */

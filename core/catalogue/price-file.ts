@@ -19,7 +19,7 @@ export interface Skipped {
 const PricedModel = OfferSpec.partial({ context_length: true });
 export type PricedModel = z.infer<typeof PricedModel>;
 
-export interface PriceFile {
+interface PriceFile {
   /** Each has a price, and the file's id for the model. */
   offers: PricedModel[];
   skipped: Skipped[];

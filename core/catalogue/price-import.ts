@@ -5,14 +5,14 @@ import { effectiveSpec, type ImportedFields, type Offers, type StoredOffer } fro
 import type { PricedModel, Skipped } from "./price-file.ts";
 import { OfferSpec, upstreamId } from "./provider.ts";
 
-export interface ImportOptions {
+interface ImportOptions {
   /** Whether to add the file's models that the provider does not have. */
   add: boolean;
   /** What goes before the id of one that is added. */
   prefix: string;
 }
 
-export interface Imported {
+interface Imported {
   offers: Offers;
   skipped: Skipped[];
   /** How many of the file's models the provider does not have, and were not added. */

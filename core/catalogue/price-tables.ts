@@ -13,7 +13,7 @@ export type PerMillion = [
   cacheWrite1h?: number,
 ];
 
-export interface Extras extends Partial<OfferSpec> {
+interface Extras extends Partial<OfferSpec> {
   /** Other names for the same model. A dated snapshot is not one unless it is named: some cost double. */
   aliases?: string[];
   /** The prices for a prompt of more than so many tokens. */

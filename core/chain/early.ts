@@ -1,14 +1,14 @@
 import { maxPico, minPico, type Pico } from "../money/pico.ts";
 
 /** A deposit that is on the chain, and not yet final. */
-export interface Pending {
+interface Pending {
   accountId: string;
   amountPico: Pico;
   creditedPico: Pico;
 }
 
 /** What the operator will lose at most if every pending deposit is spent and then undone. */
-export interface EarlyCaps {
+interface EarlyCaps {
   accountPico: Pico;
   totalPico: Pico;
 }

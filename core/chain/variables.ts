@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Usd } from "../money/amounts.ts";
 import { Address, type Hex } from "./values.ts";
 
-export const OFAC_LIST = "https://sanctionslistservice.ofac.treas.gov/api/PublicationPreview/exports/SDN.XML";
+const OFAC_LIST = "https://sanctionslistservice.ofac.treas.gov/api/PublicationPreview/exports/SDN.XML";
 
 const HttpUrl = z.url({ protocol: /^https?$/, error: "must be an HTTP or HTTPS URL" });
 

@@ -20,7 +20,7 @@ export function askingFrom(question: string, passages: Passage[]): JsonObject[] 
 /** The letter sets ours apart from a document's own footnotes, and from an index in code. */
 const CITATION = /[[【](P\d{1,6}(?: ?[,;] ?P?\d{1,6}){0,49})[\]】]/g;
 
-export interface Cited {
+interface Cited {
   answer: string;
   /** The numbers of the passages that it cites, from 1, in order of first mention. */
   numbers: number[];

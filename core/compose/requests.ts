@@ -3,7 +3,7 @@ import { ChatRequest } from "../dialects/openai/schemas.ts";
 
 /** Every leg's request is in memory at once, and goes back to the caller. */
 export const MAX_COMPOSED_BYTES = 2 * 1024 * 1024;
-export const MAX_DOCUMENTS = 200;
+const MAX_DOCUMENTS = 200;
 
 const Model = z.string().min(1).max(300);
 const no = (reason: string) => z.never(reason).optional();

@@ -34,7 +34,7 @@ export interface Sighting {
   threadTtlMs: number;
 }
 
-export interface Investigations {
+interface Investigations {
   running: number;
   lastMinute: number;
   lastDay: number;

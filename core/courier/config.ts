@@ -7,7 +7,7 @@ import { Trigger } from "./triggers.ts";
 
 export const CourierId = ProviderId;
 
-export const SLACK_API_URL = "https://slack.com/api";
+const SLACK_API_URL = "https://slack.com/api";
 
 const Secret = z
   .string()
@@ -41,12 +41,12 @@ export const ConnectionSpec = z.strictObject({
 });
 export type ConnectionSpec = z.output<typeof ConnectionSpec>;
 
-export const A2aAgent = z.strictObject({
+const A2aAgent = z.strictObject({
   kind: z.literal("a2a"),
   url: BaseUrl.describe("The agent's base URL, or that of its card."),
 });
 
-export const ModelAgent = z.strictObject({
+const ModelAgent = z.strictObject({
   kind: z.literal("model"),
   model: ModelId.describe("A model, a route or a preset."),
   system: storedText(20_000).optional().describe("It is stored readable. A preset's prompt is sealed."),
@@ -66,7 +66,7 @@ const AlertLimits = z.strictObject({
 });
 export type AlertLimits = z.output<typeof AlertLimits>;
 
-export const BindingSettings = z.strictObject({
+const BindingSettings = z.strictObject({
   connection: CourierId,
   channel: ChannelId,
   output: z.enum(["live", "final"]).default("live"),

@@ -2,7 +2,7 @@ import { redactArguments } from "../redaction/arguments.ts";
 import { redactField, redactFreeText, redactLine, redactText, TRUNCATED } from "../redaction/text.ts";
 import type { Action, Button, Card, Inputs } from "./chat.ts";
 
-export interface Question {
+interface Question {
   text: string;
   /** As the agent gave them, since it gets them back. None means that any text will do. */
   choices: string[];

@@ -79,7 +79,7 @@ export const Trigger = Rules.superRefine((trigger, context) => {
   }
 });
 
-export interface Alert {
+interface Alert {
   /** The same for a repeat and for its resolution. It is alert text, so only its digest may be stored. */
   key: string;
   /** Empty unless it has the shape of a name. */

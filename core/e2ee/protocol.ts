@@ -31,7 +31,7 @@ export function plaintextBytes(ciphertext: string): number {
   return ciphertext.length / 2 - OVERHEAD_BYTES;
 }
 
-export interface ReplyField {
+interface ReplyField {
   holder: JsonObject;
   name: string;
   /** As the associated data names it. */

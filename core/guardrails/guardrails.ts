@@ -3,9 +3,9 @@ import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { normalize } from "../redaction/normalize.ts";
 import { storedLine } from "../text.ts";
 
-export const PERSONAL_KINDS = ["email", "phone", "card", "iban", "ssn", "ip_address"] as const;
+const PERSONAL_KINDS = ["email", "phone", "card", "iban", "ssn", "ip_address"] as const;
 /** A secret that shows by its own shape, and one that shows by the name before it. */
-export const SECRET_KINDS = ["token", "named_secret"] as const;
+const SECRET_KINDS = ["token", "named_secret"] as const;
 export const KINDS = [...PERSONAL_KINDS, ...SECRET_KINDS] as const;
 export type Kind = (typeof KINDS)[number] | "denied_phrase";
 

@@ -16,7 +16,7 @@ import {
 /** The words by which the summary's lines about single calls are known. */
 export const PER_CALL = "has a row for each call";
 
-export const INVENTORY_VERSION = 1;
+const INVENTORY_VERSION = 1;
 
 const PublishedField = z.object({
   name: z.string(),
@@ -64,7 +64,7 @@ export const Inventory = z.object({
 });
 export type Inventory = z.infer<typeof Inventory>;
 
-export interface Declared {
+interface Declared {
   build: { commit: string | null; modified: boolean };
   lifetimes: Lifetimes;
   stores: Store[];

@@ -8,7 +8,7 @@ export const MAX_ANSWER_CHARS = 500_000;
 export const MAX_FAULTS = 20;
 const MAX_FAULT_CHARS = 300;
 
-export const MAX_STEPS = 3_000_000;
+const MAX_STEPS = 3_000_000;
 /** Reading one value is a step. A visit to a schema, or a fault, also allocates, and so costs more. */
 const VISIT_STEPS = 25;
 const CHARS_A_STEP = 8;

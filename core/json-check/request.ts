@@ -36,7 +36,7 @@ export function rulesOf({ response_format, n }: JsonObject): Rules {
   return refuseCheck("needs a response_format of type json_object, or json_schema with its schema.");
 }
 
-export interface Repair {
+interface Repair {
   answer: string;
   faults: Fault[];
   provider: string;

@@ -5,9 +5,9 @@ import { firstFault } from "../json/validate.ts";
 import { quoted } from "../text.ts";
 import { type Pattern, readPattern } from "./pattern.ts";
 
-export const MAX_SCHEMA_CHARS = 200_000;
-export const MAX_SUBSCHEMAS = 10_000;
-export const MAX_PATTERN_CHARS = 2000;
+const MAX_SCHEMA_CHARS = 200_000;
+const MAX_SUBSCHEMAS = 10_000;
+const MAX_PATTERN_CHARS = 2000;
 /** Of all the different patterns in a schema. */
 const MAX_ALL_PATTERN_CHARS = 10_000;
 /** How many schemas may apply, one through another, to a single value. */

@@ -3,7 +3,7 @@ import { fail } from "../errors.ts";
 
 type Issue = z.core.$ZodIssue;
 
-export interface Fault {
+interface Fault {
   /** Such as `messages[2].content`; empty when the fault is in the value as a whole. */
   field: string;
   reason: string;

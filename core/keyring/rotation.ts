@@ -8,7 +8,7 @@ const NOTICE_MS = DAY_MS;
 /** Far more than the clocks of two machines differ by. */
 export const DESTROYED_AFTER_MS = HOUR_MS;
 
-export interface Term {
+interface Term {
   signsFrom: number;
   /** When its successor starts. Null until it has one. */
   retiresAt: number | null;

@@ -56,7 +56,7 @@ export function outranks(role: Role, other: Role): boolean {
   return RANK[role] > RANK[other];
 }
 
-export interface Standing {
+interface Standing {
   scope: Scope;
   role: Role | null;
   /** Set on the key of a signed-in browser. */

@@ -5,7 +5,7 @@ export const EPSILON = Math.LN2;
 const MEAN_DECOYS = 24;
 
 /** Gives 32 random bits. */
-export type RandomWord = () => number;
+type RandomWord = () => number;
 
 /**
  * Discrete Laplace noise: k has the chance 2^-|k| / 3. It is the difference of two runs of coin flips,

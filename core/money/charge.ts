@@ -4,7 +4,7 @@ import { costOf, type Usage } from "./cost.ts";
 import type { Pico } from "./pico.ts";
 import { type RateCard, rateCard } from "./prices.ts";
 
-export interface Charge {
+interface Charge {
   costPico: Pico;
   providerCostPico: Pico;
   byok: OwnKeyUse | null;

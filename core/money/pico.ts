@@ -7,7 +7,7 @@ const PICO_PER_USD = 10n ** BigInt(DECIMALS);
 const MAX_PICO = PICO_PER_USD * PICO_PER_USD;
 const DECIMAL = /^(-?)(\d{1,30})(?:\.(\d{1,40}))?(?:[eE]([+-]?\d{1,2}))?$/;
 
-export type Rounding = "exact" | "up" | "down";
+type Rounding = "exact" | "up" | "down";
 
 /** Reads a decimal USD amount. Null if it is not one, is out of range, or is inexact under "exact". */
 export function parseUsd(text: string, rounding: Rounding = "exact"): Pico | null {

@@ -19,7 +19,7 @@ const RATE_OF = {
 } as const satisfies Record<Exclude<keyof Pricing, "overrides">, string>;
 const UNITS = Object.keys(RATE_OF) as (keyof typeof RATE_OF)[];
 
-export type PriceChanges = DataOf<"price_change">["changes"];
+type PriceChanges = DataOf<"price_change">["changes"];
 
 /** Every price that differs, if any does by 1% or more. One that follows another by default is not listed. */
 export function priceChanges(before: Pricing, after: Pricing): PriceChanges {

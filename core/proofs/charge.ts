@@ -7,7 +7,7 @@ import type { ReceiptClaims } from "../receipts/claims.ts";
 import { refute } from "./report.ts";
 
 /** A leaf of a price list: what a customer pays at one offer. */
-export const PriceLeaf = z.object({ provider: z.string(), model: z.string(), pricing: Pricing });
+const PriceLeaf = z.object({ provider: z.string(), model: z.string(), pricing: Pricing });
 
 function usageOf({ tokens, images, search_units = 0 }: ReceiptClaims): Usage {
   const { prompt, completion, reasoning, cache_read, cache_write, cache_write_1h = 0 } = tokens;

@@ -1,6 +1,6 @@
 import { receiptInStream } from "./stream-end.ts";
 
-export interface SavedReply {
+interface SavedReply {
   body: Uint8Array;
   receipt?: string;
   salt?: string;

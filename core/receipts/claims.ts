@@ -6,7 +6,7 @@ import { PicoText } from "../money/amounts.ts";
 import { unixSeconds } from "../time.ts";
 import { Sha256 } from "../tlog/entries.ts";
 
-export const RECEIPT_VERSION = 1;
+const RECEIPT_VERSION = 1;
 export const RECEIPT_TYPE = "waybill-receipt+jwt";
 export const SALT_BYTES = 16;
 

@@ -16,7 +16,7 @@ const SCHEME_ALONE = /^(?:bearer|basic)$/i;
 export const BLOCK_HEADER = /[|>][+\-\d]{0,2}[^\S\n]*(?:#[^\n]{0,256})?(?=\n|$)/y;
 const TAGS = /(?:[!&]\S{0,128}[^\S\n]+){0,2}/y;
 
-export interface Line {
+interface Line {
   indent: number;
   /** The offset of its first character that is not white space. */
   start: number;
@@ -37,7 +37,7 @@ export function contentColumn(text: string, at: number): number {
 }
 
 /** The next line that is not blank, after the one that ends at `lineEnd`. */
-export function nextLine(text: string, lineEnd: number): Line | null {
+function nextLine(text: string, lineEnd: number): Line | null {
   const start = skip(/\s*/y, text, lineEnd);
   if (start >= text.length) return null;
   const lineStart = text.lastIndexOf("\n", start) + 1;

@@ -24,7 +24,7 @@ const ABOUT = new Set(
 /** A last word which only says which one it is, as in OPENAI_KEY_PROD or client-key-data. */
 const QUALIFIERS = new Set("prod production staging dev test live old new data".split(" "));
 
-export const MAX_NAME_LENGTH = 128;
+const MAX_NAME_LENGTH = 128;
 
 /** Whether a name, in any of the usual spellings, is that of a secret. */
 export function isSecretName(name: string): boolean {

@@ -37,7 +37,7 @@ export interface FairPrice {
   provider: string | null;
 }
 
-export interface Served {
+interface Served {
   offer: Offer;
   usage: Usage;
   /** For a stream that its provider broke off, an estimate of the tokens that reached the caller. */
@@ -83,7 +83,7 @@ function firstToFail({ offer, attempts, offers }: Served): Offer | undefined {
   );
 }
 
-export interface Refund {
+interface Refund {
   rule: RefundRule;
   amountPico: Pico;
   provider: string | null;

@@ -10,7 +10,7 @@ export interface Standing extends Timing {
   outOfCreditMs: number;
 }
 
-export interface OrderInput {
+interface OrderInput {
   preferences: Preferences;
   sort: SortKey | null;
   standing(offer: Offer): Standing;

@@ -15,7 +15,7 @@ const TOKEN = new RegExp(
 );
 
 /** `path` is the names of an element and those around it, without prefixes. `text` follows its last child. */
-export type OnElement = (path: string, text: string) => void;
+type OnElement = (path: string, text: string) => void;
 
 /** Reads XML in pieces, and holds only the token that it is in. It tells of each element as that ends. */
 export class XmlReader {

@@ -16,7 +16,7 @@ interface Head {
   isCut: boolean;
 }
 
-export interface KeptReply extends Omit<Head, "v"> {
+interface KeptReply extends Omit<Head, "v"> {
   text: string;
   /** The chat completion that the receipt covers. Null if it was cut. */
   body: string | null;

@@ -13,7 +13,7 @@ export const BILLING_DELAYS = [
 export type BillingDelay = (typeof BILLING_DELAYS)[number];
 
 /** An invoice whose payout failed or was cancelled counts for nothing here, so its amount is owed again. */
-export interface Standing extends Pick<Terms, "wallet" | "period"> {
+interface Standing extends Pick<Terms, "wallet" | "period"> {
   accruedPico: Pico;
   /** The part of that which is in the period now running. */
   runningPico: Pico;
@@ -23,7 +23,7 @@ export interface Standing extends Pick<Terms, "wallet" | "period"> {
   hasOpenPayout: boolean;
 }
 
-export type Billing =
+type Billing =
   | { kind: "nothing_due" }
   | { kind: "delayed"; delay: BillingDelay }
   | { kind: "due"; amountPico: Pico; until: number };

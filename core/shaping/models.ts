@@ -4,7 +4,7 @@ import { quoted } from "../text.ts";
 import { readReference } from "./saved.ts";
 import { findSaved, type Saved, type ShapingSettings } from "./settings.ts";
 
-export interface Expanded {
+interface Expanded {
   /** For the catalogue. */
   models: string[];
   saved: Saved | null;

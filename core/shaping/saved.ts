@@ -6,8 +6,8 @@ import { SavedPreferences } from "./preferences.ts";
 export const MAX_ROUTES = 200;
 export const MAX_PRESETS = 200;
 export const MAX_PRESET_VERSIONS = 100;
-export const MAX_PRESET_CHARS = 100_000;
-export const MAX_ALIASES = 100;
+const MAX_PRESET_CHARS = 100_000;
+const MAX_ALIASES = 100;
 /** All of an account's routes, presets and per-key settings, as they are stored. Every isolate may hold a copy. */
 export const MAX_SHAPING_BYTES = 2_000_000;
 

@@ -5,7 +5,7 @@ import { firstFault } from "../json/validate.ts";
 import { refute } from "../proofs/report.ts";
 
 /** A route's reply, with or without its `data` wrapper. */
-export function unwrapped(saved: unknown): unknown {
+function unwrapped(saved: unknown): unknown {
   return objectOrEmpty(saved).data ?? saved;
 }
 

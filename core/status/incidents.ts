@@ -15,7 +15,7 @@ export const MAX_UPDATES = 100;
 
 export const WINDOW_MS = 5 * MINUTE_MS;
 /** "Now" is this window and the two before it. */
-export const RECENT_WINDOWS = 3;
+const RECENT_WINDOWS = 3;
 
 export function recentStart(now: number): number {
   return now - (now % WINDOW_MS) - (RECENT_WINDOWS - 1) * WINDOW_MS;

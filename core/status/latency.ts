@@ -6,7 +6,7 @@ export const EDGES_MS = [
 /** Stands for the bucket that has no upper edge. */
 export const BEYOND_MS = 1_000_000_000;
 
-export interface Bucket {
+interface Bucket {
   edgeMs: number;
   calls: number;
 }

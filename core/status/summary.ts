@@ -6,7 +6,7 @@ import { availabilityOf, SURFACES, type Surface } from "./outcomes.ts";
 
 export const STATUS_DAYS = 90;
 
-export interface Counts {
+interface Counts {
   start: number;
   surface: Surface;
   edgeMs: number;

@@ -10,7 +10,7 @@ import { type Browser, openSignIn, type SignIn } from "./sign-ins.ts";
 import { type Invite, MAX_MEMBERS, MAX_OPEN_INVITES, type Passkey, type Team } from "./team.ts";
 import { type Errand, inTeam } from "./teams.ts";
 
-export const DEAD_INVITE = "This invite has been used, withdrawn or has expired. Ask for a new one.";
+const DEAD_INVITE = "This invite has been used, withdrawn or has expired. Ask for a new one.";
 
 export type NewInvite = Pick<Invite, "id" | "name" | "role" | "codeHash"> & { lifetimeMs: number };
 

@@ -18,7 +18,7 @@ import { type Errand, inTeam } from "./teams.ts";
 
 const NO_SUCH_MEMBER = refused("not_found", "The team has no member with that id.");
 
-export type MemberEdit = Partial<Pick<Member, "name" | "role">>;
+type MemberEdit = Partial<Pick<Member, "name" | "role">>;
 
 /** A member signs in from anywhere and may call any model, so only a key that may too can make one. */
 export function checkRoleGrant(

@@ -11,7 +11,7 @@ export interface Reply {
 }
 
 /** What a button asks for. Its presser can forge any of it, so it grants nothing. */
-export interface Wish {
+interface Wish {
   verb: string;
   subject: string;
 }

@@ -39,7 +39,7 @@ export type RekorEntry = z.infer<typeof RekorEntry>;
 const RekorReply = z.record(z.string().regex(/^([0-9a-f]{16})?[0-9a-f]{64}$/), RekorEntry);
 
 /** A checkpoint's text, and the log's own signature of it. */
-export interface Signed {
+interface Signed {
   text: Uint8Array;
   signature: Uint8Array;
   publicKey: Uint8Array;

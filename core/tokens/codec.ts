@@ -9,7 +9,7 @@ export const NONCE_BYTES = 32;
 export const MODULUS_BYTES = 256;
 export const SALT_BYTES = 48;
 const INPUT_BYTES = 2 + NONCE_BYTES + 32 + 32;
-export const TOKEN_BYTES = INPUT_BYTES + MODULUS_BYTES;
+const TOKEN_BYTES = INPUT_BYTES + MODULUS_BYTES;
 export const REQUEST_BYTES = 3 + MODULUS_BYTES;
 
 const uint16 = (value: number) => Uint8Array.of(value >> 8, value & 0xff);
@@ -49,7 +49,7 @@ export function decodeToken(bytes: Uint8Array): Token | null {
   };
 }
 
-export interface TokenRequest {
+interface TokenRequest {
   /** The last byte of the key's id. */
   truncatedKeyId: number;
   blinded: Uint8Array;

@@ -9,7 +9,7 @@ export const DIRECTORY_PATH = "/.well-known/private-token-issuer-directory";
 
 export const Epoch = z.int().min(0).max(999_999).describe("Weeks since Monday, 5 January 1970.");
 
-export const DirectoryKey = z.object({
+const DirectoryKey = z.object({
   "token-type": z.literal(TOKEN_TYPE),
   "token-key": z.string().regex(/^[\w-]+$/),
   "not-before": z.int().describe("When it starts to issue, in Unix seconds."),

@@ -18,7 +18,7 @@ export interface Batch {
   isClosed: boolean;
 }
 
-export type Added = { kind: "joined" | "dropped" } | { kind: "opened"; batch: Batch };
+type Added = { kind: "joined" | "dropped" } | { kind: "opened"; batch: Batch };
 
 /** The spans that an isolate has yet to deliver. One that there is no room for is dropped. */
 export class Backlog {

@@ -8,7 +8,7 @@ const STATUS_ERROR = 2;
 /** A number is a double, and a bigint an integer. One that is undefined is left out. */
 export type Attributes = Record<string, string | string[] | boolean | number | bigint | undefined>;
 
-export interface Parent {
+interface Parent {
   traceId: string;
   spanId: string;
 }

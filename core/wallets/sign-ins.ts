@@ -9,7 +9,7 @@ import { type Errand, inTeam } from "../teams/teams.ts";
 
 // A wallet's sign-in is a browser's key with no member, and with the wallet's address for a name.
 
-export interface Signer {
+interface Signer {
   wallet: string;
   /** The team that it is bound to. Null for the wallet whose account this is. */
   teamId: string | null;

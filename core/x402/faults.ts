@@ -35,7 +35,7 @@ export const EXPIRED = "invalid_exact_evm_payload_authorization_valid_before";
 /** Time for the transfer to reach a block. */
 const MARGIN_S = 6n;
 
-export interface Asked {
+interface Asked {
   chainId: number;
   payTo: Hex;
   /** Absent where the amount is checked against a quote. */

@@ -43,7 +43,7 @@ export function readRecovery(headers: Record<string, string>): Recovery | null {
   return text === undefined ? null : readHeader(RECOVERY_HEADER, text, Recovery);
 }
 
-export interface Recovered {
+interface Recovered {
   payTo: Hex;
   nonce: Hex;
   path: string;

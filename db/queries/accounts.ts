@@ -5,7 +5,7 @@ import type { Database } from "../client.ts";
 import { accounts } from "../schema/accounts.ts";
 import { appendAudit } from "./audit.ts";
 
-export type AccountRow = typeof accounts.$inferSelect;
+type AccountRow = typeof accounts.$inferSelect;
 
 /** The statements that open an account. They fail if it is open already. */
 export function openingOf(db: Database, id: string, name: string | null, actor: Actor, now: number) {

@@ -91,7 +91,7 @@ export interface Place {
   model: string;
 }
 
-export interface TotalsQuery {
+interface TotalsQuery {
   start: number;
   end: number;
   provider?: string;

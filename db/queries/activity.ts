@@ -13,7 +13,7 @@ export interface Place {
   id: string;
 }
 
-export interface Search {
+interface Search {
   accountId: string;
   filters: Filters;
   /** The daily sums do not know it. */

@@ -55,7 +55,7 @@ export function shipAgentRecord(db: Database, entries: Entry[]): BatchItem<"pg">
   return [...(chains.length > 0 ? [append()] : []), ...(gone.length > 0 ? [withdraw()] : [])];
 }
 
-export interface ActivityQuery {
+interface ActivityQuery {
   accountId: string;
   line: string;
   actions?: readonly AgentAction[];

@@ -51,7 +51,7 @@ export function placeLeaves(db: Database, anchor: number, leaves: Waiting[], dec
     select generation_id, ${anchor}, leaf_index from placed where generation_id is not null`);
 }
 
-export type Place = Omit<Path, "hashes"> & { id: string };
+type Place = Omit<Path, "hashes"> & { id: string };
 
 /** Those of one anchor come together. */
 export async function findPlaces(db: Database, callIds: string[]): Promise<Place[]> {

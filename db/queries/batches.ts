@@ -68,7 +68,7 @@ export function listBatches(db: Database, viewer: Viewer, after: string | null, 
     .limit(limit);
 }
 
-export interface FileQuery {
+interface FileQuery {
   inputs: boolean;
   results: boolean;
   order: "asc" | "desc";
@@ -135,7 +135,7 @@ export async function pageOfDueBatches(db: Database, after: string | null, limit
   return rows.map(({ id }) => id);
 }
 
-export type Claim = Record<"claim" | "fingerprint", string> & { claimedAt: number };
+type Claim = Record<"claim" | "fingerprint", string> & { claimedAt: number };
 
 /** Gives an Idempotency-Key to an unused file, unless another has it. Gives the row that then has it, if any. */
 export async function claimFor(db: Database, id: string, claim: Claim): Promise<BatchRow | null> {

@@ -34,7 +34,7 @@ export async function readCatalogue(db: Database): Promise<StoredCatalogue> {
   };
 }
 
-export interface StoredProvider {
+interface StoredProvider {
   provider: ProviderRow | null;
   offers: Offers;
 }

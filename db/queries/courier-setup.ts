@@ -4,8 +4,8 @@ import type { Database } from "../client.ts";
 import { courierBindings, courierConnections, courierThreads } from "../schema/courier.ts";
 import { appendAudit } from "./audit.ts";
 
-export type ConnectionRow = typeof courierConnections.$inferSelect;
-export type BindingRow = typeof courierBindings.$inferSelect;
+type ConnectionRow = typeof courierConnections.$inferSelect;
+type BindingRow = typeof courierBindings.$inferSelect;
 type Channel = Pick<BindingRow, "connection" | "channel">;
 
 export async function readSetup(db: Database) {

@@ -65,7 +65,7 @@ export async function saveListing(
   return isSaved ? "saved" : "overtaken";
 }
 
-export interface Search {
+interface Search {
   scope: string;
   tag?: string;
   limit: number;
@@ -112,7 +112,7 @@ export async function removeListing(db: Database, id: string, event: AuditEvent)
   ]);
 }
 
-export interface Float {
+interface Float {
   balancePico: Pico;
   fundedPico: Pico;
   debitedPico: Pico;

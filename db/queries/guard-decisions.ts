@@ -25,7 +25,7 @@ export interface DecisionQuery extends DecisionScope {
   limit: number;
 }
 
-export interface LinkedCall {
+interface LinkedCall {
   id: string;
   model: string;
   provider: string;

@@ -63,7 +63,7 @@ export async function suggestIncident(db: Database, row: IncidentRow): Promise<b
   return made.length > 0;
 }
 
-export interface IncidentChange {
+interface IncidentChange {
   row: IncidentRow;
   update: UpdateRow;
   event: AuditEvent;

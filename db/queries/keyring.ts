@@ -67,7 +67,7 @@ export const SEALED = {
 };
 export type SealedKind = keyof typeof SEALED;
 
-export type SealedValue = { kind: SealedKind; row: string; id: string; sealed: string };
+type SealedValue = { kind: SealedKind; row: string; id: string; sealed: string };
 
 /** Up to `limit` of the sealed values that do not begin with `prefix`. */
 export async function readSealedValues(db: Database, prefix: string, limit: number): Promise<SealedValue[]> {

@@ -4,7 +4,7 @@ import type { Database } from "../client.ts";
 import { generations } from "../schema/calls.ts";
 import { laneCounts } from "../schema/lanes.ts";
 
-export type LaneCount = typeof laneCounts.$inferSelect;
+type LaneCount = typeof laneCounts.$inferSelect;
 
 /** The exact counts of one hour, for the private lanes that had any calls. */
 export function countPrivateCalls(db: Database, hour: number) {

@@ -49,7 +49,7 @@ export function hasOptedIn(type: NoticeType): SQL {
   return sql`(${sql.join(anywhere, sql` or `)})`;
 }
 
-export interface IncidentUpdate {
+interface IncidentUpdate {
   incidentId: string;
   updateNumber: number;
   status: string;

@@ -55,7 +55,7 @@ export function openPayouts(db: Database, scope: string, after: string, limit: n
     .limit(limit);
 }
 
-export interface PayoutQuery {
+interface PayoutQuery {
   accountId?: string;
   status?: Status;
   cursor: string;

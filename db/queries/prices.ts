@@ -6,7 +6,7 @@ import { priceLeaves, priceLists } from "../schema/prices.ts";
 import { tlogEntries } from "../schema/tlog.ts";
 import { saveTiles } from "./tlog.ts";
 
-export type PriceListRow = typeof priceLists.$inferSelect;
+type PriceListRow = typeof priceLists.$inferSelect;
 type LeafRow = typeof priceLeaves.$inferSelect;
 
 export function findPriceLists(db: Database, roots: string[]): Promise<PriceListRow[]> {

@@ -5,7 +5,7 @@ const MAX_FAULTS_AN_ACCOUNT = 100;
 
 export type CallFault = "charge_without_receipt" | "receipt_without_charge" | "charge_differs_from_receipt";
 
-export interface LedgerCheck {
+interface LedgerCheck {
   /** The ledger's sum up to the given journal entry. */
   sumAtSeqPico: bigint;
   sumPico: bigint;

@@ -5,9 +5,9 @@ import { isoTime } from "../../core/time.ts";
 import type { Database } from "../client.ts";
 import type { TableRule } from "../declare.ts";
 
-export const BATCH_ROWS = 1000;
+const BATCH_ROWS = 1000;
 /** Fewer, since each brings its children into the same transaction. */
-export const BATCH_PARENTS = 100;
+const BATCH_PARENTS = 100;
 /** Counting a backlog is itself bounded. */
 const MAX_COUNTED = 1_000_000;
 

@@ -27,7 +27,7 @@ import { raiseNotices } from "./notices.ts";
 
 export type ScheduleRow = typeof schedules.$inferSelect;
 export type RunRow = typeof scheduleRuns.$inferSelect;
-export type KeptColumns = Pick<RunRow, "sealedReply" | "receipt" | "costPico">;
+type KeptColumns = Pick<RunRow, "sealedReply" | "receipt" | "costPico">;
 
 /** What commits together, and only if the schedule is still at the version that was read. */
 export interface ScheduleChange {

@@ -148,7 +148,7 @@ function invoicesWhere(db: Database, where: SQL | undefined) {
 
 export type Invoice = Awaited<ReturnType<typeof invoicesWhere>>[number];
 
-export interface InvoiceQuery {
+interface InvoiceQuery {
   payee?: string;
   status?: InvoiceStatus;
   cursor: string;

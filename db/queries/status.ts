@@ -8,7 +8,7 @@ import { accounts } from "../schema/accounts.ts";
 import { callTotals, statusDays, statusWindows } from "../schema/status.ts";
 
 export type TotalRow = typeof callTotals.$inferSelect;
-export type StatusRow = typeof statusDays.$inferSelect;
+type StatusRow = typeof statusDays.$inferSelect;
 
 /** The calls of one kind in one window. */
 export interface Tally extends TotalRow {

@@ -11,7 +11,7 @@ import { lockAccount } from "./notice-preferences.ts";
 
 type LinkRow = typeof telegramLinks.$inferSelect;
 export type Link = LinkRow & Pick<Destination, "accountId" | "enabled" | "createdAt">;
-export type ChatRow = typeof telegramChats.$inferSelect;
+type ChatRow = typeof telegramChats.$inferSelect;
 
 /** It takes the place of its maker's last one. */
 export async function saveCode(db: Database, code: typeof telegramCodes.$inferInsert): Promise<void> {

@@ -8,7 +8,7 @@ import { type Database, unlessTaken } from "../client.ts";
 import { merkleTiles, tlogCheckpoints, tlogEntries, tlogIdentity } from "../schema/tlog.ts";
 
 export type EntryRow = typeof tlogEntries.$inferSelect;
-export type CheckpointRow = typeof tlogCheckpoints.$inferSelect;
+type CheckpointRow = typeof tlogCheckpoints.$inferSelect;
 export type Statement = BatchItem<"pg">;
 
 /** The log's name in `merkle_tiles`. Every other tree never changes, and is named by its root. */

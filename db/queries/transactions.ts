@@ -5,9 +5,9 @@ import { transactions } from "../schema/chain.ts";
 import { payouts } from "../schema/payouts.ts";
 
 export type TransactionRow = typeof transactions.$inferSelect;
-export type TransactionStatus = TransactionRow["status"];
+type TransactionStatus = TransactionRow["status"];
 
-export interface Signatory {
+interface Signatory {
   chainId: number;
   sender: Hex;
 }

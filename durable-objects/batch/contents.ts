@@ -13,7 +13,7 @@ const POSITIONS_A_LINE = 1000;
 const PIECES_A_READ = 1000;
 
 type Half = "inputs" | "results";
-export type Sealers = Record<Half, Sealer | null>;
+type Sealers = Record<Half, Sealer | null>;
 
 const firstPosition = (line: number) => line * POSITIONS_A_LINE;
 

@@ -28,7 +28,7 @@ export interface Workshop {
   contents: Contents;
 }
 
-export type Outcome =
+type Outcome =
   | { kind: "ended"; resultBytes: number }
   /** It is still open, with its `notBefore` set. `wait` is for a cause that other lines would meet too. */
   | { kind: "wait" | "retry" | "crowded_out" };

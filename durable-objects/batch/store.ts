@@ -12,7 +12,7 @@ export interface OpenLine extends Line, Setbacks {
   callId: string | null;
 }
 
-export interface State {
+interface State {
   batch: Batch;
   /** Where the lines that have not been taken begin. */
   next: Place;

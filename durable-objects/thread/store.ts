@@ -60,7 +60,7 @@ export interface Interaction {
   decidedBy: string | null;
 }
 
-export interface PressRow {
+interface PressRow {
   id: string;
   sealed: Sealed;
   pressedAt: number;

@@ -14,7 +14,7 @@ const OPEN_READS =
 const COMMON_HEADERS = ["authorization", "x-api-key", "content-type"];
 
 /** Model calls, and what a client needs in order to make, pay for and check one. */
-export function isOpenToOhttp({ access, method, path }: Route): boolean {
+function isOpenToOhttp({ access, method, path }: Route): boolean {
   if (access === "operator") return false;
   return access === "call" || OPEN_PATHS.test(path) || (method === "get" && OPEN_READS.test(path));
 }

@@ -10,7 +10,7 @@ import { encodeRequest, keyIdOf, MODULUS_BYTES, modulusOf, tokenInput } from "..
 const EXPONENT = 65_537n;
 
 /** The randomness of one token. */
-export interface Secrets {
+interface Secrets {
   nonce: Uint8Array;
   salt: Uint8Array;
   blind: Uint8Array;

@@ -10,7 +10,7 @@ import { readTokenBooks } from "../tokens/books.ts";
 import { shipJournal } from "./client.ts";
 import { type Sweep, sweepAccounts } from "./sweep.ts";
 
-export interface Mismatch {
+interface Mismatch {
   /** Or the word "tokens" or "treasury", for those books. */
   account_id: string;
   kind:

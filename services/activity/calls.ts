@@ -11,7 +11,7 @@ import { onlyKeyOf, type Reader } from "../statements/snapshot.ts";
 
 export type NamedCall = GenerationRow & { keyName: string | null; app: NamedApp | null };
 
-export interface CallQuery {
+interface CallQuery {
   filters: Filters;
   project?: string;
   from?: number;

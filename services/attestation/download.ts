@@ -9,7 +9,7 @@ export class Unreachable extends Error {
   override readonly name = "Unreachable";
 }
 
-export interface Source {
+interface Source {
   /** How the record names it. Its URL is not public. */
   name: string;
   headers?: Record<string, string>;

@@ -8,7 +8,7 @@ import type { Terms, View } from "./api.ts";
 import { askBatch } from "./client.ts";
 import { viewBatch } from "./read.ts";
 
-export interface Creation {
+interface Creation {
   /** The file, which is the sender's. */
   id: string;
   terms: Terms;

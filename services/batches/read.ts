@@ -9,7 +9,7 @@ import type { View } from "./api.ts";
 import { askBatch } from "./client.ts";
 
 /** A key that may read the account, or its team, sees each such batch's counts and cost, and the content of none but its own. */
-export type Reader = Owner & { key?: { settings: KeySettings } };
+type Reader = Owner & { key?: { settings: KeySettings } };
 
 async function viewerOf(ctx: Context, { accountId, keyHash, key }: Reader): Promise<Viewer> {
   if (!key || !allows(key.settings, "read_team")) return { accountId, keyHash };

@@ -9,7 +9,7 @@ import type { Context } from "../context.ts";
 import { PART_BYTES, type View } from "./api.ts";
 import { askBatch } from "./client.ts";
 
-export interface Upload<Fields> {
+interface Upload<Fields> {
   body: AsyncIterable<Uint8Array>;
   unpacker: Unpacker;
   /** Checks the body's other fields. They may come after the requests. */
@@ -17,7 +17,7 @@ export interface Upload<Fields> {
   filename(fields: Fields): string;
 }
 
-export interface Uploaded<Fields> extends View {
+interface Uploaded<Fields> extends View {
   fields: Fields;
   /** Of the file. It never leaves memory. */
   sha256: string;

@@ -14,7 +14,7 @@ import { recording } from "./recorder.ts";
 /** In the isolate, since an object forgets after 10 idle seconds, and with Redis there is none. */
 const neighbours = new Neighbours();
 
-export interface Question {
+interface Question {
   caller: KeyBearer;
   /** The route's path. The same body at another is another request. */
   route: string;

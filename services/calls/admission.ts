@@ -21,7 +21,7 @@ import type { Lookup } from "./upstream.ts";
 /** One to learn of a change and one to use it. More are for changes made in the meantime. */
 const MAX_ROUNDS = 6;
 
-export interface Applicant extends Pick<PlanInput, "discountBps"> {
+interface Applicant extends Pick<PlanInput, "discountBps"> {
   id: string;
   /** As its caller wrote it. */
   request: ModelRequest;

@@ -29,7 +29,7 @@ const FREE = { stake: NO_STAKE, lesser: null, expectedTokens: 0, holdLifetimeMs:
 /** Bearers cannot be told apart, so they share one limit. Past it they get an estimate, and none is refused. */
 const BEARERS: Rate = { of: ["count", "bearers"], rpm: PROVIDER_COUNTS_A_MINUTE, who: "Token bearers" };
 
-export interface Count {
+interface Count {
   tokens: number;
   source: "provider" | "estimate";
 }

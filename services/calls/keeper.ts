@@ -37,7 +37,7 @@ export function newCallId(now = Date.now()): string {
   return `gen-${timeOrderedHex(now)}`;
 }
 
-export type Fate =
+type Fate =
   | { kind: "running" }
   /** It had a hold, which is now released, so it can never be charged. */
   | { kind: "abandoned" }

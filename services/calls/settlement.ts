@@ -21,7 +21,7 @@ import type { Withheld } from "./withheld.ts";
 const MAX_ROUNDS = 3;
 
 /** How a reply ends. That states the cost, so it is written for each bill. */
-export interface Ending {
+interface Ending {
   /** Of all that the receipt covers. */
   digest: BodyDigest;
   signed(receipt: string): Pick<SignedReply, "headers" | "body" | "refusal">;

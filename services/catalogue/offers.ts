@@ -60,7 +60,7 @@ export async function syncProvider(ctx: Context, id: string, manner: Manner): Pr
   return synced;
 }
 
-export interface PriceImport extends Manner {
+interface PriceImport extends Manner {
   file: unknown;
   from?: string;
   add: boolean;

@@ -23,7 +23,7 @@ const CHAT = openAiClient("chat", "openrouter");
 const EMBEDDING = openAiClient("embedding", "openrouter");
 
 /** What the legs of one request share. */
-export interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "decisionTag"> {
+interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "decisionTag"> {
   key: KeySettings;
   traceparent: string | undefined;
   maxCostPico: Pico | null;
@@ -32,7 +32,7 @@ export interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "de
 
 /** `index` is the leg's place in the bill. */
 export type Served = { index: number; leg: Leg; reply: JsonObject };
-export type Ran = Served | { index: number; leg: Leg; reply: null; problem: Problem };
+type Ran = Served | { index: number; leg: Leg; reply: null; problem: Problem };
 
 /** The calls of one request. Each goes through the pipeline, which alone bills it. */
 export class Legs {
@@ -132,7 +132,7 @@ export class Legs {
   }
 }
 
-export function served(ran: Ran): Served {
+function served(ran: Ran): Served {
   if (ran.reply !== null) return ran;
   const { problem, leg } = ran;
   throw new WaybillError({ ...problem, message: `The ${leg.role} leg failed. ${problem.message}` });

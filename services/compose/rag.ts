@@ -11,7 +11,7 @@ import type { Legs } from "./legs.ts";
 /** The fewest that a provider takes in one call is Cohere's 96. */
 const TEXTS_A_LEG = 96;
 /** Five legs with the question. Their vectors are all in memory, and go back to the caller. */
-export const MAX_EMBEDDED_PASSAGES = 5 * TEXTS_A_LEG - 1;
+const MAX_EMBEDDED_PASSAGES = 5 * TEXTS_A_LEG - 1;
 
 /** `settings` are the caller's fields for the answering model. */
 export async function answerFromDocuments(legs: Legs, request: RagRequest, settings: JsonObject) {

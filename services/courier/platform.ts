@@ -54,7 +54,7 @@ export function retryAfterFault(task: string, error: unknown, since: number): nu
 }
 
 /** What is stored of a post before it is made. An object sends nothing until its writes are durable. */
-export interface Attempt {
+interface Attempt {
   wasTried: boolean;
   noteTried(isTried: boolean): void;
 }

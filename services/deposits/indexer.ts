@@ -22,7 +22,7 @@ import { type Reading, readChain } from "./read-chain.ts";
 
 const ON_REQUEST_MS = 3 * SECOND_MS;
 
-export interface Indexed {
+interface Indexed {
   counts: Record<string, number>;
   /** It stopped short of the newest block, and another reading would get further. */
   hasMore: boolean;

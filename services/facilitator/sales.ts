@@ -19,7 +19,7 @@ import { admitPayer, isSigned } from "../x402/verify.ts";
 import { type Gas, gasFor } from "./gas.ts";
 import { carry, isSameClaim, rateOf, resume } from "./relay.ts";
 
-export type Report =
+type Report =
   Exclude<Outcome, { kind: "settled" }> | { kind: "settled"; hash: Hex; id: string; receipt: string };
 
 async function admit(ctx: Context, chain: Chain, signed: Authorization): Promise<Gas> {

@@ -6,7 +6,7 @@ import { type Claimant, claimKey } from "./claim.ts";
 import { runClaimed } from "./first-call.ts";
 import { replay } from "./replay.ts";
 
-export interface Retriable extends Pick<Claimant, "caller" | "idempotencyKey"> {
+interface Retriable extends Pick<Claimant, "caller" | "idempotencyKey"> {
   /** The route's path. The same body at another is another request. */
   route: string;
 }

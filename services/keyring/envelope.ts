@@ -13,7 +13,7 @@ const VERSION = "v1";
 type Secrets = Pick<Config, "APP_SECRET" | "APP_SECRET_PREVIOUS">;
 
 /** Where a value belongs. It is authenticated, so a value copied to another row does not open. */
-export interface Place {
+interface Place {
   kind: SealedKind;
   id: string;
 }

@@ -20,7 +20,7 @@ import { visibleKey } from "../keys/manage.ts";
 
 export type AlertRule = Pick<Alert, "kind" | "window" | "amountPico" | "percent" | "enabled">;
 
-export interface AlertOrder extends AlertRule {
+interface AlertOrder extends AlertRule {
   keyHash: string | null;
   teamId: string | null;
 }

@@ -11,7 +11,7 @@ const DESTINATIONS_A_RUN = 2000;
 /** Work may outlive a reply by 30 seconds, and the last attempt that is started may take 15. */
 const PROMPTLY = { lanes: 2, startingMs: 10 * SECOND_MS };
 
-export interface Run {
+interface Run {
   /** Null for every account. */
   accountId: string | null;
   /** How many attempts may be under way at once. */
@@ -20,7 +20,7 @@ export interface Run {
   startingMs: number;
 }
 
-export interface Dispatched {
+interface Dispatched {
   counts: Partial<Record<DeliveryStatus | "faults", number>>;
   /** How many destinations may have more that is due. */
   backlog: number;

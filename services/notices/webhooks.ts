@@ -17,7 +17,7 @@ import type { KeyHolder } from "../keys/api-keys.ts";
 import { newSecret } from "./channels/webhook.ts";
 import { deliverSoon } from "./dispatch.ts";
 
-export type WebhookSettings = Pick<Destination, "name" | "types" | "enabled"> & { url: string };
+type WebhookSettings = Pick<Destination, "name" | "types" | "enabled"> & { url: string };
 
 const FIELD_NAMES = { url: "url", name: "name", types: "events", enabled: "enabled" };
 

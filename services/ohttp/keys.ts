@@ -11,7 +11,7 @@ import { seal, unseal } from "../keyring/envelope.ts";
 import { Refreshed } from "../refreshed.ts";
 import { appendToLog } from "../tlog/append.ts";
 
-export interface GatewayKey extends KeyConfig {
+interface GatewayKey extends KeyConfig {
   endsAt: number;
   pair: KeyPair;
 }

@@ -16,7 +16,7 @@ export type Contents =
   | { kind: "wrong_date" }
   | { kind: "refused"; problem: Problem; path: string };
 
-export type Received = { kind: "wrong_key"; reason: string } | (Contents & { exchange: Exchange });
+type Received = { kind: "wrong_key"; reason: string } | (Contents & { exchange: Exchange });
 
 const REPLAYED: Problem = {
   type: "replayed",

@@ -23,7 +23,7 @@ export async function withdrawableByWallet(ctx: Context, accountId: string): Pro
   return new Map([...provenance.fundedPico.keys()].map((wallet) => [wallet, amountFor(wallet)]));
 }
 
-export interface Withdrawal {
+interface Withdrawal {
   wallet: Hex;
   amountPico: Pico;
   /** The caller's own. A repeat with it gives the first withdrawal. */

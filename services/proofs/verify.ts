@@ -5,7 +5,7 @@ import type { Context } from "../context.ts";
 import { keyring } from "../keyring/keyring.ts";
 import { gatherEvidence, type LogSizes } from "./evidence.ts";
 
-export interface ToVerify {
+interface ToVerify {
   receipt: string;
   salt?: string;
   request?: string;

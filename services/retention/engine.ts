@@ -5,7 +5,7 @@ import { applyBatch, batchSizeOf, countDue, type TimedRule } from "../../db/quer
 import { describeError, log } from "../log.ts";
 
 /** With batches of 1,000 and a tick a minute, a rule can keep up with 28 million rows a day. */
-export const BATCHES_A_TICK = 20;
+const BATCHES_A_TICK = 20;
 
 export interface Scope {
   db: Database;
@@ -42,7 +42,7 @@ export async function previewRetention(scope: Scope) {
   return previews;
 }
 
-export interface Tick {
+interface Tick {
   /** Rows by rule, and under `<rule>.<table>` for a rule's children. */
   counts: Record<string, number>;
   /** The rows that are due and were left for a later tick. */

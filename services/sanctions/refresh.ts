@@ -5,7 +5,7 @@ import { readList, replaceList } from "../../db/queries/sanctions.ts";
 import type { Context } from "../context.ts";
 import { type DownloadFault, downloadList } from "./download.ts";
 
-export type Refresh =
+type Refresh =
   | { kind: "not_due" }
   | { kind: "replaced"; wallets: number; ignored: number }
   | { kind: "failed"; fault: DownloadFault | "older" | "postdated" };

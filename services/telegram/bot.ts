@@ -26,8 +26,7 @@ export interface Failure {
   description: string;
   retryAfterMs?: number;
 }
-export type Outcome<Name extends Method> =
-  { ok: true; result: ReturnType<ApiMethods<never>[Name]> } | Failure;
+type Outcome<Name extends Method> = { ok: true; result: ReturnType<ApiMethods<never>[Name]> } | Failure;
 
 /** Without `parse_mode` a text is shown as it is. A preview would have Telegram fetch any URL that a model wrote. */
 function plain({ text, buttons, inert }: Reply) {

@@ -13,7 +13,7 @@ import { logIdentity } from "./identity.ts";
 const MAX_TRIES = 20;
 const RETRY_SPREAD_MS = 20;
 
-export interface Addition {
+interface Addition {
   entries: NewEntry[];
   /** What must commit with them, or not at all. */
   also?: Statement[];

@@ -10,7 +10,7 @@ import { Refreshed } from "../refreshed.ts";
 const PLACE = { kind: "log_key", id: "log" } as const;
 
 /** The log's key does not rotate: it is the one thing that a reader pins, and it vouches for the keys that do. */
-export interface LogIdentity {
+interface LogIdentity {
   key: NoteKey;
   sign(message: Uint8Array): Promise<Uint8Array>;
   /** Marks a root as one that this gateway computed. */

@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 /** Each needs a few tiles of 11 KB, and Neon answers with up to 10 MB. */
 const QUESTIONS_A_READ = 200;
 
-export interface Question {
+interface Question {
   tree: string;
   ranges: Range[];
 }

@@ -11,7 +11,7 @@ import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
 import { exportSpan } from "./export.ts";
 
-export interface Traced {
+interface Traced {
   id: string;
   accountId: string;
   request: ModelRequest;

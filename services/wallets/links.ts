@@ -8,9 +8,9 @@ import type { Context } from "../context.ts";
 import { deliverSoon } from "../notices/dispatch.ts";
 import { linkStatement, type Proof, provenWallet } from "./proofs.ts";
 
-export const MAX_LINKED_WALLETS = 50;
+const MAX_LINKED_WALLETS = 50;
 
-export interface Linker {
+interface Linker {
   accountId: string;
   key: KeySettings;
 }

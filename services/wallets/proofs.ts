@@ -10,7 +10,7 @@ import { CHALLENGE_MS, challengeOf, expiryOf } from "../teams/tickets.ts";
 
 const utf8 = new TextEncoder();
 
-export interface Errand {
+interface Errand {
   origin: string;
   /** What the wallet agrees to, in the words that it shows. A nonce is good for one statement. */
   statement: string;

@@ -26,7 +26,7 @@ export function termsOf(
   };
 }
 
-export interface Refused {
+interface Refused {
   payment: Payment;
   fault: Fault;
 }

@@ -1,6 +1,6 @@
 const DAY_MS = 86_400_000;
 
-export class Violation extends Error {}
+class Violation extends Error {}
 
 function demand(isTrue, broken) {
   if (!isTrue) throw new Violation(broken());

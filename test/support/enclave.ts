@@ -7,7 +7,7 @@ import { createParser } from "eventsource-parser";
 import { listen, sendJson } from "../../cli/local/http.ts";
 import { PROVIDER_KEY } from "./provider.ts";
 
-export const MEASUREMENT = "5e".repeat(48);
+const MEASUREMENT = "5e".repeat(48);
 /** The `attestation` option of a provider whose simulated evidence passes. */
 export const SIMULATED = { measurements: [{ tee: "simulated", measurement: MEASUREMENT }] };
 /** The `variables` of a gateway on which it can. */

@@ -25,7 +25,7 @@ export const CALLER_HEADERS = {
 };
 
 /** A secret as it would appear in text, in hex, and at each of the three offsets in base64. */
-export function formsOf(secret) {
+function formsOf(secret) {
   const bytes = Buffer.from(secret);
   const shifted = [0, 1, 2].flatMap((skip) => {
     const aligned = bytes.subarray(skip, skip + Math.floor((bytes.length - skip) / 3) * 3);

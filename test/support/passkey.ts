@@ -11,7 +11,7 @@ const text = (bytes) => Buffer.from(bytes).toString("base64url");
 export const siteOf = (gateway) => gateway.url.replace("127.0.0.1", "localhost");
 
 /** An ES256 authenticator and its browser, after WebAuthn's sections 5.8.1 and 6.1. `as` overrides what they would say. */
-export function newPasskey(origin) {
+function newPasskey(origin) {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const id = randomBytes(16);
   const kept = { count: 0 };

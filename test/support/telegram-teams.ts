@@ -5,7 +5,7 @@ import { prefer, runJob } from "./notices.ts";
 import { addMember, addTeam } from "./passkey.ts";
 
 export const [CODES, LINKS] = ["/api/v1/telegram/codes", "/api/v1/telegram/links"];
-export const ASKS = { approval: { above_usd: 0 }, caps: { per_day_usd: 1 } };
+const ASKS = { approval: { above_usd: 0 }, caps: { per_day_usd: 1 } };
 
 export const texts = ({ got }) => got.map(({ text }) => text).join("\n");
 

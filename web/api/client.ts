@@ -99,7 +99,7 @@ function requestOf(route: string, input: AnyInput, token: string | null): [strin
   ];
 }
 
-export async function errorOf(response: Response): Promise<ApiError> {
+async function errorOf(response: Response): Promise<ApiError> {
   const reply: { error?: Partial<ApiError> } | null = await response.json().catch(() => null);
   const { type = "unknown", message = `The gateway answered with status ${response.status}.` } =
     reply?.error ?? {};

@@ -52,7 +52,7 @@ export function entriesOf({ paths }: OpenApi): Entry[] {
   );
 }
 
-export function choicesOf(schema: Schema): Schema[] {
+function choicesOf(schema: Schema): Schema[] {
   return (schema.anyOf ?? schema.oneOf)?.flatMap(choicesOf) ?? [schema];
 }
 

@@ -6,7 +6,7 @@ import { moment } from "../ui/format.ts";
 import { SURFACE_NAMES } from "./words.ts";
 import "./status.css";
 
-export type Incident = DataOf<"GET /api/v1/status">["incidents"][number];
+type Incident = DataOf<"GET /api/v1/status">["incidents"][number];
 
 const TONES: Record<IncidentStatus, Tone> = {
   suggested: "info",

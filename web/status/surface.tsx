@@ -4,7 +4,7 @@ import { duration } from "../ui/format.ts";
 import { Table } from "../ui/table.tsx";
 import { percent, SURFACE_NAMES } from "./words.ts";
 
-export type Surface = DataOf<"GET /api/v1/status">["surfaces"][number];
+type Surface = DataOf<"GET /api/v1/status">["surfaces"][number];
 type Figures = Surface["overall"];
 
 function toneOf({ availability }: Figures): Tone {

@@ -3,7 +3,7 @@ import { formatUsd, type Pico, parseUsd } from "../../core/money/pico.ts";
 const SIGNIFICANT_DIGITS = 3;
 
 /** Takes pico-USD as a bigint, or USD as the API's decimal string or number. */
-export type Amount = Pico | string | number;
+type Amount = Pico | string | number;
 
 export function picoOf(amount: Amount): Pico {
   return typeof amount === "bigint" ? amount : (parseUsd(String(amount), "down") ?? 0n);

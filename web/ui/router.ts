@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 // A screen's address is in the fragment, as in /console#/activity/gen-1?model=x, so no server ever sees it.
 
-export interface Place {
+interface Place {
   /** Decoded, such as ["activity", "gen-1"]. */
   path: string[];
   query: URLSearchParams;

@@ -8,7 +8,7 @@ import { gatewayKeys } from "../api/trust.ts";
 /** Several times the largest part of a pack, or the largest body of a call. */
 const MAX_FILE_MB = 128;
 
-export interface Given {
+interface Given {
   pasted: string;
   files: File[];
   request?: File;

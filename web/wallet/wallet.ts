@@ -12,7 +12,7 @@ const [TRANSFER, BALANCE_OF] = ["0xa9059cbb", "0x70a08231"];
 const DECLINED = 4001;
 const ALREADY_ASKED = -32002;
 
-export interface Connected {
+interface Connected {
   provider: Provider;
   /** The account that is chosen in the wallet. */
   address: string;

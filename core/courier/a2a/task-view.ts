@@ -20,7 +20,7 @@ const MAX_HELD_CHARS = 10 * MAX_ANSWER_CHARS;
 const MAX_EMPTY_ARTIFACTS = 1000;
 const STATUS_ARGUMENTS_CHARS = 200;
 
-export type Phase = "working" | "paused" | "completed" | "failed" | "rejected" | "cancelled";
+type Phase = "working" | "paused" | "completed" | "failed" | "rejected" | "cancelled";
 
 const PHASES: Partial<Record<TaskState, Phase>> = {
   [TaskState.TASK_STATE_COMPLETED]: "completed",

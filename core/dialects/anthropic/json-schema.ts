@@ -17,7 +17,7 @@ const CONSTRAINTS = new Set(
   propertyNames dependencies dependentRequired dependentSchemas oneOf not if`.split(/\s+/),
 );
 
-export interface FittedSchema {
+interface FittedSchema {
   schema: JsonObject;
   /** The keywords that will not be enforced. */
   lost: string[];

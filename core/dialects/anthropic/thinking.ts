@@ -9,13 +9,13 @@ const MIN_BUDGET = 1024;
 /** What thinking may take of `max_tokens` when the caller's own figure cannot be used. The answer needs the rest. */
 const THINKING_SHARE = 0.8;
 
-export interface Thinking {
+interface Thinking {
   thinking?: JsonObject;
   effort?: string;
   dropped: string[];
 }
 
-export interface Circumstances {
+interface Circumstances {
   rules: ModelRules;
   maxTokens: number;
   forcesTool: boolean;

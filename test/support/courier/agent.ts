@@ -8,7 +8,7 @@ import express from "express";
 import { listen } from "../../../cli/local/http.ts";
 
 export const AGENT_TOKEN = "agent-token-0123456789abcdef";
-export const HITL = "https://kagent.dev/extensions/hitl/v1";
+const HITL = "https://kagent.dev/extensions/hitl/v1";
 
 const CARD = {
   name: "Investigator",

@@ -4,13 +4,13 @@ import { DAY, MINUTE } from "./clock.ts";
 import { RATED } from "./world.ts";
 
 export const EXPIRED = { note: expect.stringContaining("has expired") };
-export const CHOICE = {
+const CHOICE = {
   type: "ask_user_request",
   id: "q1",
   questions: [{ question: "Which?", choices: ["eu", "us"] }],
 };
 export const ASKED = { buttons: ["eu", "us", "Stop"] };
-export const asking = (turn) => (turn.text.includes("ask") ? turn.ask("", CHOICE) : turn.write("Done."));
+const asking = (turn) => (turn.text.includes("ask") ? turn.ask("", CHOICE) : turn.write("Done."));
 export const unreachable = (_request, response) => response.destroy();
 
 export const only = async (object, table) => (await object.rows(table))[0];

@@ -62,7 +62,7 @@ const Embedding = z.strictObject({
 const Embed = z.strictObject({ requests: z.array(Embedding).min(1).max(100) });
 
 /** Base64 with `+`, `/` and padding, like the real ones. It is good only for the call that it came on. */
-export const signatureFor = (call) =>
+const signatureFor = (call) =>
   `Ev+/${createHash("sha256")
     .update(JSON.stringify(call ? [call.name, call.args] : "text"))
     .digest("base64")}`;

@@ -14,7 +14,7 @@ type State =
   | { kind: "saved"; name: string }
   | { kind: "failed"; error: unknown };
 
-export type Saving = ReturnType<typeof useSaving>;
+type Saving = ReturnType<typeof useSaving>;
 
 /** Builds a file from pieces and saves it only if it is whole. Leaving the screen cancels it. */
 export function useSaving() {

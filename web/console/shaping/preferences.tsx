@@ -2,7 +2,7 @@ import type { BodyOf } from "../../api/client.ts";
 import { Check, listOf, Options } from "../../ui/fields.tsx";
 import { Field, textOf } from "../../ui/form.tsx";
 
-export type Preferences = NonNullable<BodyOf<"PUT /api/v1/keys/{hash}/routing">["provider"]>;
+type Preferences = NonNullable<BodyOf<"PUT /api/v1/keys/{hash}/routing">["provider"]>;
 
 const SORTS = { "": "Balanced", price: "Cheapest", throughput: "Fastest", latency: "Soonest to start" };
 const LISTS = { order: "Try first", only: "Only", ignore: "Never" } as const;

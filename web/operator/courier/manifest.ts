@@ -1,4 +1,4 @@
-export interface RequestUrls {
+interface RequestUrls {
   events_url: string;
   interactions_url: string;
 }

@@ -7,7 +7,7 @@ type Pair = [name: string, pattern: string];
  * A trigger as it is edited. It is state and not form data, so that what nobody touches is saved to the letter:
  * a space at the end of a pattern counts.
  */
-export interface Draft extends Omit<Trigger, "extract"> {
+interface Draft extends Omit<Trigger, "extract"> {
   pairs: Pair[];
 }
 
