@@ -1,9 +1,12 @@
-import { exec } from "node:child_process";
+import { exec, spawn } from "node:child_process";
+import { once } from "node:events";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { listen } from "../../cli/local/http.ts";
+import { ROOT } from "../../cli/project.ts";
 import { runCli, startDev } from "../support/cli.ts";
 import { readyDataDir, scratchDir } from "../support/database.ts";
 import { eventually } from "../support/gateway.ts";
@@ -194,4 +197,13 @@ describe("one clear line", () => {
       "ECONNREFUSED",
     );
   });
+});
+
+test("a command goes on to its end when the reader of its output has left", async () => {
+  const dev = await startDev(["--data", readyDataDir()]);
+  const args = [join(ROOT, "cli/bin.mjs"), "doctor", dev.url];
+  const doctor = spawn(process.execPath, args, { env: { ADMIN_TOKEN: dev.ready.admin_token } });
+  doctor.stdout.destroy();
+  const [said, [code]] = await Promise.all([text(doctor.stderr), once(doctor, "exit")]);
+  expect([said, code]).toEqual(["", 0]);
 });

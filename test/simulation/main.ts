@@ -12,8 +12,10 @@ const [seed, operations] = [
   Number(values.seed ?? Math.floor(Math.random() * 2 ** 31)),
   Number(values.operations),
 ];
-if (!Number.isInteger(seed) || !Number.isInteger(operations))
-  throw new Error("--seed and --operations take whole numbers");
+if (!Number.isInteger(seed) || !Number.isInteger(operations)) {
+  console.error("--seed and --operations take whole numbers.");
+  process.exit(1);
+}
 
 console.log(`npm run simulate -- --seed ${seed} --operations ${operations}`);
 const dir = mkdtempSync(join(tmpdir(), "waybill-simulation-"));
