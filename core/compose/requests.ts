@@ -3,6 +3,8 @@ import { ChatRequest } from "../dialects/openai/schemas.ts";
 
 /** Every leg's request is in memory at once, and goes back to the caller. */
 export const MAX_COMPOSED_BYTES = 2 * 1024 * 1024;
+/** Each leg parses a copy, and 2 MB of empty objects would weigh thirty times that. */
+export const MAX_COMPOSED_HEAP_BYTES = 12 * 1024 * 1024;
 const MAX_DOCUMENTS = 200;
 
 const Model = z.string().min(1).max(300);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readMaxCost } from "../../core/calls/max-cost.ts";
 import { Bill } from "../../core/compose/leg.ts";
-import { MAX_COMPOSED_BYTES } from "../../core/compose/requests.ts";
+import { MAX_COMPOSED_BYTES, MAX_COMPOSED_HEAP_BYTES } from "../../core/compose/requests.ts";
 import { fail } from "../../core/errors.ts";
 import type { Grant } from "../../core/inventory/declarations.ts";
 import type { JsonObject } from "../../core/json/types.ts";
@@ -12,6 +12,7 @@ import { withApp } from "../../services/apps/payer.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { Legs } from "../../services/compose/legs.ts";
 import { authorize } from "../../services/keys/pass.ts";
+import { encodeByItem } from "../../services/memory/encode.ts";
 import { withJsonBody } from "../../services/memory/json.ts";
 import { APP, splitApp } from "../apps/header.ts";
 import { DECISION_TAG, MAX_COST } from "../calls/model-route.ts";
@@ -41,7 +42,7 @@ const REFUSED: HeaderGrant = {
   kept: "Nothing.",
 };
 
-const NOT_STORED = { headers: { "cache-control": "no-store" } };
+const HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 
 interface Composed<Body extends z.ZodType<{ include_bytes: boolean }>, Result extends z.ZodObject> {
   path: string;
@@ -68,7 +69,7 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
     reads: { body: CONTENT, headers: [LANE, PROJECT, DECISION_TAG, MAX_COST, APP, TRACEPARENT, REFUSED] },
     body: composed.body as z.ZodType,
     reply: Reply,
-    async handle({ ctx, caller, body, headers: sent, arrival, signal }) {
+    async handle({ ctx, caller, body, releaseBody, headers: sent, arrival, signal }) {
       if ("tokens" in caller)
         return fail(
           "unsupported_request",
@@ -79,7 +80,8 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
       refuseWhatIsNotKeptTo(sent, body);
       const { headers, named } = splitApp(sent);
       const departure = new AbortController();
-      const reply = withJsonBody(ctx, body, (json) => {
+      const run = (json: unknown) => {
+        releaseBody();
         const request = validate(composed.body, json);
         const legs = new Legs(ctx, {
           payer: withApp(keyPayer(ctx, caller, projectOf(headers)), named),
@@ -92,11 +94,20 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
           includeBytes: request.include_bytes,
         });
         const settings = Object.fromEntries(Object.entries(json as JsonObject).filter(isSetting));
-        return composed.run(legs, request, settings).then(
-          (result) => Response.json({ data: { id: legs.id, ...result, ...legs.bill } }, NOT_STORED),
-          (error) => Promise.reject(legs.withBill(error)),
-        );
-      }).catch((error) => errorResponse(error, declared));
+        return composed
+          .run(legs, request, settings)
+          .then(
+            (result) =>
+              new Response(encodeByItem({ data: { id: legs.id, ...result, ...legs.bill } }), {
+                headers: HEADERS,
+              }),
+            (error) => Promise.reject(legs.withBill(error)),
+          )
+          .finally(() => legs.end());
+      };
+      const reply = withJsonBody(ctx, body, run, MAX_COMPOSED_HEAP_BYTES).catch((error) =>
+        errorResponse(error, declared),
+      );
       return whileCallerStays(ctx, reply, departure);
     },
   });

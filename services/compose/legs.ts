@@ -2,6 +2,7 @@ import type { LegRole } from "../../core/calls/generation.ts";
 import { billInWords, billOf, type Leg } from "../../core/compose/leg.ts";
 import { openAiClient } from "../../core/dialects/openai/client.ts";
 import { fail, type Problem, WaybillError } from "../../core/errors.ts";
+import { heapBytesOf } from "../../core/json/parse.ts";
 import type { JsonObject } from "../../core/json/types.ts";
 import { allowsModel, type KeySettings } from "../../core/keys/settings.ts";
 import { type Lane, stricter, UNATTENDED } from "../../core/lanes/lanes.ts";
@@ -13,6 +14,7 @@ import { type Order, runCall } from "../calls/pipeline.ts";
 import { rehearse } from "../calls/rehearsal.ts";
 import type { Context } from "../context.ts";
 import { describeError, log } from "../log.ts";
+import type { Claim } from "../memory/budget.ts";
 import { problemOf } from "../problems.ts";
 import { SharedCeiling } from "./ceiling.ts";
 import { LegWatch } from "./leg-watch.ts";
@@ -21,6 +23,8 @@ import { StartLine } from "./start-line.ts";
 const utf8 = new TextEncoder();
 const CHAT = openAiClient("chat", "openrouter");
 const EMBEDDING = openAiClient("embedding", "openrouter");
+/** A leg's request is kept as text for the reply, and as bytes while its call runs. */
+const KEPT_BYTES_A_CHAR = 3;
 
 /** What the legs of one request share. */
 interface Terms extends Pick<Order, "payer" | "approach" | "signal" | "decisionTag"> {
@@ -41,6 +45,7 @@ export class Legs {
   readonly #terms: Terms;
   readonly #ceiling: SharedCeiling;
   readonly #legs: Leg[] = [];
+  readonly #requests: Claim;
   /** The most private that a leg has been planned on. A later one carries the same text, so it goes no lower. */
   #lane: Lane | undefined;
 
@@ -48,6 +53,12 @@ export class Legs {
     this.#ctx = ctx;
     this.#terms = terms;
     this.#ceiling = new SharedCeiling(terms.maxCostPico);
+    this.#requests = ctx.memory.claim();
+  }
+
+  /** Call it once the reply has been written. */
+  end(): void {
+    this.#requests.release();
   }
 
   get bill() {
@@ -57,9 +68,11 @@ export class Legs {
   /** Runs legs at once. If any is refused before it starts, none is started, and this throws. */
   async together(role: LegRole, bodies: JsonObject[]): Promise<Ran[]> {
     if (this.#terms.signal.aborted) fail("caller_left", "The caller left.");
+    const requests = bodies.map((body) => JSON.stringify(body));
+    this.#makeRoomFor(requests);
     const line = new StartLine(bodies.length);
     const first = this.#legs.length;
-    const ran = await Promise.all(bodies.map((body, at) => this.#run(role, body, first + at, line)));
+    const ran = await Promise.all(requests.map((request, at) => this.#run(role, request, first + at, line)));
     this.#legs.push(...ran.map(({ leg }) => leg));
     if (line.refusal) throw line.refusal.error;
     return ran;
@@ -101,9 +114,19 @@ export class Legs {
     });
   }
 
-  async #run(role: LegRole, body: JsonObject, index: number, line: StartLine): Promise<Ran> {
+  /** For all at once. Requests that each held a part of what they need could all be shed. */
+  #makeRoomFor(requests: string[]): void {
+    let [kept, forCalls] = [this.#requests.bytes, 0];
+    for (const request of requests) {
+      kept += request.length * KEPT_BYTES_A_CHAR;
+      forCalls += heapBytesOf(request) + request.length;
+    }
+    this.#requests.check(kept + forCalls);
+    this.#requests.set(kept);
+  }
+
+  async #run(role: LegRole, request: string, index: number, line: StartLine): Promise<Ran> {
     const watch = new LegWatch(role, this.id);
-    const request = JSON.stringify(body);
     const payer = line.over(watch.over(this.#ceiling.over(this.#terms.payer)));
     try {
       const answer = await runCall(this.#ctx, this.#order(role, request, payer));

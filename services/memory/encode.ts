@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import type { JsonObject } from "../../core/json/types.ts";
+import { isObject, type JsonObject } from "../../core/json/types.ts";
 
 const utf8 = new TextEncoder();
 
@@ -21,9 +21,16 @@ function* textsOf(object: JsonObject): Iterable<string> {
   yield "{";
   for (const [at, [name, value]] of fields.entries()) {
     yield `${at > 0 ? "," : ""}${JSON.stringify(name)}:`;
-    yield* Array.isArray(value) ? textsOfList(value) : [JSON.stringify(value)];
+    if (Array.isArray(value)) yield* textsOfList(value);
+    else if (isPlain(value)) yield* textsOf(value);
+    else yield JSON.stringify(value);
   }
   yield "}";
+}
+
+/** A date or a raw number is an object too, and has its own way of being written. */
+function isPlain(value: unknown): value is JsonObject {
+  return isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
 }
 
 function* textsOfList(list: unknown[]): Iterable<string> {

@@ -1,3 +1,4 @@
+import { fail } from "../../core/errors.ts";
 import { parseJsonBody } from "../../core/json/parse.ts";
 import type { Context } from "../context.ts";
 
@@ -6,10 +7,16 @@ export async function withJsonBody<Result>(
   ctx: Context,
   bytes: Uint8Array,
   work: (json: unknown) => Promise<Result>,
+  maxHeapBytes = Infinity,
 ): Promise<Result> {
   const claim = ctx.memory.claim();
+  function makeRoom(heapBytes: number): void {
+    if (heapBytes > maxHeapBytes)
+      fail("body_too_large", "The body has too many objects and values for this route. Send fewer.");
+    claim.take(heapBytes);
+  }
   try {
-    return await work(parseJsonBody(bytes, "body", (heapBytes) => claim.take(heapBytes)));
+    return await work(parseJsonBody(bytes, "body", makeRoom));
   } finally {
     claim.release();
   }

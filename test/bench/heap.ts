@@ -42,6 +42,19 @@ function bodyOf({ path = CHAT, text = "ascii", bytes = KB, turns = 1, stream = f
 const vectors = (count, embedding: unknown = Array(3072).fill(-0.012345678)) =>
   Array.from({ length: count }, (_, index) => ({ index, embedding }));
 
+function councils({ bytes, extra = [] }) {
+  const messages = [{ role: "user", content: TEXTS.mixed(bytes) }];
+  const body = {
+    model: undefined,
+    models: Array(5).fill(model),
+    judge: model,
+    mode: "merge",
+    messages,
+    extra,
+  };
+  return { count: 8, legs: 5, path: "/api/v1/council", body };
+}
+
 const CASES = {
   "500 streams, 1 KB prompts": { count: 500, stream: true },
   "500 streams, 1 KB prompts, translated": { count: 500, stream: true, path: MESSAGES },
@@ -84,6 +97,11 @@ const CASES = {
   "Eight 16 MB requests, Chinese, no length": { count: 8, bytes: LARGEST, text: "chinese", isChunked: true },
   "Forty 2 MB requests, mixed": { count: 40, bytes: 2 * MB, text: "mixed" },
   "Forty requests of 490,000 empty objects": { count: 40, extra: Array(490_000).fill({}) },
+  "Eight councils of five, 2 MB, mixed": councils({ bytes: 2 * MB - KB }),
+  "Eight councils of five, 1.8 MB, mixed, with 70,000 objects": councils({
+    bytes: 1.6 * MB,
+    extra: Array(70_000).fill({}),
+  }),
   "One 16 MB reply, mixed, translated": {
     path: MESSAGES,
     reply: () => whole({ content: TEXTS.mixed(LARGEST) }, usage(10, 5)),
@@ -94,11 +112,11 @@ const CASES = {
     body: { input: Array(1230).fill("a") },
     reply: () => json({ data: vectors(1230), usage: usage(10, 0) }),
   },
-  "One 32 MB reply of 2,048 vectors in base64": {
+  "One 47 MB reply of vectors in base64": {
     path: "/v1/embeddings",
-    body: { input: Array(2048).fill("a"), encoding_format: "base64" },
+    body: { input: Array(2000).fill("a"), encoding_format: "base64" },
     reply: () =>
-      json({ data: vectors(2048, Buffer.alloc(3072 * 4, 1).toString("base64")), usage: usage(10, 0) }),
+      json({ data: vectors(2000, Buffer.alloc(18 * KB, 1).toString("base64")), usage: usage(10, 0) }),
   },
   "Eight 16 MB replies, ASCII": {
     count: 8,
@@ -137,7 +155,7 @@ async function post({ url, key }, { path = CHAT, isChunked }, body) {
 
 /** Sends a case's requests, lets `whileHeld` look once each is refused or with the provider, and counts their statuses. */
 async function run(account, provider, load, whileHeld) {
-  const { count = 1, inTurn, stream, flood } = load;
+  const { count = 1, legs = 1, inTurn, stream, flood } = load;
   const body = load.body ? Buffer.from(JSON.stringify({ model, ...load.body })) : bodyOf(load);
   let open: () => void;
   const gate = new Promise((resolve) => {
@@ -159,7 +177,7 @@ async function run(account, provider, load, whileHeld) {
     // The listener's backlog is finite.
     else if (sent % 100 === 99) await sleep(100);
   }
-  while (statuses.length + (stream ? 0 : provider.waiting) < count) await sleep(50);
+  while (statuses.length + (stream ? 0 : provider.waiting / legs) < count) await sleep(50);
   await sleep(flood ? 3000 + count * 100 : 200);
   await whileHeld();
   provider.isOpen = true;

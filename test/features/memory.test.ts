@@ -173,6 +173,24 @@ test("a request that has paid for one call is not shed at its next", async () =>
   await finish();
 });
 
+test("a council whose copies for its members would not fit even alone is refused, and a long one is served", async () => {
+  const { model } = world.quick;
+  const council = (fields) =>
+    world.account.request("POST", "/api/v1/council", {
+      models: Array(5).fill(model),
+      judge: model,
+      mode: "merge",
+      ...fields,
+    });
+  const messages = Array(60_000).fill({ role: "user", content: "—" });
+  expect(await council({ messages: messages.slice(0, 1), parameters })).toMatchObject({
+    status: 413,
+    error: { message: expect.stringContaining("too many objects") },
+  });
+  expect(world.quick.calls).toEqual([]);
+  expect((await council({ messages })).status).toBe(200);
+});
+
 test("of six of the largest requests at once, one is served and the rest are shed", async () => {
   const { open, reply } = gated();
   const provider = await gateway.offer({ reply });
