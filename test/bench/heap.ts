@@ -197,6 +197,9 @@ async function measure(account, provider, memory) {
   );
   for (const [name, load] of Object.entries(CASES)) {
     if (!name.includes(process.argv[2] ?? "")) continue;
+    // The runtime lets go of the last case's requests a little after their replies.
+    await sleep(2000);
+    await memory.live();
     let [held, peak] = [0, 0];
     const measurePeak = async () => {
       const { all } = await memory.live();
