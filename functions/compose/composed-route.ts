@@ -12,7 +12,7 @@ import { withApp } from "../../services/apps/payer.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { Legs } from "../../services/compose/legs.ts";
 import { authorize } from "../../services/keys/pass.ts";
-import { encodeByItem } from "../../services/memory/encode.ts";
+import { encodeInPieces } from "../../services/memory/encode.ts";
 import { withJsonBody } from "../../services/memory/json.ts";
 import { APP, splitApp } from "../apps/header.ts";
 import { DECISION_TAG, MAX_COST } from "../calls/model-route.ts";
@@ -98,7 +98,7 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
           .run(legs, request, settings)
           .then(
             (result) =>
-              new Response(encodeByItem({ data: { id: legs.id, ...result, ...legs.bill } }), {
+              new Response(encodeInPieces({ data: { id: legs.id, ...result, ...legs.bill } }), {
                 headers: HEADERS,
               }),
             (error) => Promise.reject(legs.withBill(error)),

@@ -6,7 +6,7 @@ import { MAX_REPLY_BYTES } from "../../core/limits.ts";
 import { declaredLength, free, joinAndFree, piecesOf } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import type { Claim } from "../memory/budget.ts";
-import { encodeByItem } from "../memory/encode.ts";
+import { encodeInPieces } from "../memory/encode.ts";
 import { DELIVERY_BYTES, writeToEnd } from "./delivery.ts";
 
 const KB = 1024;
@@ -18,7 +18,7 @@ const STREAM_BYTES = 112 * KB;
 const SLIGHT_BYTES = 64 * KB;
 /** A whole reply is at once its parsed form, the text that we write from that, and the bytes of the text. */
 const REPLY_COPIES = 3;
-const LARGE_LIST_BYTES = 4 * KB * KB * REPLY_COPIES;
+const LARGE_REPLY_BYTES = 4 * KB * KB;
 /** Sizes are told to the budget in steps, so that most events of a stream cost it nothing. */
 const STEP_BYTES = 32 * KB;
 
@@ -83,10 +83,10 @@ export class Footprint {
     return text;
   }
 
-  /** A large list of vectors would not fit as its parsed form, its text and its bytes at once. */
+  /** The largest replies would not fit as their parsed form, their text and their bytes at once. */
   encode(reply: JsonObject): Uint8Array {
-    const isLargeList = this.#asked?.operation === "embedding" && this.#reply.bytes > LARGE_LIST_BYTES;
-    return isLargeList ? encodeByItem(reply) : toUtf8.encode(JSON.stringify(reply));
+    const isLarge = this.#reply.bytes > LARGE_REPLY_BYTES * REPLY_COPIES;
+    return isLarge ? encodeInPieces(reply) : toUtf8.encode(JSON.stringify(reply));
   }
 
   /** The next provider may take minutes, and other calls' replies would wait for the turn of one that failed. */

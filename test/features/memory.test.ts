@@ -191,6 +191,23 @@ test("a council whose copies for its members would not fit even alone is refused
   expect((await council({ messages })).status).toBe(200);
 });
 
+test("a council's requests stay counted while its members answer", async () => {
+  const { open, reply } = gated();
+  gates.push(open);
+  const { model, calls } = await gateway.offer({ reply });
+  const council = world.account.request("POST", "/api/v1/council", {
+    models: Array(5).fill(model),
+    judge: model,
+    mode: "merge",
+    messages: [{ role: "user", content: "x".repeat(2 * MB - KB) }],
+  });
+  await eventually(() => expect(calls).toHaveLength(5));
+  // Its calls claim 22 MB, and its copies of their requests 30 more. This needs 28 of the 72.
+  expect((await post(sized(world.quick.model, 7 * MB))).status).toBe(503);
+  open();
+  expect((await council).status).toBe(200);
+});
+
 test("of six of the largest requests at once, one is served and the rest are shed", async () => {
   const { open, reply } = gated();
   const provider = await gateway.offer({ reply });

@@ -5,12 +5,17 @@ export { default } from "./index.js";
 
 const LARGE = 1024 * 1024;
 
-function stopAfter(owner, name) {
+const isLarge = (given, result) => given[0]?.length > LARGE || result?.length > LARGE;
+
+/** A buffer that is filled a piece at a time is all there from the first piece. */
+const isFirstPiece = ([, buffer]) => buffer.byteOffset === 0 && buffer.length > LARGE;
+
+function stopAfter(owner, name, mustStop = isLarge) {
   const original = owner[name];
   owner[name] = function (...given) {
     const result = original.apply(this, given);
     // biome-ignore lint/suspicious/noDebugger: this is the measurement.
-    if (given[0]?.length > LARGE || result?.length > LARGE) debugger;
+    if (mustStop(given, result)) debugger;
     return result;
   };
 }
@@ -19,3 +24,4 @@ stopAfter(JSON, "parse");
 stopAfter(JSON, "stringify");
 stopAfter(TextDecoder.prototype, "decode");
 stopAfter(TextEncoder.prototype, "encode");
+stopAfter(TextEncoder.prototype, "encodeInto", isFirstPiece);
