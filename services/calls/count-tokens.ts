@@ -18,7 +18,7 @@ import { randomHex } from "../bytes.ts";
 import { providerUrl } from "../catalogue/listing.ts";
 import type { Context } from "../context.ts";
 import { readText, send } from "../egress.ts";
-import { type Rate, withinRate } from "../limiter/rates.ts";
+import { hasRoomIn, type Rate } from "../limiter/rates.ts";
 import { planAndAdmit } from "./admission.ts";
 import type { Payer } from "./payer.ts";
 
@@ -50,14 +50,10 @@ export async function countPrompt(
     ({ model, provider }) => model === offers[0]?.model && provider.dialect === "anthropic",
   );
   // An attested service may be a router, and aci/1 does not hold it to enclaves for a count.
-  const mayAsk = counter && !request.lane && (!payer.isAnonymous || (await hasBearersRoom(ctx)));
+  const mayAsk = counter && !request.lane && (!payer.isAnonymous || (await hasRoomIn(ctx, BEARERS)));
   const counted = mayAsk ? await askProvider(ctx, request, counter, signal) : undefined;
   if (counted !== undefined) return { tokens: counted, source: "provider" };
   return { tokens: estimatePromptTokens(request.size), source: "estimate" };
-}
-
-function hasBearersRoom(ctx: Context): Promise<boolean> {
-  return withinRate(ctx, BEARERS, async () => true).catch(() => false);
 }
 
 /** Undefined if it does not answer: many servers of the dialect lack this route. */

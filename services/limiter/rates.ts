@@ -52,6 +52,11 @@ export function countRate(ctx: Context, rate: Rate): Promise<void> {
   return withinRate(ctx, rate, async () => {});
 }
 
+/** Counts a request that can be done without. False if it is over the limit, or could not be counted. */
+export function hasRoomIn(ctx: Context, rate: Rate): Promise<boolean> {
+  return withinRate(ctx, rate, async () => true).catch(() => false);
+}
+
 function allowanceOf(id: string): Allowance | undefined {
   const now = Date.now();
   // They end in about the order of their making.

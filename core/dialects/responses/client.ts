@@ -9,7 +9,7 @@ export const responsesClient: ClientCodec = {
   parse: parseRequest,
   encodeReply,
   encodeStream,
-  writeReply: (reply, label, bill) => labelled(reply, label, bill),
+  writeReply: labelled,
   writeStream: (_request, label) => new EventWriter(label),
   streamType: EVENT_STREAM,
   // OpenAI's SDK throws on any event that comes before `response.created`.

@@ -4,7 +4,7 @@ import { type Identity, saidIn } from "../../../core/courier/slack/inbound.ts";
 import { escapeText, pagesOf } from "../../../core/courier/slack/mrkdwn.ts";
 import { type JsonObject, nonEmptyString, objectOrEmpty, objectsIn } from "../../../core/json/types.ts";
 import type { Context } from "../../context.ts";
-import { withinRate } from "../../limiter/rates.ts";
+import { hasRoomIn } from "../../limiter/rates.ts";
 import { ifHopeless, type Platform, PlatformFault } from "../platform.ts";
 import { type Credentials, SlackClient } from "./client.ts";
 
@@ -50,9 +50,7 @@ export class Slack implements Platform {
 
   hasRoomToRefresh(): Promise<boolean> {
     const rate = { rpm: REFRESHES_A_MINUTE, who: "This connection" };
-    return withinRate(this.#ctx, { of: ["slack-edits", this.#connection], ...rate }, async () => true).catch(
-      () => false,
-    );
+    return hasRoomIn(this.#ctx, { of: ["slack-edits", this.#connection], ...rate });
   }
 
   async find(place: Place, mark: string): Promise<string | null> {
