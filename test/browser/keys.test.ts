@@ -97,14 +97,16 @@ test("Back loses no new key, and is followed once that has been put away", async
   await page.getByRole("heading", { name: "Overview" }).waitFor();
 });
 
-test("the focus stays in the list when a dialog deletes the row that opened it", async () => {
+test("the keyboard keeps its place in the list when a dialog deletes the row that opened it", async () => {
   const account = await gateway.account();
-  await account.newKey({ name: "doomed" });
+  for (const name of ["below", "doomed", "above"]) await account.newKey({ name });
   const page = await openScreen(browser, account.key, "Keys");
   await button(page, "Delete doomed").click();
   await submit(page, "Delete key");
   await button(page, "Delete doomed").waitFor({ state: "detached" });
-  expect(await page.evaluate(() => document.activeElement.tagName)).toBe("TBODY");
+  expect(await page.evaluate(() => document.activeElement.tagName)).toBe("TR");
+  await page.keyboard.press("Tab");
+  expect(await page.locator(":focus").textContent()).toBe("below");
 });
 
 test("dots in a link's id do not lead to another route", async () => {

@@ -5,7 +5,7 @@
 export function markFocus(): () => void {
   const around: HTMLElement[] = [];
   for (let part = document.activeElement; part instanceof HTMLElement; part = part.parentElement)
-    around.push(part);
+    around.push(part, ...neighboursOf(part));
 
   return () => {
     const observer = new MutationObserver(() => {
@@ -16,6 +16,12 @@ export function markFocus(): () => void {
     });
     observer.observe(document.body, { childList: true, subtree: true });
   };
+}
+
+/** A row's neighbours come before its list, from which Tab would start again at the top. */
+function neighboursOf(part: HTMLElement): HTMLElement[] {
+  if (!part.matches("tr, li")) return [];
+  return [part.nextElementSibling, part.previousElementSibling].filter((row) => row instanceof HTMLElement);
 }
 
 function lendFocus(part: HTMLElement | undefined): void {
