@@ -97,6 +97,20 @@ test("Back loses no new key, and is followed once that has been put away", async
   await page.getByRole("heading", { name: "Overview" }).waitFor();
 });
 
+test("an invite that is pasted over a new key leaves the address at once, and opens after Done", async () => {
+  const page = await openScreen(browser, (await gateway.account()).key, "Keys");
+  await button(page, "New key").click();
+  await page.getByLabel("Name").fill("kept");
+  await button(page, "Create key").click();
+  await page.getByText("cannot show it again").waitFor();
+  await page.goto("/console#invite=pasted");
+  await page.waitForURL("**/console");
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  expect(await page.locator("h1").textContent()).toBe("Keys");
+  await submit(page, "Done");
+  await page.getByRole("heading", { name: "Join a team" }).waitFor();
+});
+
 test("the keyboard keeps its place in the list when a dialog deletes the row that opened it", async () => {
   const account = await gateway.account();
   for (const name of ["below", "doomed", "above"]) await account.newKey({ name });

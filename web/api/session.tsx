@@ -5,6 +5,7 @@ import { Field, Form, textOf } from "../ui/form.tsx";
 import { Failure, Loading, messageOf } from "../ui/load.tsx";
 import { Page } from "../ui/page.tsx";
 import { useRestored } from "../ui/restored.ts";
+import { whenNotHeld } from "../ui/router.ts";
 import { type Api, ApiError, createApi, type DataOf } from "./client.ts";
 import { ADMIN_TOKEN, API_KEY, type Credential, takeFromLink, takeInvite } from "./credentials.ts";
 import { Join, OtherWaysIn } from "./ways-in.tsx";
@@ -105,8 +106,11 @@ export function SignedIn(props: { as: keyof typeof DOORS; title: string; childre
     // A link that is pasted over this page's address changes only the fragment.
     const onLink = () => {
       const token = takeFromLink(door.credential);
-      if (token) resume(token);
-      if (isCustomer) setInvite(takeInvite());
+      const code = isCustomer ? takeInvite() : null;
+      whenNotHeld(() => {
+        if (token) resume(token);
+        setInvite(code);
+      });
     };
     addEventListener("hashchange", onLink);
     return () => removeEventListener("hashchange", onLink);

@@ -27,6 +27,13 @@ const announce = () => void dispatchEvent(new HashChangeEvent("hashchange"));
 
 let heldHash: string | null = null;
 const shownHash = () => heldHash ?? location.hash;
+let waiting: (() => void) | null = null;
+
+/** Acts now, or once the screen is no longer held. Only the last to wait is run, as only the last address is followed. */
+export function whenNotHeld(act: () => void): void {
+  if (heldHash === null) act();
+  else waiting = act;
+}
 
 /** Keeps the screen on show while leaving it would lose something for good. The address is followed afterwards. */
 export function useHeldPlace(isHeld: boolean): void {
@@ -40,6 +47,8 @@ export function useHeldPlace(isHeld: boolean): void {
       removeEventListener("beforeunload", askFirst);
       heldHash = null;
       announce();
+      waiting?.();
+      waiting = null;
     };
   }, [isHeld]);
 }
