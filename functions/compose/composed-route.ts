@@ -9,6 +9,7 @@ import { validate } from "../../core/json/validate.ts";
 import { readDecisionTag } from "../../core/receipts/decision-tag.ts";
 import { CHANGE_HEADER } from "../../core/tokens/headers.ts";
 import { withApp } from "../../services/apps/payer.ts";
+import { countedBody } from "../../services/calls/delivery.ts";
 import { keyPayer } from "../../services/calls/payer.ts";
 import { Legs } from "../../services/compose/legs.ts";
 import { authorize } from "../../services/keys/pass.ts";
@@ -97,10 +98,10 @@ export function composedRoute<Body extends z.ZodType<{ include_bytes: boolean }>
         return composed
           .run(legs, request, settings)
           .then(
-            (result) =>
-              new Response(encodeInPieces({ data: { id: legs.id, ...result, ...legs.bill } }), {
-                headers: HEADERS,
-              }),
+            (result) => {
+              const bytes = encodeInPieces({ data: { id: legs.id, ...result, ...legs.bill } });
+              return new Response(countedBody(ctx, bytes), { headers: HEADERS });
+            },
             (error) => Promise.reject(legs.withBill(error)),
           )
           .finally(() => legs.end());

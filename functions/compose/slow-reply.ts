@@ -1,4 +1,5 @@
 import { SECOND_MS } from "../../core/time.ts";
+import { piecesOf } from "../../services/bytes.ts";
 import type { Context } from "../../services/context.ts";
 import { within } from "../../services/within.ts";
 
@@ -25,8 +26,15 @@ export async function whileCallerStays(
   const timer = setInterval(keepAlive, KEEP_ALIVE_MS);
   keepAlive();
   async function finish() {
-    const body = await reply.then((whole) => whole.arrayBuffer()).finally(() => clearInterval(timer));
-    await Promise.allSettled([writer.write(body), writer.close()]);
+    const whole = await reply.finally(() => clearInterval(timer));
+    try {
+      // A large reply counts as memory only until it has been read, so it is read at the caller's pace.
+      for await (const piece of piecesOf(whole)) await writer.write(piece);
+      await writer.close();
+    } catch {
+      // The caller has left, or has stopped reading.
+      await Promise.allSettled([whole.body?.cancel(), writer.abort()]);
+    }
   }
   ctx.background("legs", finish());
   // A proxy that compresses a reply also buffers it.

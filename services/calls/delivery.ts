@@ -1,9 +1,32 @@
 import { MINUTE_MS } from "../../core/time.ts";
+import type { Context } from "../context.ts";
 import { within } from "../within.ts";
 
 /** A larger reply is sent in pieces of this size, and its caller has this long for each. */
-export const DELIVERY_BYTES = 1024 * 1024;
+const DELIVERY_BYTES = 1024 * 1024;
 const DELIVERY_MS = 2 * MINUTE_MS;
+
+/** The body for a whole reply. A large one is counted until its caller has read it. */
+export function countedBody(
+  ctx: Context,
+  bytes: Uint8Array,
+  onEnd?: () => void,
+): Uint8Array | ReadableStream<Uint8Array> {
+  // Work that no caller waits for takes its reply from its keeper, and would never read this.
+  if (bytes.length <= DELIVERY_BYTES || !ctx.memory.hasCaller) {
+    onEnd?.();
+    return bytes;
+  }
+  const claim = ctx.memory.claim();
+  claim.set(bytes.length);
+  const { readable, writable } = new FixedLengthStream(bytes.length);
+  const delivery = writeToEnd(bytes, writable.getWriter()).finally(() => {
+    claim.release();
+    onEnd?.();
+  });
+  ctx.background("delivery", delivery);
+  return readable;
+}
 
 /** Sends the last of a body and closes it. A caller that stops reading is cut off, or it would keep its call's memory. */
 export async function writeToEnd(

@@ -7,7 +7,7 @@ import { declaredLength, free, joinAndFree, piecesOf } from "../bytes.ts";
 import type { Context } from "../context.ts";
 import type { Claim } from "../memory/budget.ts";
 import { encodeInPieces } from "../memory/encode.ts";
-import { DELIVERY_BYTES, writeToEnd } from "./delivery.ts";
+import { countedBody } from "./delivery.ts";
 
 const KB = 1024;
 
@@ -94,20 +94,10 @@ export class Footprint {
     this.#reply.release();
   }
 
-  /** The body for a whole reply, which ends the call. A large one is counted until its caller has read it. */
+  /** The body for a whole reply, which ends the call. */
   deliver(bytes: Uint8Array): Uint8Array | ReadableStream<Uint8Array> {
-    // Work that no caller waits for takes its reply from its keeper, and would never read this.
-    if (bytes.length <= DELIVERY_BYTES || !this.#ctx.memory.hasCaller) {
-      this.end();
-      return bytes;
-    }
-    this.#reply.set(bytes.length);
-    const { readable, writable } = new FixedLengthStream(bytes.length);
-    this.#ctx.background(
-      "delivery",
-      writeToEnd(bytes, writable.getWriter()).finally(() => this.end()),
-    );
-    return readable;
+    this.letGoOfReply();
+    return countedBody(this.#ctx, bytes, () => this.end());
   }
 
   end(): void {

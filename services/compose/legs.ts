@@ -23,7 +23,7 @@ import { StartLine } from "./start-line.ts";
 const utf8 = new TextEncoder();
 const CHAT = openAiClient("chat", "openrouter");
 const EMBEDDING = openAiClient("embedding", "openrouter");
-/** A leg's request is kept as text for the reply, and as bytes while its call runs. */
+/** A leg's request and response are kept as text for the reply, and as bytes while its call runs. */
 const KEPT_BYTES_A_CHAR = 3;
 
 /** What the legs of one request share. */
@@ -45,7 +45,7 @@ export class Legs {
   readonly #terms: Terms;
   readonly #ceiling: SharedCeiling;
   readonly #legs: Leg[] = [];
-  readonly #requests: Claim;
+  readonly #texts: Claim;
   /** The most private that a leg has been planned on. A later one carries the same text, so it goes no lower. */
   #lane: Lane | undefined;
 
@@ -53,34 +53,39 @@ export class Legs {
     this.#ctx = ctx;
     this.#terms = terms;
     this.#ceiling = new SharedCeiling(terms.maxCostPico);
-    this.#requests = ctx.memory.claim();
+    this.#texts = ctx.memory.claim();
   }
 
   /** Call it once the reply has been written. */
   end(): void {
-    this.#requests.release();
+    this.#texts.release();
   }
 
   get bill() {
     return billOf(this.#legs);
   }
 
-  /** Runs legs at once. If any is refused before it starts, none is started, and this throws. */
-  async together(role: LegRole, bodies: JsonObject[]): Promise<Ran[]> {
+  /**
+   * Runs legs at once. If any is refused before it starts, none is started, and this throws. A response cannot
+   * be refused, so give `responseChars` if they will be far longer than their requests.
+   */
+  async together(role: LegRole, bodies: JsonObject[], responseChars = 0): Promise<Ran[]> {
     if (this.#terms.signal.aborted) fail("caller_left", "The caller left.");
     const requests = bodies.map((body) => JSON.stringify(body));
-    this.#makeRoomFor(requests);
+    const keptBytes = this.#makeRoomFor(requests, responseChars);
     const line = new StartLine(bodies.length);
     const first = this.#legs.length;
     const ran = await Promise.all(requests.map((request, at) => this.#run(role, request, first + at, line)));
     this.#legs.push(...ran.map(({ leg }) => leg));
+    const keptChars = ran.reduce((sum, { leg }) => sum + (leg.response?.length ?? 0), 0);
+    this.#texts.set(keptBytes + keptChars * KEPT_BYTES_A_CHAR);
     if (line.refusal) throw line.refusal.error;
     return ran;
   }
 
   /** The same, for legs that must all be served. */
-  async all(role: LegRole, bodies: JsonObject[]): Promise<Served[]> {
-    return (await this.together(role, bodies)).map(served);
+  async all(role: LegRole, bodies: JsonObject[], responseChars = 0): Promise<Served[]> {
+    return (await this.together(role, bodies, responseChars)).map(served);
   }
 
   async one(role: LegRole, body: JsonObject): Promise<Served> {
@@ -114,15 +119,17 @@ export class Legs {
     });
   }
 
-  /** For all at once. Requests that each held a part of what they need could all be shed. */
-  #makeRoomFor(requests: string[]): void {
-    let [kept, forCalls] = [this.#requests.bytes, 0];
+  /** For all at once. Requests that each held a part of what they need could all be shed. Gives the claim without the responses. */
+  #makeRoomFor(requests: string[], responseChars: number): number {
+    let [kept, forCalls] = [this.#texts.bytes, 0];
     for (const request of requests) {
       kept += request.length * KEPT_BYTES_A_CHAR;
       forCalls += heapBytesOf(request) + request.length;
     }
-    this.#requests.check(kept + forCalls);
-    this.#requests.set(kept);
+    const expected = kept + responseChars * KEPT_BYTES_A_CHAR;
+    this.#texts.check(expected + forCalls);
+    this.#texts.set(expected);
+    return kept;
   }
 
   async #run(role: LegRole, request: string, index: number, line: StartLine): Promise<Ran> {

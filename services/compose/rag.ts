@@ -12,6 +12,8 @@ import type { Legs } from "./legs.ts";
 const TEXTS_A_LEG = 96;
 /** Five legs with the question. Their vectors are all in memory, and go back to the caller. */
 const MAX_EMBEDDED_PASSAGES = 5 * TEXTS_A_LEG - 1;
+/** 3,072 dimensions in base64. The provider does not say how many it has until it has been paid. */
+const VECTOR_CHARS = 16 * 1024;
 
 /** `settings` are the caller's fields for the answering model. */
 export async function answerFromDocuments(legs: Legs, request: RagRequest, settings: JsonObject) {
@@ -74,7 +76,7 @@ async function scoresByMeaning(legs: Legs, texts: string[], settings: JsonObject
     input: texts.slice(index * TEXTS_A_LEG, (index + 1) * TEXTS_A_LEG),
     encoding_format: "base64",
   }));
-  const embedded = await legs.all("embedding", bodies);
+  const embedded = await legs.all("embedding", bodies, texts.length * VECTOR_CHARS);
   const [asked, ...vectors] = embedded.flatMap(({ reply }) =>
     objectsIn(reply.data)
       .sort((a, b) => Number(a.index) - Number(b.index))

@@ -12,7 +12,10 @@ export async function withJsonBody<Result>(
   const claim = ctx.memory.claim();
   function makeRoom(heapBytes: number): void {
     if (heapBytes > maxHeapBytes)
-      fail("body_too_large", "The body has too many objects and values for this route. Send fewer.");
+      fail(
+        "body_too_large",
+        `Once parsed, the body is over this route's limit of ${maxHeapBytes / 1024 / 1024} MB. Send fewer objects and values.`,
+      );
     claim.take(heapBytes);
   }
   try {

@@ -185,7 +185,7 @@ test("a council whose copies for its members would not fit even alone is refused
   const messages = Array(60_000).fill({ role: "user", content: "—" });
   expect(await council({ messages: messages.slice(0, 1), parameters })).toMatchObject({
     status: 413,
-    error: { message: expect.stringContaining("too many objects") },
+    error: { message: expect.stringContaining("limit of 12 MB") },
   });
   expect(world.quick.calls).toEqual([]);
   expect((await council({ messages })).status).toBe(200);
@@ -206,6 +206,42 @@ test("a council's requests stay counted while its members answer", async () => {
   expect((await post(sized(world.quick.model, 7 * MB))).status).toBe(503);
   open();
   expect((await council).status).toBe(200);
+});
+
+test("the vectors of small RAG requests are counted before they are paid for, and until they have been read", async () => {
+  const embedding = Buffer.alloc(12 * KB, 1).toString("base64");
+  const vectors = gated((response, { input }) =>
+    json({ data: input.map((_, index) => ({ index, embedding })), usage: usage(96, 0) })(response),
+  );
+  const answers = gated();
+  gates.push(vectors.open, answers.open);
+  const embedder = await gateway.offer({ reply: vectors.reply });
+  const answerer = await gateway.offer({ reply: answers.reply });
+  const body = JSON.stringify({
+    model: answerer.model,
+    embedding_model: embedder.model,
+    question: "Which?",
+    documents: [Array(479).fill("word ".repeat(30)).join("\n\n")],
+    passage_chars: 200,
+  });
+  const ask = () => world.account.request("POST", "/api/v1/rag", body);
+  const unread = Array.from({ length: 3 }, () => begin("/api/v1/rag", keyed(world.account, body.length)));
+  for (const [at, { sent }] of unread.entries()) {
+    sent.end(body);
+    await eventually(() => expect(embedder.calls).toHaveLength(5 * (at + 1)));
+  }
+  // Each has 7.5 MB of vectors to come, and claims three times that.
+  expect((await ask()).error).toMatchObject({
+    type: "overloaded",
+    message: expect.stringContaining("Nothing was charged"),
+  });
+  vectors.open();
+  await eventually(() => expect(answerer.calls).toHaveLength(3));
+  expect([(await ask()).status, embedder.calls.length]).toEqual([503, 15]);
+  answers.open();
+  const replies = await Promise.all(unread.map(({ reply }) => reply));
+  expect((await post(largest(world.quick.model))).status).toBe(503);
+  for (const reply of replies) expect(JSON.parse(await text(reply)).data.legs).toHaveLength(6);
 });
 
 test("of six of the largest requests at once, one is served and the rest are shed", async () => {

@@ -8,6 +8,7 @@ const SERVED = {
   "A reader that stops, 40 MB to come": 1,
   "Eight 16 MB requests, mixed, translated": 1,
   "Eight councils of five, 2 MB, mixed": 1,
+  "Sixteen RAG requests of 479 passages": 3,
   "One 47 MB reply, ASCII": 1,
   "One 47 MB reply of vectors": 1,
 };

@@ -44,6 +44,22 @@ function councils({ bytes, extra = [] }) {
   return { count: 8, legs: 5, path: "/api/v1/council", body };
 }
 
+/** Small requests, each with 7.5 MB of vectors in its reply. */
+function retrievals(count) {
+  const body = {
+    embedding_model: model,
+    question: "Which?",
+    documents: [Array(479).fill(TEXTS.ascii(150)).join("\n\n")],
+    passage_chars: 200,
+  };
+  const embedded = json({
+    data: vectors(96, Buffer.alloc(12 * KB, 1).toString("base64")),
+    usage: usage(96, 0),
+  });
+  const reply = (path) => (path.endsWith("/embeddings") ? embedded : undefined);
+  return { count, legs: 5, path: "/api/v1/rag", body, reply };
+}
+
 export const CASES = {
   "500 streams, 1 KB prompts": { count: 500, stream: true },
   "500 streams, 1 KB prompts, translated": { count: 500, stream: true, path: MESSAGES },
@@ -91,6 +107,7 @@ export const CASES = {
     bytes: 1.6 * MB,
     extra: Array(70_000).fill({}),
   }),
+  "Sixteen RAG requests of 479 passages": retrievals(16),
   "One 16 MB reply, mixed, translated": {
     path: MESSAGES,
     reply: () => whole({ content: TEXTS.mixed(LARGEST) }, usage(10, 5)),

@@ -30,7 +30,7 @@ async function startProvider() {
       if (!response.write(event)) await once(response, "drain");
     await provider.gate;
     if (stream) response.end(STOP + chunk({ usage: usage(10, 5) }) + DONE);
-    else (reply?.() ?? whole({ content: "word" }, usage(10, 5)))(response);
+    else (reply?.(incoming.url) ?? whole({ content: "word" }, usage(10, 5)))(response);
   });
   return Object.assign(provider, { url: `${url}/v1`, close });
 }
