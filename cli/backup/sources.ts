@@ -46,10 +46,14 @@ export async function fromFolder<Saved>(
     return save(fetchDump(bridge));
   };
   const stack = readRunningStack(folder.dir);
-  const running = stack && new Operator(stack.url, stack.secrets.admin_token);
-  // A stack that was killed leaves its address behind.
-  if (running && (await running.request("GET", "/admin/jobs").catch(() => null))) return copy(running);
-  requireUsed(folder);
+  if (stack) {
+    const gateway = { url: stack.url, token: stack.secrets.admin_token };
+    const operator = new Operator(gateway.url, gateway.token);
+    // A stack that was killed leaves its address behind.
+    if (await operator.request("GET", "/admin/jobs").catch(() => null))
+      return folder.databaseUrl ? fromServer(folder.databaseUrl, gateway, save) : copy(operator);
+  }
+  await requireUsed(folder);
   return briefly(folder, copy);
 }
 

@@ -6,7 +6,7 @@ import { resealUnder } from "./reseal.ts";
 
 /** Each step replaces secrets.json whole, and a stack can start from any of them. Gives the new secret's id. */
 export async function rotateInFolder(folder: Folder): Promise<string> {
-  requireUsed(folder);
+  await requireUsed(folder);
   const data = await openDataDir(folder.dir);
   try {
     if (!data.secrets.app_secret_previous) {

@@ -1,6 +1,9 @@
 // These stop and start a PostgreSQL server of their own. PG_BIN is the folder of its programs.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { newVault, refusal } from "../support/backup.ts";
 import { runCli, startDev } from "../support/cli.ts";
 import { keepCalling, survivesKills } from "../support/crash.ts";
 import { createDatabase, scratchDir } from "../support/database.ts";
@@ -24,6 +27,29 @@ test("waybill migrate prepares a database, and can be run again", async () => {
   expect((await runCli(["migrate"], { env: { DATABASE_URL: url } })).code).toBe(0);
   expect(await query(url, "select count(*) from ledger")).toEqual([["0"]]);
 });
+
+test("a folder's backup or rotation refuses a database that is not its own, and changes neither", async () => {
+  const [own, others, empty] = await Promise.all([1, 2, 3].map(() => createDatabase(serverUrl)));
+  const [dir, vault] = [scratchDir(), await newVault()];
+  const file = vault.newFile();
+  const backup = (url, to = file) =>
+    runCli(["backup", to, "--to", vault.recipient, "--data", dir, "--database-url", url]);
+  const rotate = (url) => runCli(["rotate-secret", "--data", dir, "--database-url", url]);
+  await (await startDev(["--database-url", others])).group.signal("SIGTERM");
+  const dev = await startDev(["--data", dir, "--database-url", own]);
+  const secrets = readFileSync(join(dir, "secrets.json"), "utf8");
+
+  expect(await backup(others)).toMatchObject(refusal("that database is not the one"));
+  expect((await backup(own, vault.newFile())).code).toBe(0);
+  await dev.group.signal("SIGTERM");
+  for (const command of [backup, rotate]) {
+    for (const url of [others, empty])
+      expect(await command(url)).toMatchObject(refusal("that database is not the one"));
+  }
+  expect(await query(empty, "select count(*) from pg_tables where schemaname = 'public'")).toEqual([["0"]]);
+  expect([existsSync(file), readFileSync(join(dir, "secrets.json"), "utf8")]).toEqual([false, secrets]);
+  expect([(await rotate(own)).code, (await backup(own)).code]).toEqual([0, 0]);
+}, 240_000);
 
 test("with the server stopped under load, calls succeed and the ledger catches up afterwards", async () => {
   const url = await createDatabase(serverUrl);
