@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Text } from "../backup/archive.ts";
 import type { Command } from "../command.ts";
@@ -34,6 +34,7 @@ With --url, the token comes from ADMIN_TOKEN. APP_SECRET is not in the archive, 
       throw new UserError("give one file to write: waybill backup FILE --to RECIPIENT.");
     if (existsSync(file))
       throw new UserError(`${file} exists, and a backup never replaces a file. Give another name.`);
+    if (!existsSync(dirname(file))) throw new UserError(`${dirname(file)} is not a folder. Make it first.`);
     if (to.length === 0 && !identityFile)
       throw new UserError("say who can open it, with --to RECIPIENT or --new-identity FILE.");
     if (identityFile && resolve(identityFile) === resolve(file))

@@ -8,7 +8,17 @@ import { projectWranglerFile } from "./wrangler-file.ts";
 const WRANGLER_FILES = ["wrangler.toml", "wrangler.json", "wrangler.jsonc"];
 
 /** What is built, and what can hold a secret. */
-export const IGNORED = ["node_modules/", ".wrangler/", ".waybill/", ".dev.vars", ".env", "waybill.toml"];
+export const IGNORED = [
+  "node_modules/",
+  ".wrangler/",
+  ".waybill*/",
+  ".dev.vars",
+  ".env",
+  "waybill.toml",
+  "secrets.json",
+  "*.age",
+  "backup-key.txt",
+];
 
 type Files = Record<string, string | Buffer>;
 

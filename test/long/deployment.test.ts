@@ -1,8 +1,10 @@
 // Follows the manual through a deployment's life, with its commands as they are printed. Cloudflare is a
 // stand-in for wrangler before local workerd, and Neon is a PostgreSQL server.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { IGNORED } from "../../cli/init/write-project.ts";
 import { buildWorker } from "../../cli/local/build.ts";
 import { listen, sendJson } from "../../cli/local/http.ts";
 import { startRuntime } from "../../cli/local/runtime.ts";
@@ -132,4 +134,14 @@ test("the same backup is restored to a local folder, which starts", async () => 
   const { APP_SECRET: app_secret, ADMIN_TOKEN: admin_token } = world.first.secrets();
   writeFiles(world.cwd, { ".waybill/secrets.json": JSON.stringify({ format: 1, app_secret, admin_token }) });
   expect(await world.first.run(restoringLocally)).toMatch(/the books reconcile.*Waybill is running at/s);
+});
+
+test("git would commit none of the secrets that these steps leave in the project", async () => {
+  writeFiles(world.cwd, { ".gitignore": IGNORED.join("\n") });
+  const git = (...args) => execFileSync("git", args, { cwd: world.cwd, encoding: "utf8" });
+  git("init", "--quiet");
+  expect(git("status", "--porcelain", "--ignored")).toMatch(/^!! backup-key\.txt$/m);
+  expect(git("ls-files", "--others", "--exclude-standard")).not.toMatch(
+    /\.age$|backup-key|secrets\.json|postgres\//m,
+  );
 });

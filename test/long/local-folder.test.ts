@@ -18,6 +18,9 @@ test("a running stack is backed up, its secret rotated through a kill, and the b
   const call = await dev.local.chat(provider.model);
   const credits = await dev.local.credits();
   const backup = (...flags) => runCli(["backup", "--data", dir, ...flags]);
+  expect(await backup(join(copy, "typo/monday.age"), "--new-identity", identity)).toMatchObject(
+    refusal("is not a folder"),
+  );
   expect(await backup(file, "--new-identity", identity)).toMatchObject({ code: 0, stderr: [] });
   expect(await backup(file, "--to", identity)).toMatchObject(refusal("never replaces a file"));
   const { app_secret: old } = secretsIn(dir);
