@@ -1,5 +1,6 @@
 import type { WrittenProvider } from "../../core/catalogue/provider-spec.ts";
 import { API_KEY_PREFIX } from "../../core/keys/format.ts";
+import { httpUrlOf } from "../flags.ts";
 import { UserError } from "../user-error.ts";
 
 type Variables = Record<string, string | undefined>;
@@ -22,6 +23,7 @@ export function providersFromEnvironment(variables: Variables): Record<string, W
     // A shell that is set up as a client of this gateway has a Waybill key there, not the provider's.
     if (!api_key || api_key.startsWith(API_KEY_PREFIX)) continue;
     const base = variables[url]?.trim().replace(/\/+$/, "");
+    if (base) httpUrlOf(base, url);
     providers[preset] = {
       preset,
       api_key,

@@ -6,16 +6,21 @@ import { openEmbedded } from "../../cli/postgres/embedded.ts";
 import { loadSubject } from "./load.ts";
 import { simulate } from "./simulate.ts";
 
-const options = { seed: { type: "string" }, operations: { type: "string", default: "1000000" } };
-const { values } = parseArgs({ options });
-const [seed, operations] = [
-  Number(values.seed ?? Math.floor(Math.random() * 2 ** 31)),
-  Number(values.operations),
-];
-if (!Number.isInteger(seed) || !Number.isInteger(operations)) {
-  console.error("--seed and --operations take whole numbers.");
-  process.exit(1);
+function readFlags() {
+  const options = { seed: { type: "string" }, operations: { type: "string", default: "1000000" } };
+  try {
+    const { seed = String(Math.floor(Math.random() * 2 ** 31)), operations } = parseArgs({ options }).values;
+    if (!/^-?\d+$/.test(seed)) throw new Error("--seed takes a whole number.");
+    if (!Number.isInteger(Number(operations)) || Number(operations) < 1)
+      throw new Error("--operations takes a whole number above zero.");
+    return { seed: Number(seed), operations: Number(operations) };
+  } catch (error) {
+    console.error(error.message);
+    process.exit(1);
+  }
 }
+
+const { seed, operations } = readFlags();
 
 console.log(`npm run simulate -- --seed ${seed} --operations ${operations}`);
 const dir = mkdtempSync(join(tmpdir(), "waybill-simulation-"));

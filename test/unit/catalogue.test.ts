@@ -102,6 +102,11 @@ describe("a preset", () => {
       gemini: { preset: "gemini", api_key: "g" },
     });
   });
+
+  test("a base URL without its scheme is refused by the variable's name", () => {
+    const variables = { OPENAI_API_KEY: "k", OPENAI_BASE_URL: "localhost:8000/v1" };
+    expect(() => providersFromEnvironment(variables)).toThrow("OPENAI_BASE_URL must start with http://");
+  });
 });
 
 describe("a built-in table", () => {
