@@ -1,15 +1,18 @@
 import { ProofError } from "../core/proofs/report.ts";
 import { COMMANDS } from "./commands/all.ts";
+import { ownVersion } from "./project.ts";
 import { UserError } from "./user-error.ts";
 
 const OVERVIEW = [
   "Usage: waybill <command> [--help]",
+  "       waybill --version",
   "",
   ...[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(14)} ${summary}`),
 ].join("\n");
 
 async function main([name, ...args]: string[]): Promise<void> {
   if (name === undefined || ["help", "--help", "-h"].includes(name)) return console.log(OVERVIEW);
+  if (name === "--version") return console.log(ownVersion());
   const command = COMMANDS.get(name);
   if (!command) throw new UserError(`there is no command "${name}". Try \`waybill --help\`.`);
   if (args.includes("--help") || args.includes("-h")) {

@@ -22,6 +22,11 @@ export function readWranglerFile() {
   return WranglerFile.parse(parse(readFileSync(WRANGLER_FILE, "utf8")));
 }
 
+export function ownVersion(): string {
+  return z.object({ version: z.string() }).parse(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")))
+    .version;
+}
+
 /** The script of the wrangler that is installed with Waybill. */
 export function ownWrangler(): string {
   return join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin/wrangler.js");

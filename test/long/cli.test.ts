@@ -1,6 +1,6 @@
 import { exec, spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
@@ -197,6 +197,11 @@ describe("one clear line", () => {
       "ECONNREFUSED",
     );
   });
+});
+
+test("--version names the release", async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(await runCli(["--version"])).toEqual({ code: 0, stdout: [version], stderr: [] });
 });
 
 test("a command goes on to its end when the reader of its output has left", async () => {
