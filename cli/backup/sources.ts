@@ -46,15 +46,11 @@ export async function fromFolder<Saved>(
     return save(fetchDump(bridge));
   };
   const stack = readRunningStack(folder.dir);
-  if (stack) {
-    const gateway = { url: stack.url, token: stack.secrets.admin_token };
-    const operator = new Operator(gateway.url, gateway.token);
-    // A stack that was killed leaves its address behind.
-    if (await operator.request("GET", "/admin/jobs").catch(() => null))
-      return folder.databaseUrl ? fromServer(folder.databaseUrl, gateway, save) : copy(operator);
-  }
-  await requireUsed(folder);
-  return briefly(folder, copy);
+  const operator = stack && new Operator(stack.url, stack.secrets.admin_token);
+  // A stack that was killed leaves its address behind.
+  const running = (await operator?.request("GET", "/admin/jobs").catch(() => null)) ? operator : null;
+  if (!running || folder.databaseUrl) await requireUsed(folder);
+  return running ? copy(running) : briefly(folder, copy);
 }
 
 /** The newest changes of an account are only in its object until this. */

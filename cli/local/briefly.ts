@@ -4,7 +4,7 @@ import { secretIdOf } from "../../core/keyring/secret.ts";
 import { Operator } from "../gateway/operator.ts";
 import { rowsOf } from "../postgres/backend.ts";
 import { UserError } from "../user-error.ts";
-import { findSecrets, type Secrets } from "./data-dir.ts";
+import { findSecrets } from "./data-dir.ts";
 import type { Stack } from "./stack.ts";
 
 export interface Folder {
@@ -13,33 +13,33 @@ export interface Folder {
   databaseUrl?: string;
 }
 
-/** A mistyped folder would otherwise become a new, empty stack. */
-export async function requireUsed({ dir, databaseUrl }: Folder): Promise<void> {
+/**
+ * A mistyped folder would otherwise become a new, empty stack, and a mistyped URL another stack's database.
+ * For a server, it gives the folder's newest secret that opens it.
+ */
+export async function requireUsed({ dir, databaseUrl }: Folder): Promise<string | undefined> {
   const secrets = findSecrets(dir);
   if (!secrets)
     throw new UserError(`${dir} is not a stack's folder. Give one with --data, or a gateway with --url.`);
-  if (!databaseUrl && !existsSync(join(dir, "postgres")))
+  if (!databaseUrl) {
+    if (existsSync(join(dir, "postgres"))) return undefined;
     throw new UserError(`${dir} has no database of its own. Give the stack's with --database-url.`);
-  if (databaseUrl && !(await isSealedUnder(secrets, databaseUrl)))
-    throw new UserError(
-      `that database is not the one that ${dir} uses: the folder's secret opens none of its keys.`,
-    );
+  }
+  const ids = await secretIdsAt(databaseUrl);
+  const own = [secrets.app_secret, secrets.app_secret_previous ?? [], secrets.retired_secrets ?? []].flat();
+  const opening = own.find((secret) => ids.includes(secretIdOf(secret)));
+  if (opening) return opening;
+  throw new UserError(`that database is not the one that ${dir} uses: no secret of the folder opens it.`);
 }
 
 /** It asks without a stack, which would migrate the database, and fill it if it is empty. */
-async function isSealedUnder(
-  { app_secret, app_secret_previous }: Secrets,
-  databaseUrl: string,
-): Promise<boolean> {
+async function secretIdsAt(databaseUrl: string): Promise<unknown[]> {
   const { withServer } = await import("../postgres/server.ts");
-  const ids = await withServer(databaseUrl, (postgres) =>
-    postgres
-      .transact((sql) => rowsOf(sql, "select split_part(sealed_key, '.', 2) from service_keys"))
-      .catch(() => []),
+  const select = "select split_part(sealed_key, '.', 2) from service_keys";
+  const rows = await withServer(databaseUrl, (postgres) =>
+    postgres.transact((sql) => rowsOf(sql, select)).catch(() => []),
   );
-  return [app_secret, app_secret_previous ?? []]
-    .flat()
-    .some((secret) => ids.flat().includes(secretIdOf(secret)));
+  return rows.flat();
 }
 
 /** Runs a stopped stack for one task, on a free port and without its cron triggers. */

@@ -6,11 +6,14 @@ import { resealUnder } from "./reseal.ts";
 
 /** Each step replaces secrets.json whole, and a stack can start from any of them. Gives the new secret's id. */
 export async function rotateInFolder(folder: Folder): Promise<string> {
-  await requireUsed(folder);
+  const opening = await requireUsed(folder);
   const data = await openDataDir(folder.dir);
   try {
     if (!data.secrets.app_secret_previous) {
-      Object.assign(data.secrets, { app_secret: newSecret(), app_secret_previous: data.secrets.app_secret });
+      const { app_secret: present } = data.secrets;
+      // A restored copy passes for the folder's database. After a rotation of the copy, this lets the original catch up.
+      if (opening && opening !== present) data.secrets.app_secret_previous = opening;
+      else Object.assign(data.secrets, { app_secret: newSecret(), app_secret_previous: present });
       data.saveSecrets();
     }
   } finally {

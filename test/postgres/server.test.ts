@@ -51,6 +51,23 @@ test("a folder's backup or rotation refuses a database that is not its own, and 
   expect([(await rotate(own)).code, (await backup(own)).code]).toEqual([0, 0]);
 }, 240_000);
 
+test("a restored copy is not backed up for a running stack, and its rotation does not lock the folder out", async () => {
+  const [own, dir] = [await createDatabase(serverUrl), scratchDir()];
+  const [flags, vault] = [["--data", dir, "--database-url"], await newVault()];
+  await (await startDev([...flags, own])).group.signal("SIGTERM");
+  const copy = new URL("/copy", own).href;
+  await query(serverUrl, `create database copy template "${new URL(own).pathname.slice(1)}"`);
+
+  const dev = await startDev([...flags, own]);
+  const [{ id }, file] = [await dev.account(), vault.newFile()];
+  expect((await runCli(["backup", file, "--to", vault.recipient, ...flags, copy])).code).toBe(0);
+  expect(await vault.textOf(file)).toContain(id);
+  await dev.group.signal("SIGTERM");
+
+  for (const url of [copy, own]) expect((await runCli(["rotate-secret", ...flags, url])).code).toBe(0);
+  expect((await (await startDev([...flags, own])).local.credits()).held_usd).toBe("0");
+}, 240_000);
+
 test("with the server stopped under load, calls succeed and the ledger catches up afterwards", async () => {
   const url = await createDatabase(serverUrl);
   const dev = await startDev(["--database-url", url]);
