@@ -1,5 +1,6 @@
 import { SECOND_MS } from "../../core/time.ts";
 import { piecesOf } from "../../services/bytes.ts";
+import { writeToEnd } from "../../services/calls/delivery.ts";
 import type { Context } from "../../services/context.ts";
 import { within } from "../../services/within.ts";
 
@@ -27,14 +28,9 @@ export async function whileCallerStays(
   keepAlive();
   async function finish() {
     const whole = await reply.finally(() => clearInterval(timer));
-    try {
-      // A large reply counts as memory only until it has been read, so it is read at the caller's pace.
-      for await (const piece of piecesOf(whole)) await writer.write(piece);
-      await writer.close();
-    } catch {
-      // The caller has left, or has stopped reading.
-      await Promise.allSettled([whole.body?.cancel(), writer.abort()]);
-    }
+    // A large reply counts as memory only until it has been read, so it is read at the caller's pace.
+    await writeToEnd(piecesOf(whole), writer);
+    await whole.body?.cancel().catch(() => null);
   }
   ctx.background("legs", finish());
   // A proxy that compresses a reply also buffers it.

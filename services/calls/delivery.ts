@@ -30,16 +30,19 @@ export function countedBody(
 
 /** Sends the last of a body and closes it. A caller that stops reading is cut off, or it would keep its call's memory. */
 export async function writeToEnd(
-  bytes: Uint8Array,
+  last: Uint8Array | AsyncIterable<Uint8Array>,
   writer: WritableStreamDefaultWriter<Uint8Array>,
 ): Promise<void> {
   try {
-    for (let at = 0; at < bytes.length; at += DELIVERY_BYTES) {
-      const written = await within(DELIVERY_MS, writer.write(bytes.subarray(at, at + DELIVERY_BYTES)));
-      if (written === null) return void writer.abort().catch(() => null);
+    for await (const bytes of last instanceof Uint8Array ? [last] : last) {
+      for (let at = 0; at < bytes.length; at += DELIVERY_BYTES) {
+        const written = await within(DELIVERY_MS, writer.write(bytes.subarray(at, at + DELIVERY_BYTES)));
+        if (written === null) return void writer.abort().catch(() => null);
+      }
     }
     await writer.close();
   } catch {
-    // The caller has left, which is no failure of ours.
+    // The caller has left, or was cut off where the pieces come from. Neither is a failure of ours.
+    writer.abort().catch(() => null);
   }
 }

@@ -46,6 +46,8 @@ export class Legs {
   readonly #ceiling: SharedCeiling;
   readonly #legs: Leg[] = [];
   readonly #texts: Claim;
+  /** For responses that have not come yet. */
+  readonly #expected: Claim;
   /** The most private that a leg has been planned on. A later one carries the same text, so it goes no lower. */
   #lane: Lane | undefined;
 
@@ -54,11 +56,13 @@ export class Legs {
     this.#terms = terms;
     this.#ceiling = new SharedCeiling(terms.maxCostPico);
     this.#texts = ctx.memory.claim();
+    this.#expected = ctx.memory.claim();
   }
 
   /** Call it once the reply has been written. */
   end(): void {
     this.#texts.release();
+    this.#expected.release();
   }
 
   get bill() {
@@ -72,13 +76,12 @@ export class Legs {
   async together(role: LegRole, bodies: JsonObject[], responseChars = 0): Promise<Ran[]> {
     if (this.#terms.signal.aborted) fail("caller_left", "The caller left.");
     const requests = bodies.map((body) => JSON.stringify(body));
-    const keptBytes = this.#makeRoomFor(requests, responseChars);
+    this.#makeRoomFor(requests, responseChars);
     const line = new StartLine(bodies.length);
     const first = this.#legs.length;
     const ran = await Promise.all(requests.map((request, at) => this.#run(role, request, first + at, line)));
     this.#legs.push(...ran.map(({ leg }) => leg));
-    const keptChars = ran.reduce((sum, { leg }) => sum + (leg.response?.length ?? 0), 0);
-    this.#texts.set(keptBytes + keptChars * KEPT_BYTES_A_CHAR);
+    this.#expected.release();
     if (line.refusal) throw line.refusal.error;
     return ran;
   }
@@ -119,17 +122,23 @@ export class Legs {
     });
   }
 
-  /** For all at once. Requests that each held a part of what they need could all be shed. Gives the claim without the responses. */
-  #makeRoomFor(requests: string[], responseChars: number): number {
+  /** For all at once. Requests that each held a part of what they need could all be shed. */
+  #makeRoomFor(requests: string[], responseChars: number): void {
     let [kept, forCalls] = [this.#texts.bytes, 0];
     for (const request of requests) {
       kept += request.length * KEPT_BYTES_A_CHAR;
       forCalls += heapBytesOf(request) + request.length;
     }
-    const expected = kept + responseChars * KEPT_BYTES_A_CHAR;
-    this.#texts.check(expected + forCalls);
-    this.#texts.set(expected);
-    return kept;
+    const expected = responseChars * KEPT_BYTES_A_CHAR;
+    this.#texts.check(kept + expected + forCalls);
+    this.#texts.set(kept);
+    this.#expected.set(expected);
+  }
+
+  #count(response: string): void {
+    const bytes = response.length * KEPT_BYTES_A_CHAR;
+    this.#texts.set(this.#texts.bytes + bytes);
+    this.#expected.set(Math.max(0, this.#expected.bytes - bytes));
   }
 
   async #run(role: LegRole, request: string, index: number, line: StartLine): Promise<Ran> {
@@ -138,6 +147,7 @@ export class Legs {
     try {
       const answer = await runCall(this.#ctx, this.#order(role, request, payer));
       const response = await answer.text();
+      this.#count(response);
       const bytes = this.#terms.includeBytes && { request, response };
       return { index, leg: { ...watch.served(answer), ...bytes }, reply: JSON.parse(response) };
     } catch (error) {

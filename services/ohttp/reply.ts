@@ -1,12 +1,13 @@
 import { fail } from "../../core/errors.ts";
 import { MAX_REPLY_BYTES } from "../../core/limits.ts";
-import { join } from "../../core/ohttp/bytes.ts";
+import { join, sizeOf } from "../../core/ohttp/bytes.ts";
 import { type Cipher, sealChunk, sealToEnd } from "../../core/ohttp/chunks.ts";
 import { type Exchange, REPLY_NONCE_BYTES, replyCipher } from "../../core/ohttp/encapsulation.ts";
 import { MAX_PIECE_BYTES, padded, paddedContent } from "../../core/ohttp/padding.ts";
 import { CHUNKED, headersOf } from "../../core/ohttp/protocol.ts";
 import { STREAM_END, writeReply, writeStreamHead } from "../../core/ohttp/write-binary.ts";
-import { readWithin } from "../bytes.ts";
+import { free, joinAndFree, readWithin } from "../bytes.ts";
+import { countedBody } from "../calls/delivery.ts";
 import type { Context } from "../context.ts";
 
 const STREAM_TYPE = /^(text\/event-stream|application\/x-ndjson)/;
@@ -27,8 +28,12 @@ export async function encapsulate(ctx: Context, exchange: Exchange, inner: Respo
     return new Response(readable, { headers });
   }
   const content = stream ? await gather(inner) : new Uint8Array(await inner.arrayBuffer());
-  const sealed = await sealToEnd(format, seal, padded(writeReply(head, content)));
-  return new Response(join([nonce, ...sealed]), { headers });
+  // Each step makes a copy, and two of the largest reply are all that fit in memory.
+  const message = padded(writeReply(head, content));
+  if (!stream) free(content);
+  const sealed = [nonce, ...(await sealToEnd(format, seal, message))];
+  free(message);
+  return new Response(countedBody(ctx, joinAndFree(sealed, sizeOf(sealed))), { headers });
 }
 
 async function gather(stream: Response): Promise<Uint8Array> {

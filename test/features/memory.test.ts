@@ -217,17 +217,18 @@ test("the vectors of small RAG requests are counted before they are paid for, an
   gates.push(vectors.open, answers.open);
   const embedder = await gateway.offer({ reply: vectors.reply });
   const answerer = await gateway.offer({ reply: answers.reply });
-  const body = JSON.stringify({
+  const body = {
     model: answerer.model,
     embedding_model: embedder.model,
     question: "Which?",
     documents: [Array(479).fill("word ".repeat(30)).join("\n\n")],
     passage_chars: 200,
-  });
+  };
   const ask = () => world.account.request("POST", "/api/v1/rag", body);
-  const unread = Array.from({ length: 3 }, () => begin("/api/v1/rag", keyed(world.account, body.length)));
+  const bodies = [true, true, false].map((include_bytes) => JSON.stringify({ ...body, include_bytes }));
+  const unread = bodies.map(({ length }) => begin("/api/v1/rag", keyed(world.account, length)));
   for (const [at, { sent }] of unread.entries()) {
-    sent.end(body);
+    sent.end(bodies[at]);
     await eventually(() => expect(embedder.calls).toHaveLength(5 * (at + 1)));
   }
   // Each has 7.5 MB of vectors to come, and claims three times that.
@@ -430,4 +431,19 @@ test("the largest request is served over Oblivious HTTP too", async () => {
   const init = { method: "POST", headers: { authorization: `Bearer ${world.account.key}` } };
   const reply = await oblivious(gateway.url + CHAT, { ...init, body: largest(world.quick.model) });
   expect((await readReply(reply)).content).toBe("Hello there.");
+});
+
+test("a large reply by Oblivious HTTP stays counted until it has been read", async () => {
+  const content = "y".repeat(30 * MB);
+  const { model } = await gateway.offer({ reply: whole({ content }, usage(10, 5)) });
+  let whileUnread = null;
+  async function slowRelay(url, init) {
+    const outer = await fetch(url, init);
+    if (init?.method === "POST") whileUnread = await post(largest(world.quick.model));
+    return outer;
+  }
+  const oblivious = obliviousFetch({ relay: gateway.url + GATEWAY_PATH, fetch: slowRelay });
+  const init = { method: "POST", headers: { authorization: `Bearer ${world.account.key}` } };
+  const reply = await readReply(await oblivious(gateway.url + CHAT, { ...init, body: chat(model, "Hello") }));
+  expect([whileUnread.status, reply.content === content]).toEqual([503, true]);
 });

@@ -115,6 +115,10 @@ export const CASES = {
   "One 24 MB reply, mixed": { reply: () => whole({ content: TEXTS.mixed(24 * MB) }, usage(10, 5)) },
   "One 47 MB reply, mixed": { reply: () => whole({ content: TEXTS.mixed(47 * MB) }, usage(10, 5)) },
   "One 47 MB reply, ASCII": { reply: () => whole({ content: TEXTS.ascii(47 * MB) }, usage(10, 5)) },
+  "One 47 MB reply, ASCII, by Oblivious HTTP": {
+    isOblivious: true,
+    reply: () => whole({ content: TEXTS.ascii(47 * MB) }, usage(10, 5)),
+  },
   "One 47 MB reply of vectors": {
     path: "/v1/embeddings",
     body: { input: Array(1230).fill("a") },

@@ -3,9 +3,11 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../../../cli/local/http.ts";
+import { directOhttp } from "../../support/ohttp.ts";
 import { freePort } from "../../support/processes.ts";
 import { chunk, DONE, delta, ROLE, STOP, usage, whole } from "../../support/replies.ts";
 import { inspect, peakOf } from "../memory.ts";
@@ -36,8 +38,12 @@ async function startProvider() {
 }
 
 /** Gives the reply at its headers, unread. */
-async function post({ url, key }, { path = CHAT, isChunked }, body) {
+async function post({ url, key }, { path = CHAT, isChunked, isOblivious }, body) {
   const headers = { authorization: `Bearer ${key}`, ...(!isChunked && { "content-length": body.length }) };
+  if (isOblivious) {
+    const reply = await directOhttp({ url })(url + path, { method: "POST", headers, body });
+    return Object.assign(Readable.fromWeb(reply.body), { statusCode: reply.status });
+  }
   const sent = request(url + path, { method: "POST", headers, agent: false });
   sent.write(body);
   return (await once(sent.end(), "response"))[0];

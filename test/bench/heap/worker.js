@@ -25,3 +25,11 @@ stopAfter(JSON, "stringify");
 stopAfter(TextDecoder.prototype, "decode");
 stopAfter(TextEncoder.prototype, "encode");
 stopAfter(TextEncoder.prototype, "encodeInto", isFirstPiece);
+
+// A buffer is freed once it has been copied, so here the peak comes first.
+const { transfer } = ArrayBuffer.prototype;
+ArrayBuffer.prototype.transfer = function (size) {
+  // biome-ignore lint/suspicious/noDebugger: this is the measurement.
+  if (this.byteLength > LARGE) debugger;
+  return transfer.call(this, size);
+};
