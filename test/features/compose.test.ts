@@ -346,6 +346,7 @@ describe.concurrent("after ten seconds", () => {
   );
 
   test.each([
+    ["result", answer(), { data: { agreement: "identical" } }],
     ["result of several MB", answer("word ".repeat(600_000)), { data: { agreement: "different" } }],
     ["error", error(500), { error: { type: "provider_error", metadata: { cost_pico: String(LEG_PICO) } } }],
   ])("the status goes out with white space, and the %s follows", async (_, late, expected) => {
