@@ -82,12 +82,18 @@ test("Escape loses no new key, whether it is on its way or on show", async () =>
   expect(await page.locator(":focus").textContent()).toBe("New key");
 });
 
-test("Back loses no new key, and is followed once that has been put away", async () => {
+/** A page that is showing the secret of a key named "kept". */
+async function showNewKey() {
   const page = await openScreen(browser, (await gateway.account()).key, "Keys");
   await button(page, "New key").click();
   await page.getByLabel("Name").fill("kept");
   await button(page, "Create key").click();
   await page.getByText("cannot show it again").waitFor();
+  return page;
+}
+
+test("Back loses no new key, and is followed once that has been put away", async () => {
+  const page = await showNewKey();
   await page.goBack();
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   expect(await page.locator("h1").textContent()).toBe("Keys");
@@ -98,11 +104,7 @@ test("Back loses no new key, and is followed once that has been put away", async
 });
 
 test("an invite that is pasted over a new key leaves the address at once, and opens after Done", async () => {
-  const page = await openScreen(browser, (await gateway.account()).key, "Keys");
-  await button(page, "New key").click();
-  await page.getByLabel("Name").fill("kept");
-  await button(page, "Create key").click();
-  await page.getByText("cannot show it again").waitFor();
+  const page = await showNewKey();
   await page.goto("/console#invite=pasted");
   await page.waitForURL("**/console");
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));

@@ -60,33 +60,14 @@ function retrievals(count) {
   return { count, legs: 5, path: "/api/v1/rag", body, reply };
 }
 
+const LONG_CHATS = { count: 500, stream: true, bytes: 400 * KB, turns: 101, text: "mixed" };
+
 export const CASES = {
   "500 streams, 1 KB prompts": { count: 500, stream: true },
   "500 streams, 1 KB prompts, translated": { count: 500, stream: true, path: MESSAGES },
-  "500 streams, 400 KB prompts, opened in turn": {
-    count: 500,
-    stream: true,
-    bytes: 400 * KB,
-    turns: 101,
-    text: "mixed",
-    inTurn: true,
-  },
-  "500 streams, 400 KB prompts, opened in turn, translated": {
-    count: 500,
-    stream: true,
-    bytes: 400 * KB,
-    turns: 101,
-    text: "mixed",
-    inTurn: true,
-    path: MESSAGES,
-  },
-  "500 streams, 400 KB prompts, at once": {
-    count: 500,
-    stream: true,
-    bytes: 400 * KB,
-    turns: 101,
-    text: "mixed",
-  },
+  "500 streams, 400 KB prompts, opened in turn": { ...LONG_CHATS, inTurn: true },
+  "500 streams, 400 KB prompts, opened in turn, translated": { ...LONG_CHATS, inTurn: true, path: MESSAGES },
+  "500 streams, 400 KB prompts, at once": LONG_CHATS,
   "2,000 streams, 1 KB prompts": { count: 2000, stream: true },
   "A reader that stops, 40 MB to come": { stream: true, flood: 40 * MB },
   "50 readers that stop, 40 MB to come": { count: 50, stream: true, flood: 40 * MB },
