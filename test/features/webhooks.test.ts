@@ -46,6 +46,13 @@ async function raise(account) {
   return (await noticesOf(account)).at(-1);
 }
 
+/** From the minute of `now` in Kolkata, for an hour. Gives the end. */
+async function quieten(account, now, except = []) {
+  const [from, to] = [5.5, 6.5].map((hours) => isoTime(now + hours * HOUR_MS).slice(11, 16));
+  await prefer(account, { quiet_hours: { from, to, time_zone: "Asia/Kolkata", except } });
+  return isoTime(now - (now % MINUTE_MS) + HOUR_MS);
+}
+
 describe("by the true clock", () => {
   test("`standardwebhooks` verifies a delivery, which leaves with no job run", async () => {
     const [account, { model }] = [await gateway.account("3"), await gateway.offer(A_DOLLAR_A_CALL)];
@@ -196,17 +203,9 @@ describe("a receiver that fails", () => {
 });
 
 describe("quiet hours", () => {
-  /** From this minute in Kolkata, for an hour. */
-  async function quieten(account, except = []) {
-    const now = await skip(0);
-    const [from, to] = [5.5, 6.5].map((hours) => isoTime(now + hours * HOUR_MS).slice(11, 16));
-    await prefer(account, { quiet_hours: { from, to, time_zone: "Asia/Kolkata", except } });
-    return isoTime(now - (now % MINUTE_MS) + HOUR_MS);
-  }
-
   test("hold deliveries without using an attempt, let their exceptions by, and end in order", async () => {
     const account = await gateway.account();
-    const end = await quieten(account, ["low_balance"]);
+    const end = await quieten(account, await skip(0), ["low_balance"]);
     const hook = await addWebhook(account);
     const held = [await raise(account), await raise(account)];
     await addAlert(account, { kind: "low_balance", threshold_usd: 100 });
@@ -219,31 +218,12 @@ describe("quiet hours", () => {
 
   test("let go of what they held when they are removed", async () => {
     const account = await gateway.account();
-    await quieten(account);
+    await quieten(account, await skip(0));
     const hook = await addWebhook(account);
     await raise(account);
     await deliveriesBecome(account, hook, [{ status: "held" }]);
     await prefer(account, { quiet_hours: null });
     await deliveriesBecome(account, hook, [{ status: "delivered" }, { status: "delivered" }]);
-  });
-
-  test("can end for an account with six receivers that hang, and another account's notices still go", async () => {
-    const [slow, other] = [await gateway.account(), await gateway.account()];
-    const stuck = await startReceiver(hang);
-    for (const account of [slow, other]) await quieten(account);
-    for (let hooks = 0; hooks < 6; hooks++) await slow.data("POST", "/api/v1/webhooks", { url: stuck.url });
-    const hook = await addWebhook(other);
-    for (let notices = 0; notices < 3; notices++) await raise(other);
-    await eventually(async () =>
-      expect(await gateway.db.sql("select from notice_deliveries where status = 'pending'")).toHaveLength(0),
-    );
-    await skip(HOUR_MS);
-    const run = deliver();
-    await Promise.all([hook.got(3), stuck.got(1)]);
-    stuck.reply = answering(204);
-    await stuck.close();
-    // Each of the six was told of those that were made after it.
-    expect((await run).counts).toMatchObject({ delivered: 3, pending: 15 });
   });
 });
 
@@ -321,6 +301,30 @@ describe("across a restart", () => {
     }
     return { first, database, restart };
   }
+
+  test("quiet hours end for an account with six receivers that hang, and another account's notices still go", async () => {
+    const { first, database, restart } = await restartable();
+    const [slow, other] = [await first.account(), await first.account()];
+    const stuck = await startReceiver(hang);
+    for (const account of [slow, other]) await quieten(account, Date.now());
+    for (let hooks = 0; hooks < 6; hooks++) await slow.data("POST", "/api/v1/webhooks", { url: stuck.url });
+    const hook = await addWebhook(other);
+    for (let notices = 0; notices < 3; notices++) await raise(other);
+    await noticesOf(slow);
+    await eventually(async () =>
+      expect(await database.sql("select from notice_deliveries where status = 'pending'")).toHaveLength(0),
+    );
+
+    // Each shipment starts a sender of its own. With both journals shipped, a restart leaves the job as the only one.
+    const second = await restart();
+    await probeOf(second).skip(HOUR_MS);
+    const run = runJob(second, "notice-deliveries");
+    await Promise.all([hook.got(3), stuck.got(1)]);
+    stuck.reply = answering(204);
+    await stuck.close();
+    // Each of the six was told of those that were made after it.
+    expect((await run).counts).toMatchObject({ delivered: 3, pending: 15 });
+  });
 
   test("a send that was cut off is repeated with its id, unshipped crossings are told, and secrets are resealed", async () => {
     const { first, database, restart } = await restartable();
