@@ -2,7 +2,7 @@ import type { Deployment } from "../gateway/deployment.ts";
 import { Operator } from "../gateway/operator.ts";
 import { briefly, type Folder, requireUsed } from "../local/briefly.ts";
 import { readBridge, readRunningStack } from "../local/data-dir.ts";
-import { rowsOf } from "../postgres/backend.ts";
+import { valuesIn } from "../postgres/identity.ts";
 import { fetchDump } from "../postgres/neon-bridge.ts";
 import { withServer } from "../postgres/server.ts";
 import { UserError } from "../user-error.ts";
@@ -22,10 +22,8 @@ export function fromServer<Saved>(
       const operator = new Operator(gateway.url, gateway.token);
       await shipJournals(operator);
       const { keys } = await operator.request<{ keys: { kid: string }[] }>("GET", "/.well-known/jwks.json");
-      const kids = await postgres
-        .transact((sql) => rowsOf(sql, "select kid from signing_keys"))
-        .catch(() => []);
-      if (!kids.some(([kid]) => kid === keys[0]?.kid))
+      const kids = await valuesIn(postgres, "select kid from signing_keys");
+      if (!kids.some((kid) => kid === keys[0]?.kid))
         throw new UserError(
           `that database is not the one that ${gateway.url} uses: it lacks its receipt keys.`,
         );

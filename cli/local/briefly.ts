@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { secretIdOf } from "../../core/keyring/secret.ts";
 import { Operator } from "../gateway/operator.ts";
-import { rowsOf } from "../postgres/backend.ts";
+import { databaseIdOf, EMBEDDED, valuesIn } from "../postgres/identity.ts";
 import { UserError } from "../user-error.ts";
-import { findSecrets } from "./data-dir.ts";
+import { findSecrets, type Secrets } from "./data-dir.ts";
 import type { Stack } from "./stack.ts";
 
 export interface Folder {
@@ -22,24 +22,36 @@ export async function requireUsed({ dir, databaseUrl }: Folder): Promise<string 
   if (!secrets)
     throw new UserError(`${dir} is not a stack's folder. Give one with --data, or a gateway with --url.`);
   if (!databaseUrl) {
-    if (existsSync(join(dir, "postgres"))) return undefined;
-    throw new UserError(`${dir} has no database of its own. Give the stack's with --database-url.`);
+    if (!existsSync(join(dir, "postgres")))
+      throw new UserError(`${dir} has no database of its own. Give the stack's with --database-url.`);
+    requireLastUsed(dir, secrets, EMBEDDED);
+    return undefined;
   }
-  const ids = await secretIdsAt(databaseUrl);
+  const { id, secretIds } = await describeServer(databaseUrl);
   const own = [secrets.app_secret, secrets.app_secret_previous ?? [], secrets.retired_secrets ?? []].flat();
-  const opening = own.find((secret) => ids.includes(secretIdOf(secret)));
-  if (opening) return opening;
-  throw new UserError(`that database is not the one that ${dir} uses: no secret of the folder opens it.`);
+  const opening = own.find((secret) => secretIds.includes(secretIdOf(secret)));
+  if (!opening)
+    throw new UserError(`that database is not the one that ${dir} uses: no secret of the folder opens it.`);
+  requireLastUsed(dir, secrets, id);
+  return opening;
+}
+
+/** Accounts would ship their journals to a copy and trim them, and the original would never get those charges. */
+function requireLastUsed(dir: string, { last_database: last }: Secrets, id: string): void {
+  if (last === undefined || last === id) return;
+  const flag = last === EMBEDDED ? "Leave out --database-url" : "Give that one with --database-url";
+  throw new UserError(
+    `the stack of ${dir} last ran on another database. ${flag}, or if it has moved, start the stack on this one first.`,
+  );
 }
 
 /** It asks without a stack, which would migrate the database, and fill it if it is empty. */
-async function secretIdsAt(databaseUrl: string): Promise<unknown[]> {
+async function describeServer(databaseUrl: string): Promise<{ id: string; secretIds: string[] }> {
   const { withServer } = await import("../postgres/server.ts");
-  const select = "select split_part(sealed_key, '.', 2) from service_keys";
-  const rows = await withServer(databaseUrl, (postgres) =>
-    postgres.transact((sql) => rowsOf(sql, select)).catch(() => []),
-  );
-  return rows.flat();
+  return withServer(databaseUrl, async (postgres) => ({
+    id: await databaseIdOf(postgres),
+    secretIds: await valuesIn(postgres, "select split_part(sealed_key, '.', 2) from service_keys"),
+  }));
 }
 
 /** Runs a stopped stack for one task, on a free port and without its cron triggers. */

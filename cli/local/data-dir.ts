@@ -19,6 +19,8 @@ const Secrets = z.object({
   admin_token: z.string(),
   /** The first account's key. It is kept here, since the gateway keeps only its hash. */
   api_key: z.string().optional(),
+  /** The id of the database that the stack was last started on. */
+  last_database: z.string().optional(),
 });
 export type Secrets = z.infer<typeof Secrets>;
 

@@ -6,6 +6,7 @@ import { Variables } from "../../core/variables.ts";
 import { CHAIN_DEFAULTS } from "../chain/defaults.ts";
 import type { LocalChain } from "../chain/local-chain.ts";
 import type { Postgres } from "../postgres/backend.ts";
+import { databaseIdOf, EMBEDDED } from "../postgres/identity.ts";
 import { startNeonBridge } from "../postgres/neon-bridge.ts";
 import { readWranglerFile } from "../project.ts";
 import { reasonOf, UserError } from "../user-error.ts";
@@ -58,6 +59,8 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     building.catch(() => null);
     const postgres = await openDatabase(options, data.path);
     if (postgres !== options.database) onStop(postgres.close);
+    data.secrets.last_database = options.database === undefined ? EMBEDDED : await databaseIdOf(postgres);
+    data.saveSecrets();
     const bridge = await startNeonBridge(postgres);
     onStop(bridge.close);
 

@@ -11,7 +11,7 @@ export async function rotateInFolder(folder: Folder): Promise<string> {
   try {
     if (!data.secrets.app_secret_previous) {
       const { app_secret: present } = data.secrets;
-      // A restored copy passes for the folder's database. After a rotation of the copy, this lets the original catch up.
+      // If the folder's secret was rotated while it ran on a copy, this lets the original catch up.
       if (opening && opening !== present) data.secrets.app_secret_previous = opening;
       else Object.assign(data.secrets, { app_secret: newSecret(), app_secret_previous: present });
       data.saveSecrets();

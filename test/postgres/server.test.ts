@@ -1,12 +1,12 @@
 // These stop and start a PostgreSQL server of their own. PG_BIN is the folder of its programs.
-import { existsSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { newVault, refusal } from "../support/backup.ts";
 import { runCli, startDev } from "../support/cli.ts";
 import { keepCalling, survivesKills } from "../support/crash.ts";
-import { createDatabase, scratchDir } from "../support/database.ts";
+import { createDatabase, readyDataDir, scratchDir } from "../support/database.ts";
 import { eventually } from "../support/gateway.ts";
 import { ownServer } from "../support/postgres.ts";
 
@@ -51,21 +51,62 @@ test("a folder's backup or rotation refuses a database that is not its own, and 
   expect([(await rotate(own)).code, (await backup(own)).code]).toEqual([0, 0]);
 }, 240_000);
 
-test("a restored copy is not backed up for a running stack, and its rotation does not lock the folder out", async () => {
+test("a copy of a folder's database is refused, and the original gets the charge that was not yet shipped", async () => {
   const [own, dir] = [await createDatabase(serverUrl), scratchDir()];
   const [flags, vault] = [["--data", dir, "--database-url"], await newVault()];
-  await (await startDev([...flags, own])).group.signal("SIGTERM");
+  const backup = (url) => runCli(["backup", vault.newFile(), "--to", vault.recipient, ...flags, url]);
+  const rotate = (url) => runCli(["rotate-secret", ...flags, url]);
+  const charges = async (url) => (await query(url, "select from ledger where kind = 'charge'")).length;
+  const dev = await startDev([...flags, own]);
+  const { model } = await dev.offer();
+  expect((await dev.local.chat(model)).status).toBe(200);
+  await dev.expectReconciled();
+  crash();
+  expect((await dev.local.chat(model)).status).toBe(200);
+  await dev.group.signal("SIGKILL");
+  start();
   const copy = new URL("/copy", own).href;
   await query(serverUrl, `create database copy template "${new URL(own).pathname.slice(1)}"`);
 
-  const dev = await startDev([...flags, own]);
-  const [{ id }, file] = [await dev.account(), vault.newFile()];
-  expect((await runCli(["backup", file, "--to", vault.recipient, ...flags, copy])).code).toBe(0);
-  expect(await vault.textOf(file)).toContain(id);
-  await dev.group.signal("SIGTERM");
+  for (const command of [backup, rotate])
+    expect(await command(copy)).toMatchObject(refusal("last ran on another database"));
+  expect([(await backup(own)).code, await charges(own), await charges(copy)]).toEqual([0, 2, 1]);
 
-  for (const url of [copy, own]) expect((await runCli(["rotate-secret", ...flags, url])).code).toBe(0);
+  // A start on the copy says that the database has moved. A rotation there does not lock the folder out of the original.
+  await (await startDev([...flags, copy])).group.signal("SIGTERM");
+  expect((await rotate(copy)).code).toBe(0);
+  expect((await runCli(["dev", "--port", "0", ...flags, own])).code).toBe(1);
+  expect((await rotate(own)).code).toBe(0);
   expect((await (await startDev([...flags, own])).local.credits()).held_usd).toBe("0");
+}, 240_000);
+
+test("a folder that has a database of its own and a restored one is backed up from the one it last ran on", async () => {
+  const [url, dir, vault] = [await createDatabase(serverUrl), readyDataDir(), await newVault()];
+  const backup = (file, ...flags) =>
+    runCli(["backup", file, "--to", vault.recipient, "--data", dir, ...flags]);
+  await (await startDev(["--data", dir])).group.signal("SIGTERM");
+  const [file, other] = [vault.newFile(), scratchDir()];
+  expect((await backup(file)).code).toBe(0);
+  copyFileSync(join(dir, "secrets.json"), join(other, "secrets.json"));
+  const restore = ["restore", file, "--identity", vault.identity, "--data", other, "--database-url", url];
+  expect((await runCli(restore)).code).toBe(0);
+
+  expect(await backup(vault.newFile(), "--database-url", url)).toMatchObject(
+    refusal("Leave out --database-url"),
+  );
+  await (await startDev(["--data", dir, "--database-url", url])).group.signal("SIGTERM");
+  expect(await backup(vault.newFile())).toMatchObject(refusal("Give that one with --database-url"));
+}, 240_000);
+
+test("an owner that is no superuser can run a stack and back it up, and a role that may not read is told so", async () => {
+  await query(serverUrl, "create role owner login; create role outsider login");
+  await query(serverUrl, "create database owned owner owner");
+  const as = (username) => Object.assign(new URL("/owned", serverUrl), { username }).href;
+  const [flags, vault] = [["--data", scratchDir(), "--database-url"], await newVault()];
+  const backup = (role) => runCli(["backup", vault.newFile(), "--to", vault.recipient, ...flags, as(role)]);
+  await (await startDev([...flags, as("owner")])).group.signal("SIGTERM");
+  expect(await backup("outsider")).toMatchObject(refusal("permission denied for table service_keys"));
+  expect((await backup("owner")).code).toBe(0);
 }, 240_000);
 
 test("with the server stopped under load, calls succeed and the ledger catches up afterwards", async () => {
