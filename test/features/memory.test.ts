@@ -137,6 +137,11 @@ test("a body with no length, one with an Idempotency-Key, and a small one that p
   expect((await post(sized(model, objects.length))).status).toBe(200);
   await finish();
   expect((await post(objects, world.account, retriable)).status).toBe(200);
+
+  // A replay makes no call, but parses its request all the same.
+  const finishAgain = await occupy((model) => sized(model, 16 * MB));
+  expect((await post(objects, world.account, retriable)).error.type).toBe("overloaded");
+  await finishAgain();
 });
 
 test("shedding is logged at once, and then as a sum every ten seconds", async () => {
@@ -319,6 +324,25 @@ test("a stream that has ended does not wait for ever for a caller that has stopp
   expect((await unread.reply).statusCode).toBe(200);
   await eventually(async () => expect((await account.credits()).usage_pico).not.toBe("0"));
   await eventually(async () => expect((await post(largest(world.quick.model))).status).toBe(200));
+});
+
+test("a slow reply of several calls does not wait for ever for its reader either", async () => {
+  const { open, reply } = gated(whole({ content: "y".repeat(12 * MB) }, usage(10, 5)));
+  gates.push(open);
+  const first = await gateway.offer({ reply });
+  const second = await gateway.offer({ model: first.model, reply });
+  const body = chat(first.model, "Hello", { providers: [first.id, second.id] });
+  const unread = begin("/api/v1/dual", keyed(world.account, body.length));
+  unread.sent.end(body);
+  const begun = await unread.reply;
+  await fetch(`${gateway.url}/hurry`);
+  onTestFinished(() => fetch(`${gateway.url}/calm`));
+  open();
+  await eventually(async () => expect((await world.account.credits()).held_usd).toBe("0"));
+  await eventually(async () => expect((await post(largest(world.quick.model))).status).toBe(200));
+  const received = await text(begun);
+  expect([begun.statusCode, received.trimStart().slice(0, 8)]).toEqual([200, '{"data":']);
+  expect(() => JSON.parse(received)).toThrow(SyntaxError);
 });
 
 test("a length that is only promised takes no room", async () => {
