@@ -2,10 +2,12 @@ import { describe, expect, test } from "vitest";
 import { HOUR_MS, isoTime, MINUTE_MS } from "../../core/time.ts";
 import { eventually, startGateway, useGateway } from "../support/gateway.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
+import { freePort } from "../support/processes.ts";
 import { gated, hang } from "../support/replies.ts";
 import { schedule, spent, times, useSchedules } from "../support/schedule-steps.ts";
 
-const gateway = useGateway({ wrapper: PROBE_WRAPPER });
+const port = await freePort();
+const gateway = useGateway({ wrapper: PROBE_WRAPPER, port });
 const { skip, skipTo, fire, runJob, count, setUp, onceAt } = useSchedules(gateway);
 
 const KEEPING = 'update "schedule_runs" set "sealed_reply"';
@@ -13,15 +15,10 @@ const ENDING = 'delete from "schedule_runs"';
 
 /** Kills workerd, and starts it again on the same port, files and clock. */
 async function restart(wrapper = PROBE_WRAPPER) {
-  const { stack, db: database, dataDir, url, stop } = gateway;
+  const { stack, db: database, dataDir, stop } = gateway;
   const now = await skip(0);
   await stack.stop();
-  const next = await startGateway({
-    database,
-    dataDir,
-    port: Number(new URL(url).port),
-    wrapper,
-  });
+  const next = await startGateway({ database, dataDir, port, wrapper });
   Object.assign(gateway, { stack: next.stack, stop: () => next.stop().then(stop) });
   await skipTo(isoTime(now));
 }

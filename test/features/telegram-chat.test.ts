@@ -10,6 +10,7 @@ import { openTestDatabase } from "../support/database.ts";
 import { eventually, startGateway } from "../support/gateway.ts";
 import { PLAIN_JPEG, taggedJpeg } from "../support/jpeg.ts";
 import { runJob } from "../support/notices.ts";
+import { freePort } from "../support/processes.ts";
 import { answer, breakOff, delta, gated, hang, ROLE, stream } from "../support/replies.ts";
 import { BOT_TOKEN, startBotApi, useGatewayWithBot } from "../support/telegram.ts";
 
@@ -206,15 +207,16 @@ test("a slow model's answer is sent as far as it got, after the webhook has been
 
 test("a link, a key and the webhook's secret outlast a rotation of APP_SECRET, and the bot can be switched off", async () => {
   const [api, database, model] = [await startBotApi(), await openTestDatabase(), "test/lasting"];
-  let running = await startGateway({ database, variables: api.variables });
+  const port = await freePort();
+  let running = await startGateway({ database, port, variables: api.variables });
   onTestFinished(async () => {
     await running.stop();
     await Promise.all([api.close(), database.close()]);
   });
-  const { dataDir, url } = running;
+  const { dataDir } = running;
   async function restart(variables) {
     await running.stop();
-    running = await startGateway({ database, dataDir, port: Number(new URL(url).port), variables });
+    running = await startGateway({ database, dataDir, port, variables });
   }
   await api.register(running);
   const account = await running.account();
@@ -254,13 +256,12 @@ test("a link, a key and the webhook's secret outlast a rotation of APP_SECRET, a
 });
 
 test("telegram-test-api, which others wrote, drives a link, an approval and a chat", async () => {
-  const free = await listen(() => {});
-  await free.close();
-  const server = new TelegramServer({ host: "127.0.0.1", port: Number(new URL(free.url).port) });
+  const port = await freePort();
+  const server = new TelegramServer({ host: "127.0.0.1", port });
   await server.start();
   onTestFinished(() => server.stop());
   const other = await startAnother({
-    variables: { TELEGRAM_BOT_TOKEN: BOT_TOKEN, TELEGRAM_API_URL: free.url },
+    variables: { TELEGRAM_BOT_TOKEN: BOT_TOKEN, TELEGRAM_API_URL: `http://127.0.0.1:${port}` },
   });
   // It stores a webhook's secret and does not send it, so this adds the header.
   const relay = await listen(async (request, response) => {

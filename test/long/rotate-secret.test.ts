@@ -10,6 +10,7 @@ import { startGateway } from "../support/gateway.ts";
 import { addSchedule, runSchedule } from "../support/kept.ts";
 import { everythingKept, placesWith } from "../support/leaks.ts";
 import { PROBE_WRAPPER } from "../support/probe.ts";
+import { freePort } from "../support/processes.ts";
 import { PROVIDER_KEY } from "../support/provider.ts";
 import { buyTokens, issuerOf, statusOf } from "../support/tokens.ts";
 import { startWrangler, WRANGLER } from "../support/wrangler.ts";
@@ -18,7 +19,7 @@ const OWN_KEY = "a-customers-own-key-0123456789";
 const world = {};
 
 beforeAll(async () => {
-  const first = await startGateway({ wrapper: PROBE_WRAPPER });
+  const first = await startGateway({ wrapper: PROBE_WRAPPER, port: await freePort() });
   const provider = await first.offer({ keys: [PROVIDER_KEY, OWN_KEY] });
   const [account, owner] = [await first.account(), await first.account()];
   await owner.data("POST", "/api/v1/byok", { provider: provider.id, key: OWN_KEY });
@@ -131,7 +132,7 @@ test("killed before and after each change, it loses nothing and ends when it is 
     expect.stringContaining("nothing was changed"),
   ]);
   await world.first.expectReconciled();
-}, 180_000);
+});
 
 test("the old secret stays while a value cannot be resealed", async () => {
   const { cloud, first } = world;

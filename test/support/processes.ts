@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -46,8 +47,21 @@ export function startGroup(command, args, options = {}) {
   };
 }
 
+const PORTS_A_WORKER = 500;
+const FIRST_PORT = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 24) * PORTS_A_WORKER;
+let portsTried = randomInt(PORTS_A_WORKER);
+
+/**
+ * For a server that starts later, or restarts. The system may give any other socket a port that it once chose,
+ * so this is from below its range, which starts at 32768, and from a share that is this test worker's alone.
+ */
 export async function freePort() {
-  const listener = await listen(() => undefined);
-  await listener.close();
-  return Number(new URL(listener.url).port);
+  for (let tries = 0; tries < PORTS_A_WORKER; tries++) {
+    const port = FIRST_PORT + (portsTried++ % PORTS_A_WORKER);
+    const listener = await listen(() => undefined, port).catch(() => null);
+    if (!listener) continue;
+    await listener.close();
+    return port;
+  }
+  throw new Error(`The ${PORTS_A_WORKER} ports from ${FIRST_PORT} are all in use.`);
 }
