@@ -95,7 +95,6 @@ describe("with models", () => {
     };
     await offer("south", "acme/atlas", large, { options: { disclosure } });
     await offer("west", "other/flaky", { name: "Flaky" }, { reply: error(500) });
-    for (let accounts = 0; accounts < 2; accounts++) await (await gateway.account()).chat("other/flaky");
   });
 
   test("the front page's example runs there, and its receipt leads to /verify", async () => {
@@ -133,6 +132,8 @@ describe("with models", () => {
   });
 
   test("/models shows prices and health, and its search and filters stay in the address", async () => {
+    // Failures for two accounts are an outage, which lasts only 30 seconds.
+    for (let accounts = 0; accounts < 2; accounts++) await (await gateway.account()).chat("other/flaky");
     const page = await browser.open("/models");
     const cellsOf = (name) => page.getByRole("row", { name }).getByRole("cell").allTextContents();
     await page.getByRole("table").waitFor();
