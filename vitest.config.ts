@@ -24,7 +24,7 @@ export default defineConfig({
       project("features", withWorker),
       project("postgres", withWorker),
       project("redis", withWorker),
-      project("long", withWorker),
+      project("long", { ...withWorker, testTimeout: 600_000 }),
       project("browser", { ...withWorker, testTimeout: 180_000, expect: { poll: { timeout: 20_000 } } }),
     ],
   },

@@ -13,9 +13,7 @@ import { gated } from "../support/replies.ts";
 
 const LINES = 10_000;
 
-test("10,000 lines, with the stack killed twice, are each charged once and have their answers", {
-  timeout: 400_000,
-}, async () => {
+test("10,000 lines, with the stack killed twice, are each charged once and have their answers", async () => {
   const dir = readyDataDir();
   const flags = ["--data", dir, "--port", String(await freePort())];
   let dev = await startDev(flags);
@@ -62,9 +60,7 @@ test("10,000 lines, with the stack killed twice, are each charged once and have 
   expect(rows.toSorted()).toEqual(charges.toSorted());
 });
 
-test("50,000 lines of 100 MB are taken in either form, and one more line or byte is not", {
-  timeout: 300_000,
-}, async () => {
+test("50,000 lines of 100 MB are taken in either form, and one more line or byte is not", async () => {
   // Made first: while this process is busy, it does not see an idle connection close.
   const model = "test/full";
   const file = fullFile(model);

@@ -75,7 +75,7 @@ test("kill -9 before signing, before broadcast and before the record neither pay
   expect(Math.round(((await holder().credits()).balance_usd - 47) * 1e6)).toBe(takenUnits);
   await gateway.expectReconciled();
   expect((await at.treasury()).should_hold_usd).toBe(await chain.balanceOf(chain.treasury));
-}, 400_000);
+});
 
 test("`--chain` starts a chain with a funded wallet, makes a deposit final by itself, and keeps it all over a restart", async () => {
   const flags = ["--chain", "--data", readyDataDir()];
@@ -111,4 +111,4 @@ test("`--chain` starts a chain with a funded wallet, makes a deposit final by it
   });
   expect([await balance, (await again.credits()).balance_usd]).toEqual([980_000_000n, "20"]);
   await second.expectReconciled();
-}, 200_000);
+});

@@ -323,9 +323,9 @@ async function forEach(runs, work) {
   expect(faults).toEqual({});
 }
 
-test(`after kill -9 at each of ${STEPS.length} steps of a turn, no reply is lost and no post repeated`, {
-  timeout: 300_000,
-}, async ({ annotate }) => {
+test(`after kill -9 at each of ${STEPS.length} steps of a turn, no reply is lost and no post repeated`, async ({
+  annotate,
+}) => {
   const flags = ["--data", readyDataDir(), "--port", String(await freePort())];
   const [first, kill] = [await startDev(flags), gated()];
   const runs = await Promise.all(STEPS.map((step) => prepare(first, step, kill.opened)));
@@ -353,9 +353,7 @@ test(`after kill -9 at each of ${STEPS.length} steps of a turn, no reply is lost
   await second.expectReconciled();
 });
 
-test("a model's turn that is killed three times is given up, free, and the queue goes on", {
-  timeout: 300_000,
-}, async () => {
+test("a model's turn that is killed three times is given up, free, and the queue goes on", async () => {
   const flags = ["--data", readyDataDir(), "--port", String(await freePort())];
   let dev = await startDev(flags);
   const step = { reply: stream(ROLE, delta({ content: "The first half. " }), hang) };

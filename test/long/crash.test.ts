@@ -5,9 +5,7 @@ import { openEmbedded } from "../../cli/postgres/embedded.ts";
 import { survivesKills } from "../support/crash.ts";
 import { readyDataDir } from "../support/database.ts";
 
-test("after kill -9 under load, every receipt that a client saw has exactly one charge", {
-  timeout: 240_000,
-}, async () => {
+test("after kill -9 under load, every receipt that a client saw has exactly one charge", async () => {
   const dir = readyDataDir();
   await survivesKills(["--data", dir], async (query) => {
     const database = await openEmbedded(join(dir, "postgres"));

@@ -4,9 +4,7 @@ import { eventually } from "../support/gateway.ts";
 
 const { gateway, chain, startSeller } = useFacilitator();
 
-test("x402's own server asks again after a minute with no block, and serves", {
-  timeout: 180_000,
-}, async () => {
+test("x402's own server asks again after a minute with no block, and serves", async () => {
   const [payTo, wallet] = [newAddress(), await chain.wallet("1")];
   const url = await startSeller(payTo);
   await chain.controls.setAutomine(false);

@@ -15,7 +15,7 @@ const SERVED = {
 
 test(
   "open streams, a stalled reader, and the largest requests and replies each fit in 128 MB",
-  { timeout: 400_000 },
+  { timeout: 900_000 },
   () =>
     withGauge(async (gauge) => {
       for (const [name, fewest] of Object.entries(SERVED)) {

@@ -60,7 +60,7 @@ test("a running stack is backed up, its secret rotated through a kill, and the b
   expect((await next.claims(call.receipt)).id).toBe(call.id);
   expect((await next.local.chat(provider.model)).status).toBe(200);
   await next.expectReconciled();
-}, 240_000);
+});
 
 test("a mistyped folder does not become a new stack", async () => {
   const [dir, vault] = [join(scratchDir(), "typo"), await newVault()];

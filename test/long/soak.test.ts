@@ -3,16 +3,15 @@ import { expect, test } from "vitest";
 import { soak } from "../soak/soak.ts";
 
 const SHORT = { minutes: 0.3, seed: Number(process.env.SEED ?? 1) };
-const PATIENT = { timeout: 400_000 };
 
-test("a short soak loses nothing, and its memory is flat", PATIENT, async () => {
+test("a short soak loses nothing, and its memory is flat", async () => {
   const { faults, counts } = await soak(SHORT);
   expect(faults).toEqual([]);
   for (const kind of ["served", "refused", "cancelled", "cut", "lines"])
     expect(counts[kind], kind).toBeGreaterThan(0);
 });
 
-test("it finds a planted leak, and charges that were acknowledged and lost", PATIENT, async () => {
+test("it finds a planted leak, and charges that were acknowledged and lost", async () => {
   const wrapperFile = fileURLToPath(new URL("../soak/planted-worker.js", import.meta.url));
   const { faults } = await soak({ ...SHORT, wrapperFile });
   const kinds = [

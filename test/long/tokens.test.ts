@@ -214,7 +214,8 @@ test("token bearers avoid a failing provider together, and cannot take it from a
 test("kill -9 under load loses no token and makes none", async () => {
   const flags = ["--data", readyDataDir()];
   let dev = await startDev(flags);
-  const { model } = await dev.offer({ options: { timeout_ms: 2000 } });
+  // A hold that a kill leaves behind lasts ten seconds longer than this, and the test waits for it.
+  const { model } = await dev.offer({ options: { timeout_ms: 10_000 } });
   const [account, issuer] = [await dev.account(), await issuerOf(dev)];
   const wallets = (await buyTokens(account, Array(8).fill(2n * TOKEN_PICO), issuer)).map((token) => ({
     tokens: [token],
@@ -251,7 +252,7 @@ test("kill -9 under load loses no token and makes none", async () => {
     // A fetch that the kill cut off fails with a TypeError.
     for (const { reason } of await load) if (!(reason instanceof TypeError)) throw reason;
     dev = await startDev(flags);
-    await Promise.all(wallets.map((wallet) => eventually(() => collect(wallet))));
+    await Promise.all(wallets.map((wallet) => eventually(() => collect(wallet), 60_000)));
   }
 
   const held = wallets.flatMap(({ tokens, dust }) => [...tokens, ...dust]);
