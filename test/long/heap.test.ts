@@ -13,15 +13,11 @@ const SERVED = {
   "One 47 MB reply of vectors": 1,
 };
 
-test(
-  "open streams, a stalled reader, and the largest requests and replies each fit in 128 MB",
-  { timeout: 900_000 },
-  () =>
-    withGauge(async (gauge) => {
-      for (const [name, fewest] of Object.entries(SERVED)) {
-        const { served, peak } = await gauge.afterCollection(CASES[name]);
-        expect.soft(served, name).toBeGreaterThanOrEqual(fewest);
-        expect.soft(peak, name).toBeLessThanOrEqual(LIMIT_MB);
-      }
-    }),
-);
+test("open streams, a stalled reader, and the largest requests and replies each fit in 128 MB", () =>
+  withGauge(async (gauge) => {
+    for (const [name, fewest] of Object.entries(SERVED)) {
+      const { served, peak } = await gauge.afterCollection(CASES[name]);
+      expect.soft(served, name).toBeGreaterThanOrEqual(fewest);
+      expect.soft(peak, name).toBeLessThanOrEqual(LIMIT_MB);
+    }
+  }));

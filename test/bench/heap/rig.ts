@@ -45,6 +45,14 @@ async function post({ url, key }, { path = CHAT, isChunked, isOblivious }, body)
     return Object.assign(Readable.fromWeb(reply.body), { statusCode: reply.status });
   }
   const sent = request(url + path, { method: "POST", headers, agent: false });
+  // A large body stops workerd for the inspector, and it resets a connection whose headers it has not read in
+  // 15 seconds. So the headers go first, and a later request shows that it has come to them.
+  if (body.length > KB * KB) {
+    sent.flushHeaders();
+    await once(sent, "socket").then(([socket]) => once(socket, "connect"));
+    const [later] = await once(request(`${url}/health`, { agent: false }).end(), "response");
+    await finished(later.resume());
+  }
   sent.write(body);
   return (await once(sent.end(), "response"))[0];
 }
@@ -73,12 +81,15 @@ async function run(account, provider, load, whileHeld) {
     // The listener's backlog is finite.
     else if (sent % 100 === 99) await sleep(100);
   }
-  while (statuses.length + (stream ? 0 : provider.waiting / legs) < count) await sleep(50);
+  const ended = Promise.all(calls);
+  // A request that fails would never be counted.
+  while (statuses.length + (stream ? 0 : provider.waiting / legs) < count)
+    await Promise.race([sleep(50), ended]);
   await sleep(flood ? 3000 + count * 100 : 200);
   await whileHeld();
   provider.isOpen = true;
   open();
-  await Promise.all(calls);
+  await ended;
   const others = statuses.filter((status) => status !== 200 && status !== 503);
   if (others.length > 0) throw new Error(`a request got ${others[0]}`);
   return statuses.filter((status) => status === 200).length;
