@@ -99,6 +99,8 @@ export class Legs {
   /** Plans a later leg without admitting it, so that a misspelt model is refused before the earlier legs are paid for. */
   async rehearse(role: LegRole, body: JsonObject): Promise<Admitted> {
     const order = this.#order(role, JSON.stringify(body), this.#terms.payer);
+    // The call counts its own parse only while it runs. Before that there is `body`, and after it the plan.
+    this.#texts.take(this.#texts.bytes + order.body.length * 2);
     const planned = await rehearse(this.#ctx, order, order.payer, (payer) => this.#ceiling.over(payer));
     const barred = planned.plan.offers.find(({ model }) => !allowsModel(this.#terms.key, model));
     if (!barred) return planned;

@@ -207,8 +207,8 @@ test("a council's requests stay counted while its members answer", async () => {
     messages: [{ role: "user", content: "x".repeat(2 * MB - KB) }],
   });
   await eventually(() => expect(calls).toHaveLength(5));
-  // Its calls claim 22 MB, and its copies of their requests 30 more. This needs 28 of the 72.
-  expect((await post(sized(world.quick.model, 7 * MB))).status).toBe(503);
+  // Its body and its calls claim 22 MB, its copies of their requests 30, and the judge's plan 4. This needs 18 of the 72.
+  expect((await post(sized(world.quick.model, 4.5 * MB))).status).toBe(503);
   open();
   expect((await council).status).toBe(200);
 });
